@@ -1,0 +1,37 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) \
+	$(SQLITE_CFLAGS) $(YAML_CFLAGS) $(YAJL_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(WARN_CFLAGS) $(SANITIZE_FLAGS)
+AM_LDFLAGS = -pthread $(SANITIZE_FLAGS)
+
+# Everything of the command but its main(), so that tests and fuzzers link the same code.
+noinst_LIBRARIES = libanalyzer.a
+libanalyzer_a_SOURCES =
+ANALYZER_LIBS = libanalyzer.a $(SQLITE_LIBS) $(YAML_LIBS) $(YAJL_LIBS) $(ZLIB_LIBS) \
+	$(LIBDW_LIBS) -lsupc++ -lm -ldl
+LDADD = $(ANALYZER_LIBS) $(CMOCKA_LIBS)
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+TESTS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+include src/util/local.mk
+include src/trace/local.mk
+include src/config/local.mk
+include src/symbols/local.mk
+include src/import/local.mk
+include src/model/local.mk
+include src/rules/local.mk
+include src/job/local.mk
+include src/cli/local.mk
+include report/local.mk
+include cupti/local.mk
+include samples/local.mk
+include man/local.mk
+include tests/local.mk

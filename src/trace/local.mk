@@ -1,0 +1,2 @@
+libanalyzer_a_SOURCES += src/trace/rows.h
+libanalyzer_a_SOURCES += src/trace/trace.h

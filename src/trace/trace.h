@@ -1,0 +1,181 @@
+/* One process's trace in memory, joined and sorted: what the model reads.
+ *
+ * Times count from the trace's start and lie within 0..GS_TIME_LIMIT. Every reference is an index
+ * into one of the lists, or GS_NONE, and is valid whatever the file held. Text is valid UTF-8 and
+ * never NULL. The order of the file's rows leaves no mark: lists that have no time order are
+ * sorted by content. */
+#ifndef GS_TRACE_TRACE_H
+#define GS_TRACE_TRACE_H
+
+#include "trace/rows.h"
+#include "util/arena.h"
+#include "util/numbers.h"
+
+#include <stdbool.h>
+
+/* About 104 days, which leaves room to add times up. */
+#define GS_TIME_LIMIT (INT64_C(1) << 53)
+
+/* What a CUDA function is for, from its name. Whether a call blocked is judged from timing. */
+typedef enum {
+    GS_API_OTHER,
+    GS_API_LAUNCH,
+    GS_API_GRAPH_LAUNCH,
+    GS_API_COPY,
+    GS_API_MEMSET,
+    GS_API_PREFETCH,
+    GS_API_ALLOCATE, /* registering host memory and mapping device memory too */
+    GS_API_FREE,
+    GS_API_DEVICE_SYNC,
+    GS_API_STREAM_SYNC,
+    GS_API_EVENT_SYNC,
+    GS_API_POLL, /* cudaStreamQuery, cudaEventQuery */
+    GS_API_EVENT_RECORD,
+    GS_API_STREAM_WAIT,
+    GS_API_HOST_FUNCTION,
+    GS_API_MODULE,  /* loading, unloading and linking modules and libraries */
+    GS_API_HANDLE,  /* creating and destroying streams, events, textures and graphs */
+    GS_API_CAPTURE, /* beginning and ending stream capture */
+    GS_API_CONTEXT, /* cuInit; creating, retaining, resetting and destroying contexts */
+    GS_API_INQUIRY, /* properties, attributes, free memory */
+} gs_api_class;
+
+typedef struct {
+    const char *name;
+    gs_api_class class;
+    bool async;   /* an Async form */
+    bool pinned;  /* allocates, registers or frees page-locked host memory */
+    bool managed; /* allocates managed memory */
+} gs_api;
+
+/* cudaErrorNotReady and CUDA_ERROR_NOT_READY: an answer, not a failure. */
+#define GS_RESULT_NOT_READY 600
+
+/* Calls of one thread never overlap: nested and repeated rows are folded into the outermost. */
+typedef struct {
+    int64_t start, end;
+    uint32_t stack;  /* frames */
+    uint32_t op;     /* the earliest operation that it issued */
+    uint32_t detail; /* details */
+    uint32_t thread; /* threads */
+    uint16_t api;    /* apis */
+    uint16_t result;
+} gs_call;
+
+/* The arguments of a sync, event, allocation or free call, as far as the trace has them. */
+typedef struct {
+    int64_t bytes;
+    uint32_t stream; /* recorded on, made to wait, or waited for */
+    uint32_t record; /* for a wait on an event: the call that recorded it */
+    gs_memory_kind memory;
+} gs_detail;
+
+typedef struct {
+    int64_t start, end;
+    int64_t bytes;
+    uint32_t call; /* GS_NONE where its launch is not in the trace */
+    uint32_t next; /* the same call's next operation */
+    uint32_t shape;
+    uint32_t stream : 24;
+    uint32_t channel : 8; /* 0 where unknown */
+} gs_op;
+
+typedef struct {
+    int64_t id, context;
+    uint32_t device; /* devices */
+    gs_stream_kind kind;
+    int priority;
+} gs_stream;
+
+typedef struct {
+    const char *function, *file;
+    uint32_t line;
+} gs_symbol;
+
+typedef struct {
+    uint64_t address;
+    uint32_t parent, module;
+    uint32_t first_symbol, symbol_count; /* innermost first */
+    gs_frame_kind kind;
+} gs_frame;
+
+typedef struct {
+    int64_t start, end;
+    uint32_t thread;
+    gs_range_kind kind;
+    const char *name; /* equal names share one pointer */
+} gs_range;
+
+typedef struct {
+    int64_t start, end;
+    uint32_t thread; /* GS_NONE for a thread that made no CUDA call */
+    gs_delay_kind kind;
+} gs_delay;
+
+typedef struct {
+    uint32_t call;
+    int64_t queued, submitted;
+} gs_submission;
+
+typedef struct {
+    int64_t id;
+    const char *name;
+    GS_LIST(gs_thread_state_row) states; /* by time */
+    GS_LIST(gs_host_sample_row) samples; /* by time; `stack` indexes frames */
+} gs_thread;
+
+/* An operation with no usable times: counted, but not in `ops`. */
+typedef struct {
+    uint32_t call, shape;
+} gs_untimed;
+
+typedef struct {
+    int64_t origin; /* the file's time at 0 */
+    int64_t length;
+    GS_LIST(gs_meta_row) meta;
+    GS_LIST(gs_device_row) devices; /* those that streams use; `uuid` is never empty */
+    GS_LIST(gs_stream) streams;
+    GS_LIST(gs_thread) threads;
+    GS_LIST(gs_api) apis;
+    GS_LIST(gs_shape_row) shapes; /* each distinct one once */
+    GS_LIST(gs_module_row) modules;
+    GS_LIST(gs_frame) frames; /* a parent comes before its children */
+    GS_LIST(gs_symbol) symbols;
+    GS_LIST(gs_call) calls; /* by start */
+    GS_LIST(gs_detail) details;
+    GS_LIST(gs_op) ops; /* by start */
+    GS_LIST(gs_untimed) untimed;
+    GS_LIST(gs_submission) submissions;   /* by call */
+    GS_LIST(gs_range) ranges;             /* by start, outer first */
+    GS_LIST(gs_delay) delays;             /* by start */
+    GS_LIST(gs_hole_row) holes;           /* by start; a trace with no end marker gets one */
+    GS_LIST(gs_migration_row) migrations; /* by start; `device` indexes devices */
+    GS_LIST(gs_throttle_row) throttles;   /* by time */
+    GS_LIST(gs_gpu_clock_row) clocks;     /* by time; `device` indexes devices */
+    gs_arena arena;
+} gs_trace;
+
+/* NULL for a key that is absent. */
+const char *gs_trace_meta(const gs_trace *trace, const char *key);
+int64_t gs_trace_meta_number(const gs_trace *trace, const char *key, int64_t fallback);
+/* The first call or operation that starts at or after `time`, or their count. */
+uint32_t gs_trace_find_call(const gs_trace *trace, int64_t time);
+uint32_t gs_trace_find_op(const gs_trace *trace, int64_t time);
+void gs_trace_free(gs_trace *trace);
+
+static inline const gs_api *gs_call_api(const gs_trace *trace, const gs_call *call)
+{
+    return &trace->apis.at[call->api];
+}
+
+static inline const gs_shape_row *gs_op_shape(const gs_trace *trace, const gs_op *op)
+{
+    return &trace->shapes.at[op->shape];
+}
+
+static inline uint32_t gs_op_device(const gs_trace *trace, const gs_op *op)
+{
+    return trace->streams.at[op->stream].device;
+}
+
+#endif

@@ -1,0 +1,7 @@
+libanalyzer_a_SOURCES += \
+	src/util/arena.c src/util/arena.h \
+	src/util/error.c src/util/error.h \
+	src/util/map.c src/util/map.h \
+	src/util/memory.c src/util/memory.h \
+	src/util/numbers.c src/util/numbers.h \
+	src/util/units.c src/util/units.h
