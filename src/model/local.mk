@@ -1,0 +1,1 @@
+libanalyzer_a_SOURCES += src/model/settings.h

@@ -1,0 +1,53 @@
+/* From a call stack to the user's own line. */
+#ifndef GS_MODEL_SITES_H
+#define GS_MODEL_SITES_H
+
+#include "model/settings.h"
+#include "trace/trace.h"
+
+/* The terms in which the user wrote the call, and so those of the advice. */
+typedef enum {
+    GS_DIALECT_CUDA,
+    GS_DIALECT_THRUST,
+    GS_DIALECT_CUFFT,
+    GS_DIALECT_CUBLAS, /* and NVIDIA's other libraries with handles */
+    GS_DIALECT_PYTORCH,
+    GS_DIALECT_CUPY,
+    GS_DIALECT_JAX,
+    GS_DIALECT_NUMBA,
+    GS_DIALECT_COUNT,
+} gs_dialect;
+
+/* Text that is not known is NULL. */
+typedef struct {
+    const char *file;
+    int64_t line;
+    const char *function; /* without parameters or template arguments */
+    const char *module;   /* the file's name alone */
+    int64_t offset;       /* in the module */
+} gs_place;
+
+/* Stacks that agree on the place, its caller and the library call share one site. */
+typedef struct {
+    gs_place place;  /* the first frame outside CUDA, its libraries and Python packages */
+    gs_place caller; /* the next such frame outwards */
+    const char *via; /* the library function that the place called (cufftPlan1d), or NULL */
+    gs_dialect dialect;
+    uint32_t line_id; /* equal for sites with the same place, whatever their caller */
+} gs_site;
+
+typedef struct {
+    GS_LIST(gs_site) list; /* site 0 is the unknown one: all NULL */
+    uint32_t *of_frame;    /* for each frame that is the innermost of some stack */
+    gs_arena arena;
+} gs_sites;
+
+void gs_sites_build(gs_sites *sites, const gs_trace *trace, const gs_settings *settings);
+void gs_sites_free(gs_sites *sites);
+
+static inline uint32_t gs_sites_index(const gs_sites *sites, uint32_t stack)
+{
+    return stack == GS_NONE ? 0 : sites->of_frame[stack];
+}
+
+#endif
