@@ -5,3 +5,4 @@ libanalyzer_a_SOURCES += \
 	src/util/memory.c src/util/memory.h \
 	src/util/numbers.c src/util/numbers.h \
 	src/util/units.c src/util/units.h
+libanalyzer_a_SOURCES += src/util/names.c src/util/names.h
