@@ -9,24 +9,92 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
+AC_PROG_CXX
 AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 
-PKG_CHECK_MODULES([SQLITE], [sqlite3])
-PKG_CHECK_MODULES([YAML], [yaml-0.1])
-PKG_CHECK_MODULES([YAJL], [yajl])
-PKG_CHECK_MODULES([ZLIB], [zlib])
-PKG_CHECK_MODULES([LIBDW], [libdw libelf])
-PKG_CHECK_MODULES([CMOCKA], [cmocka])
+# Libraries
+GS_REQUIRE([SQLITE], [sqlite3], [libsqlite3-dev])
+GS_REQUIRE([YAML], [yaml-0.1], [libyaml-dev])
+GS_REQUIRE([YAJL], [yajl], [libyajl-dev])
+GS_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
+GS_REQUIRE([LIBDW], [libdw libelf], [libdw-dev])
+AC_CHECK_LIB([supc++], [__cxa_demangle], [:],
+  [AC_MSG_ERROR([libsupc++, which demangles names, is missing. Install g++.])])
 
-AC_SUBST([WARN_CFLAGS], ["-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes"])
-AC_SUBST([SANITIZE_FLAGS], [])
+# Warnings and sanitizers
+GS_ADD_FLAGS([WARN_CFLAGS], [-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
+  -Wmissing-prototypes -Wold-style-definition -Wundef -Wvla -Wpointer-arith \
+  -Wduplicated-cond -Wlogical-op -Wno-missing-field-initializers])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])],
+  [], [enable_werror=no])
+AS_IF([test "x$enable_werror" = xyes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
+AC_SUBST([WARN_CFLAGS])
 
-AC_PATH_PROG([NVCC], [nvcc], [], [$PATH:/usr/local/cuda/bin])
-AC_SUBST([CUDA_HOME], ["${NVCC%/bin/nvcc}"])
-AC_SUBST([CUDA_CPPFLAGS], ["-isystem $CUDA_HOME/include"])
-AM_CONDITIONAL([HAVE_CUDA], [test -n "$NVCC"])
+GS_SANITIZER([asan], [address])
+GS_SANITIZER([ubsan], [undefined])
+GS_SANITIZER([tsan], [thread])
+AS_CASE([$gs_sanitizers],
+  [address*thread], [AC_MSG_ERROR([--enable-asan and --enable-tsan exclude each other.])],
+  [?*], [SANITIZE_FLAGS="-fsanitize=$gs_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_SUBST([SANITIZE_FLAGS])
+
+# The CUDA toolkit: headers for the recorder, nvcc for the samples
+AC_ARG_WITH([cuda],
+  [AS_HELP_STRING([--with-cuda=DIR],
+    [the CUDA toolkit (default: $CUDA_HOME, nvcc's, /usr/local/cuda); without it, only the analyzer is built])],
+  [], [with_cuda=auto])
+AS_CASE([$with_cuda],
+  [no], [gs_cuda_path=/nonexistent],
+  [auto | yes], [gs_cuda_path="${CUDA_HOME:+$CUDA_HOME/bin:}$PATH:/usr/local/cuda/bin"],
+  [gs_cuda_path=$with_cuda/bin])
+AC_PATH_PROG([NVCC], [nvcc], [], [$gs_cuda_path])
+have_cuda=no
+AS_IF([test -n "$NVCC"], [
+  CUDA_HOME=$(dirname "$(dirname "$(readlink -f "$NVCC")")")
+  for gs_folder in "$CUDA_HOME/include" "$CUDA_HOME/extras/CUPTI/include"; do
+    AS_IF([test -d "$gs_folder" && test "$gs_folder" != /usr/include],
+      [CUDA_CPPFLAGS="$CUDA_CPPFLAGS -isystem $gs_folder"])
+  done
+  gs_saved_CPPFLAGS=$CPPFLAGS
+  CPPFLAGS="$CPPFLAGS $CUDA_CPPFLAGS"
+  AC_MSG_CHECKING([for the headers of CUPTI 12 or later])
+  AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+    #include <cupti.h>
+    _Static_assert(CUDA_VERSION >= 12000, "too old");]])], [have_cuda=yes])
+  AC_MSG_RESULT([$have_cuda])
+  CPPFLAGS=$gs_saved_CPPFLAGS])
+AS_CASE([$have_cuda:$with_cuda], [yes:* | no:no | no:auto], [],
+  [AC_MSG_ERROR([--with-cuda needs a toolkit with nvcc and CUPTI, version 12 or later.])])
+AC_SUBST([CUDA_HOME])
+AC_SUBST([CUDA_CPPFLAGS])
+AM_CONDITIONAL([HAVE_CUDA], [test $have_cuda = yes])
+
+# Tests
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test $have_cmocka = yes])
+AC_ARG_VAR([PYTHON], [a Python 3 with pytest, for tests and benchmarks])
+AC_MSG_CHECKING([for a Python with pytest])
+have_pytest=no
+for gs_python in ${PYTHON:-/usr/bin/python3 python3}; do
+  AS_IF(["$gs_python" -c 'import pytest' 2>/dev/null], [PYTHON=$gs_python have_pytest=yes; break])
+done
+: "${PYTHON:=python3}"
+AC_MSG_RESULT([$have_pytest])
+AM_CONDITIONAL([HAVE_PYTEST], [test $have_pytest = yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AS_IF([test $have_cuda = yes], [gs_recorder="yes, with $CUDA_HOME"],
+  [gs_recorder="no: with no CUDA toolkit (--with-cuda=DIR), the analyzer is built alone"])
+AS_ECHO(["
+$PACKAGE_STRING
+  prefix                $prefix
+  compiler              $CC $CFLAGS
+  recorder and samples  $gs_recorder
+  warnings are errors   $enable_werror
+  sanitizers            ${gs_sanitizers:-none}
+  tests                 cmocka: $have_cmocka, pytest: $have_pytest
+"])

@@ -1,0 +1,15 @@
+# `make check` runs the cmocka programs in TESTS, then pytest on everything else under tests/.
+include tests/unit/local.mk
+
+EXTRA_DIST += tests/conftest.py
+EXTRA_DIST += pytest.ini
+
+check-local: all $(check_PROGRAMS)
+if HAVE_PYTEST
+	GAPSCOPE_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 \
+		$(PYTHON) -m pytest --junitxml=tests/pytest.xml $(PYTEST_FLAGS) $(srcdir)/tests
+else
+	@echo 'The tests of the commands need pytest: install it and run configure again.'
+endif
+
+CLEANFILES += tests/pytest.xml

@@ -1,0 +1,5 @@
+bin_PROGRAMS += gapscope
+gapscope_LDADD = $(ANALYZER_LIBS)
+gapscope_DEPENDENCIES = libanalyzer.a
+gapscope_SOURCES = src/cli/main.c
+gapscope_SOURCES += src/cli/command.c src/cli/command.h

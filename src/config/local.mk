@@ -1,0 +1,8 @@
+# What gs_recording_load needs, besides src/util/error.c and libyaml. The recorder links it too.
+CONFIG_SOURCES = src/config/recording.c src/config/recording.h src/config/recording_fields.h
+CONFIG_SOURCES += src/config/document.c src/config/document.h
+CONFIG_SOURCES += src/config/fields.c src/config/fields.h
+CONFIG_SOURCES += src/util/quantity.c src/util/quantity.h
+CONFIG_SOURCES += src/util/spelling.c src/util/spelling.h
+
+libanalyzer_a_SOURCES += $(CONFIG_SOURCES)

@@ -6,3 +6,4 @@ libanalyzer_a_SOURCES += \
 	src/util/numbers.c src/util/numbers.h \
 	src/util/units.c src/util/units.h
 libanalyzer_a_SOURCES += src/util/names.c src/util/names.h
+libanalyzer_a_SOURCES += src/util/text.c src/util/text.h

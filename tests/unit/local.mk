@@ -1,0 +1,8 @@
+# tests/unit/NAME is built from tests/unit/NAME.c and links the analyzer and cmocka.
+UNIT_TESTS =
+
+if HAVE_CMOCKA
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+endif
+
