@@ -37,12 +37,12 @@ static option_list list_options(const gs_command *command)
     return list;
 }
 
-static int option_code(const option_list *list, const gs_option *option)
+static int option_code(option_list *list, const gs_option *option)
 {
     return option->letter ? option->letter : FIRST_LONG_CODE + (int)(option - list->at);
 }
 
-static const gs_option *find_option(const option_list *list, int code)
+static const gs_option *find_option(option_list *list, int code)
 {
     GS_EACH(option, *list)
         if (option_code(list, option) == code)
@@ -50,7 +50,7 @@ static const gs_option *find_option(const option_list *list, int code)
     return NULL;
 }
 
-static int refuse_option(const gs_command *command, const option_list *list, const char *word,
+static int refuse_option(const gs_command *command, option_list *list, const char *word,
                          gs_error *error)
 {
     const gs_option *known = find_option(list, optopt);
@@ -75,7 +75,7 @@ static int refuse_option(const gs_command *command, const option_list *list, con
 }
 
 /* Fills getopt_long's two tables, which have room and are zeroed. */
-static void describe_options(const option_list *list, char *letters, struct option *names)
+static void describe_options(option_list *list, char *letters, struct option *names)
 {
     GS_EACH(option, *list) {
         *names++ = (struct option){option->name, option->value ? required_argument : no_argument,
@@ -132,11 +132,10 @@ int gs_arguments_parse(gs_arguments *arguments, const gs_command *command, int a
 
 const char *gs_argument(const gs_arguments *arguments, const char *name)
 {
-    const char *value = NULL;
-    GS_EACH(given, arguments->options)
-        if (strcmp(given->name, name) == 0)
-            value = given->value;
-    return value;
+    for (size_t i = arguments->options.count; i-- > 0;)
+        if (strcmp(arguments->options.at[i].name, name) == 0)
+            return arguments->options.at[i].value;
+    return NULL;
 }
 
 static int parse_argument(const gs_arguments *arguments, const char *name,
