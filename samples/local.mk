@@ -1,0 +1,70 @@
+# `make samples` builds them all; nvcc is too slow to make that part of `make`.
+SAMPLES = \
+	samples/audio-filter \
+	samples/blas-norm \
+	samples/busy-kernel \
+	samples/child-process \
+	samples/clear-flags \
+	samples/cold-start \
+	samples/driver-only \
+	samples/fan-out \
+	samples/fft-plan \
+	samples/fft-streams \
+	samples/host-work \
+	samples/launch-chain \
+	samples/low-occupancy \
+	samples/managed-bounce \
+	samples/many-streams \
+	samples/nested-launch \
+	samples/oscillating-loop \
+	samples/pageable-copy \
+	samples/read-back \
+	samples/serial-streams \
+	samples/small-matrices \
+	samples/small-upload \
+	samples/staging-buffer \
+	samples/step-sync \
+	samples/stream-overlap \
+	samples/temp-buffer \
+	samples/thread-free \
+	samples/tiny-kernels
+SAMPLE_COMMON = samples/sample.h samples/sample.cuh
+
+EXTRA_DIST += $(SAMPLES:=.cu) $(SAMPLE_COMMON) samples/sample.cpp samples/pairs.toml
+CLEANFILES += $(SAMPLES) samples/sample.o
+
+.PHONY: samples
+if HAVE_CUDA
+# Machine code for one architecture, and PTX for all others.
+SAMPLE_CODE = [sm_90,compute_75]
+SAMPLE_RUNTIME = shared
+SAMPLE_FLAGS =
+SAMPLE_LIBS =
+
+samples/cold-start: SAMPLE_CODE = compute_75
+samples/temp-buffer samples/read-back samples/child-process: SAMPLE_RUNTIME = static
+samples/driver-only: SAMPLE_RUNTIME = none
+samples/driver-only: SAMPLE_FLAGS = -x c++ --no-device-link
+samples/driver-only: SAMPLE_LIBS = -L$(CUDA_HOME)/lib64/stubs -lcuda
+samples/tiny-kernels samples/fft-streams samples/fft-plan: SAMPLE_LIBS = -lcufft
+samples/blas-norm: SAMPLE_LIBS = -lcublas
+samples/nested-launch: SAMPLE_FLAGS = -rdc=true
+
+# Compiled from the top of the sources, so that debug information says samples/NAME.cu wherever
+# the tree lies.
+SAMPLE_COMPILE = $(MKDIR_P) samples && cd $(srcdir) && $(NVCC) -std=c++17 -g -O1 \
+	-Xcompiler -Wall,-Wextra,-fdebug-prefix-map="$$PWD"=. -o '$(abs_builddir)/$@'
+
+samples: $(SAMPLES)
+
+samples/sample.o: samples/sample.cpp samples/sample.h
+	$(AM_V_GEN)$(SAMPLE_COMPILE) -Xcompiler -g1 -c samples/sample.cpp
+
+$(SAMPLES): samples/%: samples/%.cu $(SAMPLE_COMMON) samples/sample.o
+	$(AM_V_GEN)$(SAMPLE_COMPILE) -gencode 'arch=compute_75,code=$(SAMPLE_CODE)' \
+		-cudart $(SAMPLE_RUNTIME) $(SAMPLE_FLAGS) $@.cu -Xlinker '$(abs_builddir)/samples/sample.o' \
+		-Xlinker -rpath,$(CUDA_HOME)/lib64 $(SAMPLE_LIBS)
+else
+samples:
+	@echo 'The samples need nvcc: install the CUDA toolkit and run configure again.' >&2; exit 1
+endif
