@@ -4,6 +4,7 @@
 #include "sample.cuh"
 
 constexpr int NUMBERS_PER_THREAD = 32;
+constexpr unsigned long long FIRST = 1 << 30;
 
 __global__ void collatz(unsigned *lengths, unsigned long long first)
 {
@@ -46,9 +47,9 @@ void run()
 
     Sequence search(fixed && fix == GRAPH, stream, [&] {
         if (fixed && fix == KERNEL)
-            collatz_by_runs<<<field.blocks, BLOCK, 0, stream>>>(lengths, 1ULL << 30);
+            collatz_by_runs<<<field.blocks, BLOCK, 0, stream>>>(lengths, FIRST);
         else
-            collatz<<<field.blocks, BLOCK, 0, stream>>>(lengths, 1ULL << 30);
+            collatz<<<field.blocks, BLOCK, 0, stream>>>(lengths, FIRST); // expect: launch-bound
         issued.kernels++;
     });
     for (Steps step(option("steps", 30)); step.next();)

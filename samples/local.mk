@@ -68,3 +68,15 @@ else
 samples:
 	@echo 'The samples need nvcc: install the CUDA toolkit and run configure again.' >&2; exit 1
 endif
+
+EXTRA_DIST += tests/support/pairs.py tests/bench/accuracy.py tests/bench/scoreboard.py
+
+ACCURACY = PYTHONPATH=$(srcdir)/tests PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m bench.accuracy \
+	--gapscope ./gapscope --samples samples
+
+# Needs a GPU, and a Python with PyTorch for three of the pairs.
+.PHONY: bench-accuracy
+bench-accuracy: all samples
+	XDG_CACHE_HOME='$(abs_builddir)/accuracy' ./gapscope calibrate >&2
+	-XDG_CACHE_HOME='$(abs_builddir)/accuracy' $(ACCURACY) collect accuracy $(ACCURACY_FLAGS)
+	$(ACCURACY) score accuracy $(ACCURACY_FLAGS)

@@ -9,12 +9,12 @@ constexpr int IN_FLIGHT = 2;
 
 static void process(const Field &image, const Field &planes, int rounds)
 {
+    char *memory = (char *)planes.cells;
     size_t bytes = planes.bytes / PLANES;
     for (int plane = 0; plane < PLANES; plane++)
-        CHECK(
-            cudaMemsetAsync((char *)planes.cells + plane * bytes, 0, bytes)); // expect: queue-full
-    advance<<<image.blocks, BLOCK>>>(image.cells, rounds);                    // expect: queue-full
-    advance<<<image.blocks, BLOCK>>>(planes.cells, rounds);                   // expect: queue-full
+        CHECK(cudaMemsetAsync(memory + plane * bytes, 0, bytes)); // expect: queue-full
+    advance<<<image.blocks, BLOCK>>>(image.cells, rounds);        // expect: queue-full
+    advance<<<image.blocks, BLOCK>>>(planes.cells, rounds);       // expect: queue-full
     for (int level = 0; level < LEVELS; level++)
         advance<<<image.blocks, BLOCK>>>(image.cells, rounds); // expect: queue-full
     issued.memsets += PLANES;

@@ -25,6 +25,7 @@ void run()
     HostBuffer snapshot(history.bytes);
     Stream stream;
     auto *points = (cufftComplex *)wave.cells;
+    float *to = snapshot.values;
     cufftHandle plan;
     CHECK(cufftPlan1d(&plan, POINTS, CUFFT_C2C, 1));
     CHECK(cufftSetStream(plan, stream));
@@ -32,7 +33,7 @@ void run()
 
     Sequence solve(fixed && fix == GRAPH, stream, [&] {
         for (int sweep = 0; sweep < SWEEPS; sweep++) {
-            CHECK(cufftExecC2C(plan, points, points, CUFFT_FORWARD));
+            CHECK(cufftExecC2C(plan, points, points, CUFFT_FORWARD)); // expect: launch-bound
             damp<<<wave.blocks, BLOCK, 0, stream>>>(wave.cells);
             CHECK(cufftExecC2C(plan, points, points, CUFFT_INVERSE));
             for (int i = 0; i < RELAXATIONS; i++)
@@ -42,8 +43,8 @@ void run()
     for (Steps step(option("steps", 200)); step.next();) {
         solve.issue();
         if (!(fixed && fix == MEMCPY))
-            CHECK(cudaMemcpyAsync(snapshot.values, history.cells, history.bytes,
-                                  cudaMemcpyDeviceToHost, stream));
+            // expect below: hidden-sync
+            CHECK(cudaMemcpyAsync(to, history.cells, history.bytes, cudaMemcpyDefault, stream));
     }
     wave.report();
     CHECK(cufftDestroy(plan));
