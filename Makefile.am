@@ -4,6 +4,7 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) \
 	$(SQLITE_CFLAGS) $(YAML_CFLAGS) $(YAJL_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARN_CFLAGS) $(SANITIZE_FLAGS)
 AM_LDFLAGS = -pthread $(SANITIZE_FLAGS)
+ARFLAGS = cr
 
 # Everything of the command but its main(), so that tests and fuzzers link the same code.
 noinst_LIBRARIES = libanalyzer.a
@@ -35,3 +36,10 @@ include cupti/local.mk
 include samples/local.mk
 include man/local.mk
 include tests/local.mk
+
+# For .ci/lint, which runs clang-tidy from the top of the source tree.
+lint-flags: $(BUILT_SOURCES)
+	@echo -std=c11 -DHAVE_CONFIG_H -I$(abs_builddir) -Isrc -I. -Icupti -Itests -include config.h \
+		$(SQLITE_CFLAGS) $(YAML_CFLAGS) $(YAJL_CFLAGS) $(LIBDW_CFLAGS) $(CUDA_CPPFLAGS) $(LINT_FLAGS)
+
+.PHONY: lint-flags

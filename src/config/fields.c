@@ -3,7 +3,9 @@
 #include "util/quantity.h"
 #include "util/spelling.h"
 
+#include <limits.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,6 +69,13 @@ static int set_text(const gs_field *field, char *member, const char *what, const
     return 0;
 }
 
+static int check_bound(const gs_field *field, double value, const char *what, gs_error *error)
+{
+    if (field->above && value <= field->above)
+        return gs_fail(error, GS_BAD_CALL, "%s must be more than %d.", what, field->above);
+    return 0;
+}
+
 int gs_field_set(const gs_field *field, void *owner, const char *what, const char *text,
                  gs_error *error)
 {
@@ -79,14 +88,36 @@ int gs_field_set(const gs_field *field, void *owner, const char *what, const cha
     case GS_FIELD_SIZE:
         return gs_size_parse(what, text, member, error);
     case GS_FIELD_COUNT:
-        return gs_count_parse(what, text, member, error);
+        if (gs_count_parse(what, text, member, error) < 0)
+            return -1;
+        return check_bound(field, (double)*(int64_t *)member, what, error);
     case GS_FIELD_NUMBER:
-        return gs_number_parse(what, text, member, error);
+        if (gs_number_parse(what, text, member, error) < 0)
+            return -1;
+        return check_bound(field, *(double *)member, what, error);
     case GS_FIELD_SHARE:
         return gs_share_parse(what, text, member, error);
     default:
         return set_text(field, member, what, text, error);
     }
+}
+
+gs_variable_name gs_field_variable(const gs_field *field)
+{
+    gs_variable_name name;
+    snprintf(name.text, sizeof name.text, "GAPSCOPE_%s", field->key);
+    /* Not toupper: in a program with a Turkish locale it leaves 'i' alone. */
+    for (char *letter = name.text; *letter; letter++)
+        if (*letter >= 'a' && *letter <= 'z')
+            *letter = (char)(*letter - 'a' + 'A');
+    return name;
+}
+
+int gs_field_set_from_variable(const gs_field *field, void *owner, gs_error *error)
+{
+    gs_variable_name name = gs_field_variable(field);
+    const char *text = getenv(name.text);
+    return text && *text ? gs_field_set(field, owner, name.text, text, error) : 0;
 }
 
 static int refuse_key(const gs_document *document, const yaml_node_t *key, const gs_field *fields,
@@ -111,7 +142,14 @@ static int read_value(const gs_document *document, const yaml_node_t *key, const
     if (!gs_node_text(value) || gs_node_is_empty(value))
         return gs_document_fail(document, key, error, "%s needs one value, on the same line.",
                                 field->key);
-    if (gs_field_set(field, owner, field->key, gs_node_text(value), error) < 0)
+    const char *text = gs_node_text(value);
+    char path[2 * PATH_MAX];
+    if (field->type == GS_FIELD_PATH && *text && *text != '/') {
+        int folder = (int)(basename(document->path) - document->path);
+        snprintf(path, sizeof path, "%.*s%s", folder, document->path, text);
+        text = path;
+    }
+    if (gs_field_set(field, owner, field->key, text, error) < 0)
         return gs_document_fail(document, value, error, "%s", error->message);
     return 0;
 }
@@ -148,10 +186,13 @@ int gs_fields_read(gs_document *document, const yaml_node_t *mapping, const gs_f
 int gs_sections_read(gs_document *document, gs_sections *sections, gs_error *error)
 {
     static const gs_field fields[] = {
-        GS_FIELD(gs_sections, record, NODE),     GS_FIELD(gs_sections, report, NODE),
-        GS_FIELD(gs_sections, thresholds, NODE), GS_FIELD(gs_sections, library_frames, NODE),
-        GS_FIELD(gs_sections, suppress, NODE),   GS_FIELD(gs_sections, budgets, NODE),
-        GS_FIELD(gs_sections, baseline, NODE),   {0},
+        GS_FIELD(gs_sections, record, NODE),
+        GS_FIELD(gs_sections, report, NODE),
+        GS_FIELD(gs_sections, thresholds, NODE),
+        GS_FIELD(gs_sections, library_frames, NODE),
+        GS_FIELD(gs_sections, suppress, NODE),
+        GS_FIELD(gs_sections, budgets, NODE),
+        {0},
     };
     *sections = (gs_sections){0};
     return gs_fields_read(document, yaml_document_get_root_node(&document->tree), fields, sections,

@@ -6,3 +6,4 @@ CONFIG_SOURCES += src/util/quantity.c src/util/quantity.h
 CONFIG_SOURCES += src/util/spelling.c src/util/spelling.h
 
 libanalyzer_a_SOURCES += $(CONFIG_SOURCES)
+libanalyzer_a_SOURCES += src/config/config.c src/config/config.h

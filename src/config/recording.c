@@ -1,10 +1,7 @@
 #include "config/recording_fields.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 const gs_field gs_recording_fields[] = {
-    GS_FIELD(gs_recording, output, TEXT),         GS_FIELD(gs_recording, cupti, TEXT),
+    GS_FIELD(gs_recording, output, PATH),         GS_FIELD(gs_recording, cupti, PATH),
     GS_FIELD(gs_recording, loop, LOOP),           GS_FIELD(gs_recording, writer_cpus, CPUS),
     GS_FIELD(gs_recording, delay, TIME),          GS_FIELD(gs_recording, duration, TIME),
     GS_FIELD(gs_recording, ring, TIME),           GS_FIELD(gs_recording, deadline, TIME),
@@ -14,17 +11,6 @@ const gs_field gs_recording_fields[] = {
     GS_FIELD(gs_recording, migrations, SWITCH),   GS_FIELD(gs_recording, submit_times, SWITCH),
     GS_FIELD(gs_recording, python_lines, SWITCH), {0},
 };
-
-gs_variable_name gs_recording_variable(const gs_field *field)
-{
-    gs_variable_name name;
-    snprintf(name.text, sizeof name.text, "GAPSCOPE_%s", field->key);
-    /* Not toupper: in a program with a Turkish locale it leaves 'i' alone. */
-    for (char *letter = name.text; *letter; letter++)
-        if (*letter >= 'a' && *letter <= 'z')
-            *letter = (char)(*letter - 'a' + 'A');
-    return name;
-}
 
 int gs_recording_read(gs_recording *recording, gs_document *document, gs_error *error)
 {
@@ -42,11 +28,7 @@ int gs_recording_load(gs_recording *recording, gs_error *error)
         return -1;
     int result = gs_recording_read(recording, &document, error);
     gs_document_free(&document);
-    for (const gs_field *field = gs_recording_fields; result == 0 && field->key; field++) {
-        gs_variable_name name = gs_recording_variable(field);
-        const char *text = getenv(name.text);
-        if (text && *text)
-            result = gs_field_set(field, recording, name.text, text, error);
-    }
+    for (const gs_field *field = gs_recording_fields; result == 0 && field->key; field++)
+        result = gs_field_set_from_variable(field, recording, error);
     return result;
 }

@@ -7,3 +7,4 @@ libanalyzer_a_SOURCES += \
 	src/util/units.c src/util/units.h
 libanalyzer_a_SOURCES += src/util/names.c src/util/names.h
 libanalyzer_a_SOURCES += src/util/text.c src/util/text.h
+libanalyzer_a_SOURCES += src/util/demangle.c src/util/demangle.h
