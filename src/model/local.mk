@@ -1,2 +1,10 @@
 libanalyzer_a_SOURCES += src/model/settings.h
 libanalyzer_a_SOURCES += src/model/place.c src/model/place.h
+libanalyzer_a_SOURCES += src/model/account.c
+libanalyzer_a_SOURCES += src/model/costs.c src/model/costs.h
+libanalyzer_a_SOURCES += src/model/idle.c src/model/idle.h
+libanalyzer_a_SOURCES += src/model/model.c src/model/model.h
+libanalyzer_a_SOURCES += src/model/order.c src/model/order.h
+libanalyzer_a_SOURCES += src/model/threads.c src/model/threads.h
+libanalyzer_a_SOURCES += src/model/waits.c src/model/waits.h
+libanalyzer_a_SOURCES += src/model/window.c src/model/window.h

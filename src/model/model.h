@@ -25,6 +25,7 @@ typedef struct gs_model {
     gs_spans *tracer;   /* for each thread, the tracer's own delays, merged */
     gs_spans *first_use; /* for each thread, context creation, loading and compiling, merged */
     int64_t tolerance;   /* how far the host's clock and the GPU's disagree */
+    uint32_t *blocker;   /* for each operation, the last to end of those it is ordered after */
     gs_wait *waits;      /* for each call */
     gs_costs costs;
     gs_loops loops;
@@ -36,6 +37,19 @@ typedef struct gs_model {
 int gs_model_build(gs_model *model, const gs_trace *trace, const gs_settings *settings,
                    const gs_spans *foreign, gs_error *error);
 void gs_model_free(gs_model *model);
+
+/* For each thread, its delays of these kinds, merged. Release them with gs_spans_free_all. */
+gs_spans *gs_model_delays(const gs_model *model, gs_delay_kind first, gs_delay_kind last);
+/* Whether the call begins an iteration of a paced loop, so that the time before it is pacing. */
+bool gs_model_is_paced_start(const gs_model *model, uint32_t call);
+/* NULL where the trace has none for the call. */
+const gs_submission *gs_model_submission(const gs_model *model, uint32_t call);
+
+/* The call that had to end before this one could begin, on whichever thread. */
+static inline uint32_t gs_model_predecessor(const gs_model *model, uint32_t call)
+{
+    return model->handover[call] != GS_NONE ? model->handover[call] : model->previous[call];
+}
 
 /* NULL where there is none. */
 static inline const gs_loop *gs_model_main_loop(const gs_model *model)

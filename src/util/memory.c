@@ -21,6 +21,11 @@ void *gs_alloc(size_t count, size_t size)
     return items;
 }
 
+uint32_t *gs_alloc_indexes(size_t count)
+{
+    return memset(gs_alloc(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
+}
+
 void *gs_clone(const void *items, size_t count, size_t size)
 {
     void *copy = gs_alloc(count, size);

@@ -10,6 +10,8 @@ _Noreturn void gs_out_of_memory(void);
 
 /* Zeroed, and never NULL, even for a count of 0. */
 void *gs_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+/* Each is GS_NONE. */
+uint32_t *gs_alloc_indexes(size_t count) __attribute__((returns_nonnull));
 void *gs_clone(const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 void *gs_grow(void *items, size_t *capacity, size_t size) __attribute__((returns_nonnull));
 

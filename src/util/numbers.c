@@ -1,6 +1,7 @@
 #include "util/numbers.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static int by_value(const void *a, const void *b)
 {
@@ -55,4 +56,11 @@ int64_t gs_spans_overlap(const gs_spans *spans, gs_span span)
          i < spans->count && spans->at[i].start < span.end; i++)
         sum += gs_overlap(spans->at[i], span);
     return sum;
+}
+
+void gs_spans_free_all(gs_spans *lists, size_t count)
+{
+    for (size_t i = 0; lists && i < count; i++)
+        free(lists[i].at);
+    free(lists);
 }

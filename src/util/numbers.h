@@ -63,5 +63,7 @@ void gs_spans_merge(gs_spans *spans);
 size_t gs_spans_find(const gs_spans *spans, int64_t time);
 /* How much of `span` the merged spans cover. */
 int64_t gs_spans_overlap(const gs_spans *spans, gs_span span);
+/* Releases an array of `count` lists, or nothing for NULL. */
+void gs_spans_free_all(gs_spans *lists, size_t count);
 
 #endif

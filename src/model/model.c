@@ -1,0 +1,119 @@
+#include "model/model.h"
+
+#include "model/threads.h"
+#include "model/window.h"
+
+#include <stdlib.h>
+
+gs_spans *gs_model_delays(const gs_model *model, gs_delay_kind first, gs_delay_kind last)
+{
+    const gs_trace *trace = model->trace;
+    gs_spans *spans = gs_alloc(trace->threads.count, sizeof *spans);
+    GS_EACH(delay, trace->delays)
+        if (delay->thread != GS_NONE && delay->kind >= first && delay->kind <= last &&
+            delay->end > delay->start)
+            GS_PUSH(spans[delay->thread], (gs_span){delay->start, delay->end});
+    for (size_t i = 0; i < trace->threads.count; i++)
+        gs_spans_merge(&spans[i]);
+    return spans;
+}
+
+/* Where a profiler does not say when the context was made, it is the slow call at the start. */
+static void infer_context_creation(gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    GS_EACH(delay, trace->delays)
+        if (delay->kind == GS_DELAY_CONTEXT)
+            return;
+    int64_t first_work = trace->ops.count ? trace->ops.at[0].start : 0;
+    GS_EACH(call, trace->calls) {
+        if (call->start >= first_work)
+            break;
+        const gs_api *api = gs_call_api(trace, call);
+        if (call->end - call->start >= 20 * GS_MS && !api->pinned && call->op == GS_NONE)
+            GS_PUSH(model->first_use[call->thread], (gs_span){call->start, call->end});
+    }
+    for (size_t i = 0; i < trace->threads.count; i++)
+        gs_spans_merge(&model->first_use[i]);
+}
+
+static gs_spans *find_busy_spans(const gs_trace *trace)
+{
+    gs_spans *busy = gs_alloc(trace->devices.count, sizeof *busy);
+    GS_EACH(op, trace->ops) {
+        gs_spans *spans = &busy[gs_op_device(trace, op)];
+        if (spans->count && op->start <= spans->at[spans->count - 1].end)
+            spans->at[spans->count - 1].end = gs_max(spans->at[spans->count - 1].end, op->end);
+        else
+            GS_PUSH(*spans, (gs_span){op->start, op->end});
+    }
+    return busy;
+}
+
+int gs_model_build(gs_model *model, const gs_trace *trace, const gs_settings *settings,
+                   const gs_spans *foreign, gs_error *error)
+{
+    *model = (gs_model){.trace = trace, .settings = settings, .foreign = foreign};
+    if (gs_window_select(model, error) < 0)
+        return -1;
+    gs_sites_build(&model->sites, trace, settings);
+    gs_threads_link(model);
+    model->tracer = gs_model_delays(model, GS_DELAY_TRACER_FLUSH, GS_DELAY_TRACER);
+    model->first_use = gs_model_delays(model, GS_DELAY_CONTEXT, GS_DELAY_MANAGED_START);
+    infer_context_creation(model);
+    gs_waits_find(model);
+    model->busy = find_busy_spans(trace);
+    gs_costs_estimate(&model->costs, model);
+    if (gs_loops_find(&model->loops, model, error) < 0)
+        return -1;
+    model->accounts = gs_alloc(trace->devices.count, sizeof *model->accounts);
+    for (uint32_t device = 0; device < trace->devices.count; device++)
+        gs_account_build(&model->accounts[device], model, device);
+    return 0;
+}
+
+void gs_model_free(gs_model *model)
+{
+    if (!model->trace)
+        return;
+    free(model->accounts);
+    gs_loops_free(&model->loops);
+    gs_spans_free_all(model->busy, model->trace->devices.count);
+    gs_spans_free_all(model->tracer, model->trace->threads.count);
+    gs_spans_free_all(model->first_use, model->trace->threads.count);
+    free(model->waits);
+    free(model->blocker);
+    free(model->handover);
+    free(model->previous);
+    gs_sites_free(&model->sites);
+    free(model->holes.at);
+    *model = (gs_model){0};
+}
+
+static int by_first_call(const void *call, const void *iteration)
+{
+    return GS_ORDER(*(const uint32_t *)call, ((const gs_iteration *)iteration)->first_call);
+}
+
+bool gs_model_is_paced_start(const gs_model *model, uint32_t call)
+{
+    GS_EACH(loop, model->loops.list)
+        if (loop->paced && bsearch(&call, loop->iterations.at, loop->iterations.count,
+                                   sizeof(gs_iteration), by_first_call))
+            return true;
+    return false;
+}
+
+static int by_call(const void *call, const void *submission)
+{
+    return GS_ORDER(*(const uint32_t *)call, ((const gs_submission *)submission)->call);
+}
+
+const gs_submission *gs_model_submission(const gs_model *model, uint32_t call)
+{
+    const gs_trace *trace = model->trace;
+    if (!trace->submissions.count)
+        return NULL;
+    return bsearch(&call, trace->submissions.at, trace->submissions.count, sizeof(gs_submission),
+                   by_call);
+}

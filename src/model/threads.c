@@ -1,0 +1,90 @@
+#include "model/threads.h"
+
+#include <stdlib.h>
+
+/* Waking another thread takes longer than this. */
+#define SHORTEST_HANDOVER (20 * GS_US)
+/* Threads that take turns are in CUDA at the same time in no more than this share of switches. */
+#define OVERLAP_ALLOWED 0.02
+
+/* How the calls of two threads meet. */
+typedef struct {
+    int64_t switches, overlaps;
+    bool share_stream;
+} pairing;
+
+typedef struct {
+    gs_map index;
+    GS_LIST(pairing) list;
+} pairings;
+
+static pairing *pairing_of(pairings *pairs, uint32_t a, uint32_t b)
+{
+    uint64_t key = a < b ? (uint64_t)a << 32 | b : (uint64_t)b << 32 | a;
+    uint32_t index = gs_map_number(&pairs->index, key);
+    if (index == pairs->list.count)
+        GS_PUSH(pairs->list, (pairing){0});
+    return &pairs->list.at[index];
+}
+
+static void observe_pairs(pairings *pairs, const gs_trace *trace)
+{
+    uint32_t *user = gs_alloc_indexes(trace->streams.count);
+    GS_EACH(call, trace->calls) {
+        if (call > trace->calls.at && call[-1].thread != call->thread) {
+            pairing *pair = pairing_of(pairs, call[-1].thread, call->thread);
+            pair->switches++;
+            pair->overlaps += call[-1].end > call->start;
+        }
+        if (call->op == GS_NONE)
+            continue;
+        uint32_t *last = &user[trace->ops.at[call->op].stream];
+        if (*last != GS_NONE && *last != call->thread)
+            pairing_of(pairs, *last, call->thread)->share_stream = true;
+        *last = call->thread;
+    }
+    free(user);
+}
+
+/* Whether the call just before this one, on another thread, is what its own thread waited for:
+ * the two take turns on a stream, or one started the other or waited for its end. */
+static bool was_handed_over(const gs_model *model, pairings *pairs, const uint32_t *last_call,
+                            uint32_t index)
+{
+    const gs_call *call = &model->trace->calls.at[index];
+    const gs_call *other = call - 1;
+    uint32_t previous = model->previous[index];
+    if (other->thread == call->thread || other->end > call->start)
+        return false;
+    if (previous == GS_NONE)
+        return true;
+    gs_span gap = gs_model_gap(model, index);
+    if (gap.end - gap.start < SHORTEST_HANDOVER || other->start < gap.start ||
+        call->start - other->end > (gap.end - gap.start) / 2)
+        return false;
+    if (last_call[other->thread] == index - 1)
+        return true;
+    const pairing *pair = pairing_of(pairs, other->thread, call->thread);
+    return pair->share_stream && gs_share(pair->overlaps, pair->switches) <= OVERLAP_ALLOWED;
+}
+
+void gs_threads_link(gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    uint32_t *last_call = gs_alloc_indexes(trace->threads.count);
+    model->previous = gs_alloc(trace->calls.count, sizeof *model->previous);
+    model->handover = gs_alloc_indexes(trace->calls.count);
+    for (uint32_t i = 0; i < trace->calls.count; i++) {
+        model->previous[i] = last_call[trace->calls.at[i].thread];
+        last_call[trace->calls.at[i].thread] = i;
+    }
+
+    pairings pairs = {0};
+    observe_pairs(&pairs, trace);
+    for (uint32_t i = 1; i < trace->calls.count; i++)
+        if (was_handed_over(model, &pairs, last_call, i))
+            model->handover[i] = i - 1;
+    gs_map_free(&pairs.index);
+    free(pairs.list.at);
+    free(last_call);
+}

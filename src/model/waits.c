@@ -1,0 +1,205 @@
+/* A wait needs both an excess over the call's usual duration and pending work that ends near its
+ * return. A full queue is tested for first, because it shows both as well. */
+#include "model/waits.h"
+
+#include "model/order.h"
+
+#include <stdlib.h>
+
+/* Streams hold about 1,000 operations, and fewer where arguments are large or events lie between.
+ */
+enum {
+    DEEP_QUEUE = 400,
+    USUAL_SAMPLES = 255
+};
+#define SHORTEST_WAIT (2 * GS_US)
+#define NEAR_RETURN (10 * GS_US)
+/* A launch that is not waiting takes no longer than this, where the trace cannot say. */
+#define PLAIN_LAUNCH (5 * GS_US)
+
+/* The durations of calls of one kind that cannot have waited. */
+typedef struct {
+    gs_values samples;
+    size_t seen;
+    int64_t median; /* -1 with no samples */
+} usual;
+
+typedef struct {
+    gs_model *model;
+    const gs_trace *trace;
+    gs_map index;
+    GS_LIST(usual) usuals;
+    gs_spans *queue_full; /* for each thread, as CUPTI reported it */
+    bool launches_block;
+} judge;
+
+/* One function is slow for large sizes and quick for small ones. */
+static uint64_t size_class(const gs_trace *trace, const gs_call *call)
+{
+    const gs_detail *detail = gs_call_detail(trace, call);
+    int64_t bytes = detail ? detail->bytes : 0;
+    if (call->op != GS_NONE)
+        bytes = trace->ops.at[call->op].bytes;
+    uint64_t class = 0;
+    for (bytes >>= 14; bytes > 0; bytes >>= 2)
+        class ++;
+    return class;
+}
+
+static usual *usual_of(judge *j, const gs_call *call)
+{
+    uint32_t index = gs_map_number(&j->index, size_class(j->trace, call) << 16 | call->api);
+    if (index == j->usuals.count)
+        GS_PUSH(j->usuals, (usual){.median = -1});
+    return &j->usuals.at[index];
+}
+
+/* How long the call ran before the work ahead of it ended; 0 if that outlasted the call. */
+static int64_t time_behind(const judge *j, uint32_t index)
+{
+    const gs_call *call = &j->trace->calls.at[index];
+    uint32_t op = j->model->waits[index].op;
+    if (op == GS_NONE || j->trace->ops.at[op].end > call->end + j->model->tolerance)
+        return 0;
+    return gs_clamp(j->trace->ops.at[op].end, call->start, call->end) - call->start;
+}
+
+static bool is_first_use(const judge *j, const gs_call *call)
+{
+    return gs_spans_overlap(&j->model->first_use[call->thread], (gs_span){call->start, call->end});
+}
+
+static void learn_usual_durations(judge *j)
+{
+    for (uint32_t i = 0; i < j->trace->calls.count; i++) {
+        const gs_call *call = &j->trace->calls.at[i];
+        int64_t duration = call->end - call->start;
+        if (j->model->waits[i].pending >= DEEP_QUEUE ||
+            (duration > NEAR_RETURN && (time_behind(j, i) > 0 || is_first_use(j, call))))
+            continue;
+        /* A reservoir: each call is as likely to be kept as any other. */
+        usual *kind = usual_of(j, call);
+        size_t slot = gs_hash_mix(0, kind->seen) % (kind->seen + 1);
+        if (kind->seen++ < USUAL_SAMPLES)
+            GS_PUSH(kind->samples, duration);
+        else if (slot < USUAL_SAMPLES)
+            kind->samples.at[slot] = duration;
+    }
+    GS_EACH(kind, j->usuals) {
+        kind->median = gs_values_quantile(&kind->samples, 0.5, -1);
+        free(kind->samples.at);
+    }
+}
+
+static int64_t queue_wait(judge *j, uint32_t index)
+{
+    const gs_call *call = &j->trace->calls.at[index];
+    gs_api_class class = gs_call_api(j->trace, call)->class;
+    gs_span span = {call->start, call->end};
+    bool reported = gs_spans_overlap(&j->queue_full[call->thread], span) > 0;
+    bool enqueues =
+        call->op != GS_NONE || class == GS_API_EVENT_RECORD || class == GS_API_STREAM_WAIT;
+    bool deep = enqueues && j->model->waits[index].pending >= DEEP_QUEUE;
+    /* A call that outlasted the whole queue waited for more than room in it. */
+    if (!(reported || deep) || time_behind(j, index) > 0)
+        return 0;
+    int64_t typical = usual_of(j, call)->median;
+    int64_t excess = span.end - span.start - (typical < 0 ? PLAIN_LAUNCH : typical);
+    return reported || excess > gs_max(typical, SHORTEST_WAIT) ? gs_max(excess, 1) : 0;
+}
+
+/* The part of the call in which its own operation ran, where it waited for that. */
+static int64_t own_wait(const judge *j, const gs_call *call)
+{
+    if (call->op == GS_NONE)
+        return 0;
+    const gs_op *op = &j->trace->ops.at[call->op];
+    const gs_shape_row *shape = gs_op_shape(j->trace, op);
+    int64_t inside = gs_overlap((gs_span){call->start, call->end}, (gs_span){op->start, op->end});
+    bool finished = op->end <= call->end + j->model->tolerance;
+    if (shape->kind == GS_OP_KERNEL || shape->kind == GS_OP_GRAPH)
+        return j->launches_block && finished ? gs_max(inside, 1) : 0;
+    /* A short operation can end before any call returns, so it proves nothing by itself. */
+    if (inside >= NEAR_RETURN && 2 * inside > op->end - op->start)
+        return inside;
+    bool to_host = shape->direction == GS_DEVICE_TO_HOST || shape->direction == GS_HOST_TO_HOST;
+    bool blocking_form = !gs_call_api(j->trace, call)->async;
+    bool must_finish = to_host ? blocking_form || shape->destination == GS_MEMORY_PAGEABLE
+                               : blocking_form && (shape->source == GS_MEMORY_PINNED ||
+                                                   shape->destination == GS_MEMORY_PINNED);
+    return finished && must_finish ? gs_max(inside, 1) : 0;
+}
+
+static bool waited_unasked(judge *j, const gs_call *call, int64_t behind)
+{
+    if (behind < SHORTEST_WAIT)
+        return false;
+    int64_t duration = call->end - call->start;
+    int64_t rest = duration - behind;
+    int64_t typical = usual_of(j, call)->median;
+    if (typical >= 0)
+        return duration - typical > gs_max(behind / 2, gs_min(2 * typical, NEAR_RETURN)) &&
+               rest <= gs_max(3 * typical, behind / 2) + NEAR_RETURN;
+    /* No call of this kind ever returned with work pending, so the rest is its usual duration. */
+    return behind > NEAR_RETURN && behind > rest / 4;
+}
+
+static void judge_call(judge *j, uint32_t index)
+{
+    const gs_call *call = &j->trace->calls.at[index];
+    const gs_api *api = gs_call_api(j->trace, call);
+    gs_wait *wait = &j->model->waits[index];
+    int64_t behind = time_behind(j, index);
+    int64_t ns = 0;
+    gs_wait_kind kind = GS_WAIT_NONE;
+    if (gs_api_is_sync(api)) {
+        ns = behind;
+        kind = behind > 0 ? GS_WAIT_SYNC : GS_WAIT_NONE;
+    } else if ((ns = queue_wait(j, index)) > 0) {
+        kind = GS_WAIT_QUEUE_FULL;
+    } else if ((ns = own_wait(j, call)) > 0) {
+        kind = behind >= SHORTEST_WAIT ? GS_WAIT_HIDDEN : GS_WAIT_OWN;
+        ns = kind == GS_WAIT_HIDDEN ? behind : ns;
+    } else if (api->class != GS_API_POLL && waited_unasked(j, call, behind)) {
+        ns = behind;
+        kind = GS_WAIT_HIDDEN;
+    }
+    wait->ns = ns;
+    wait->kind = kind;
+}
+
+/* A poll that is repeated at once, until it succeeds, is a sync. */
+static void judge_poll(judge *j, uint32_t index)
+{
+    const gs_call *calls = j->trace->calls.at;
+    uint32_t before = j->model->previous[index];
+    if (before == GS_NONE || calls[before].result != GS_RESULT_NOT_READY ||
+        calls[before].api != calls[index].api || calls[before].stack != calls[index].stack)
+        return;
+    j->model->waits[before].kind = GS_WAIT_SPIN;
+    j->model->waits[before].ns = calls[before].end - calls[before].start;
+    if (calls[index].result == 0)
+        j->model->waits[index].kind = GS_WAIT_SYNC;
+}
+
+void gs_waits_find(gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    gs_order_follow(model);
+    judge j = {.model = model,
+               .trace = trace,
+               .queue_full = gs_model_delays(model, GS_DELAY_QUEUE_FULL, GS_DELAY_QUEUE_FULL),
+               .launches_block = gs_trace_meta_number(trace, "env.CUDA_LAUNCH_BLOCKING", 0) == 1};
+    learn_usual_durations(&j);
+    for (uint32_t i = 0; i < trace->calls.count; i++) {
+        judge_call(&j, i);
+        if (gs_call_api(trace, &trace->calls.at[i])->class == GS_API_POLL)
+            judge_poll(&j, i);
+    }
+    for (uint32_t i = 0; i < trace->calls.count; i++)
+        if (model->waits[i].kind != GS_WAIT_SYNC && model->waits[i].kind != GS_WAIT_HIDDEN)
+            model->waits[i].op = GS_NONE;
+    gs_spans_free_all(j.queue_full, trace->threads.count);
+    gs_map_free(&j.index);
+    free(j.usuals.at);
+}
