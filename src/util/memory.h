@@ -38,7 +38,7 @@ uint32_t gs_map_number(gs_map *map, uint64_t key);
 
 /* Loops with `item` pointing at each element. */
 #define GS_EACH(item, list)                                                                        \
-    for (__typeof__((list).at)(item) = (list).at; (item) && (item) < (list).at + (list).count;     \
+    for (__typeof__ (&*(list).at)(item) = (list).at; (item) && (item) < (list).at + (list).count;  \
          (item)++)
 
 #define GS_SORT(list, compare)                                                                     \
