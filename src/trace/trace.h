@@ -16,6 +16,9 @@
 /* About 104 days, which leaves room to add times up. */
 #define GS_TIME_LIMIT (INT64_C(1) << 53)
 
+/* How the uuid of a device begins where the file has none; its number follows. */
+#define GS_NO_UUID "unknown-"
+
 /* What a CUDA function is for, from its name. Whether a call blocked is judged from timing. */
 typedef enum {
     GS_API_OTHER,
@@ -65,7 +68,8 @@ typedef struct {
 /* The arguments of a sync, event, allocation or free call, as far as the trace has them. */
 typedef struct {
     int64_t bytes;
-    uint32_t stream; /* recorded on, made to wait, or waited for */
+    uint32_t stream; /* recorded on, made to wait, or waited for; of a device sync, any one of
+                        its context's */
     uint32_t record; /* for a wait on an event: the call that recorded it */
     gs_memory_kind memory;
 } gs_detail;
@@ -161,6 +165,7 @@ int64_t gs_trace_meta_number(const gs_trace *trace, const char *key, int64_t fal
 /* The first call or operation that starts at or after `time`, or their count. */
 uint32_t gs_trace_find_call(const gs_trace *trace, int64_t time);
 uint32_t gs_trace_find_op(const gs_trace *trace, int64_t time);
+/* Frees the struct too. Accepts NULL. */
 void gs_trace_free(gs_trace *trace);
 
 static inline const gs_api *gs_call_api(const gs_trace *trace, const gs_call *call)

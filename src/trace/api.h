@@ -1,0 +1,15 @@
+/* What the name of a CUDA runtime or driver function says about it. */
+#ifndef GS_TRACE_API_H
+#define GS_TRACE_API_H
+
+#include "trace/trace.h"
+
+/* The name as a programmer writes it: without leading underscores and endings such as _v2, _ptsz
+ * and _v7000. */
+const char *gs_api_plain_name(gs_arena *arena, const char *name);
+/* Takes a plain name, and keeps the pointer. */
+gs_api gs_api_classify(const char *name);
+/* Whether such a call normally leaves an operation on the GPU. */
+bool gs_api_issues_work(const gs_api *api);
+
+#endif

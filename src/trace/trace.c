@@ -1,0 +1,70 @@
+#include "trace/trace.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *gs_trace_meta(const gs_trace *trace, const char *key)
+{
+    GS_EACH(row, trace->meta)
+        if (strcmp(row->key, key) == 0)
+            return row->value;
+    return NULL;
+}
+
+int64_t gs_trace_meta_number(const gs_trace *trace, const char *key, int64_t fallback)
+{
+    const char *text = gs_trace_meta(trace, key);
+    if (!text)
+        return fallback;
+    char *end;
+    errno = 0;
+    int64_t number = strtoll(text, &end, 10);
+    return errno || end == text || *end ? fallback : number;
+}
+
+/* The items begin with their start time. */
+static uint32_t find_start(const void *items, size_t count, size_t size, int64_t time)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        const void *item = (const char *)items + middle * size;
+        if (*(const int64_t *)item < time)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return (uint32_t)low;
+}
+
+uint32_t gs_trace_find_call(const gs_trace *trace, int64_t time)
+{
+    return find_start(trace->calls.at, trace->calls.count, sizeof(gs_call), time);
+}
+
+uint32_t gs_trace_find_op(const gs_trace *trace, int64_t time)
+{
+    return find_start(trace->ops.at, trace->ops.count, sizeof(gs_op), time);
+}
+
+void gs_trace_free(gs_trace *trace)
+{
+    if (!trace)
+        return;
+    GS_EACH(thread, trace->threads) {
+        free(thread->states.at);
+        free(thread->samples.at);
+    }
+    void *lists[] = {
+        trace->meta.at,   trace->devices.at,    trace->streams.at,   trace->threads.at,
+        trace->apis.at,   trace->shapes.at,     trace->modules.at,   trace->frames.at,
+        trace->calls.at,  trace->details.at,    trace->ops.at,       trace->untimed.at,
+        trace->ranges.at, trace->delays.at,     trace->symbols.at,   trace->submissions.at,
+        trace->holes.at,  trace->migrations.at, trace->throttles.at, trace->clocks.at,
+    };
+    for (size_t i = 0; i < GS_COUNT(lists); i++)
+        free(lists[i]);
+    gs_arena_free(&trace->arena);
+    free(trace);
+}
