@@ -3,6 +3,10 @@ include tests/unit/local.mk
 
 EXTRA_DIST += tests/conftest.py
 EXTRA_DIST += pytest.ini
+EXTRA_DIST += tests/support/__init__.py
+EXTRA_DIST += tests/support/program.h
+EXTRA_DIST += tests/support/program.py
+EXTRA_DIST += tests/support/tracefile.py
 
 check-local: all $(check_PROGRAMS)
 if HAVE_PYTEST

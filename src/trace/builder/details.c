@@ -152,7 +152,8 @@ static void build_submissions(gs_builder *builder)
             continue;
         gs_submission submission = {.queued = gs_builder_time(builder, row->queued_ns),
                                     .submitted = gs_builder_time(builder, row->submitted_ns)};
-        entries = gs_builder_find_calls(builder, gs_correlation_key(row->correlation), entries.start);
+        entries =
+            gs_builder_find_calls(builder, gs_correlation_key(row->correlation), entries.start);
         submission.call = gs_builder_find_issuer(builder, entries, submission.queued);
         if (submission.call != GS_NONE)
             GS_PUSH(builder->trace->submissions, submission);

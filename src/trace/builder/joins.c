@@ -104,8 +104,9 @@ uint32_t gs_builder_find_issuer(const gs_builder *builder, gs_span calls, int64_
     }
     bool has_earlier = later > calls.start;
     if (later < calls.end) {
-        int64_t allowed = has_earlier ? gs_min(USUAL_SKEW, (time - call_at(builder, later - 1)->end) / 16)
-                                      : LARGEST_SKEW;
+        int64_t allowed = has_earlier
+                              ? gs_min(USUAL_SKEW, (time - call_at(builder, later - 1)->end) / 16)
+                              : LARGEST_SKEW;
         if (call_at(builder, later)->start - time <= allowed)
             return (uint32_t)builder->correlations.at[later];
     }

@@ -2,7 +2,7 @@
 #include "trace/builder/staging.h"
 #include "trace/limits.h"
 #include "trace/schema.h"
-#include "util/utf8.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -44,7 +44,8 @@ const char *gs_builder_intern(gs_builder *builder, const char *text)
     gs_arena *arena = &builder->trace->arena;
     bool is_long = length > GS_MAX_NAME_BYTES;
     char *kept = is_long ? shorten(arena, text, hash) : gs_arena_copy(arena, text);
-    bool repaired = gs_utf8_repair(kept) > 0;
+    gs_utf8_repair(kept);
+    bool repaired = strncmp(kept, text, GS_MAX_NAME_BYTES - 3) != 0;
     builder->flaws[GS_FLAW_LONG_TEXT] += is_long;
     builder->flaws[GS_FLAW_TEXT] += repaired;
 

@@ -1,0 +1,1 @@
+"""Constructed traces for tests and benchmarks."""
