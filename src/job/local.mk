@@ -1,0 +1,1 @@
+libanalyzer_a_SOURCES += src/job/job.h
