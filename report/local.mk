@@ -1,4 +1,11 @@
 libanalyzer_a_SOURCES += report/assets.c report/assets.h
+libanalyzer_a_SOURCES += report/fields.c report/fields.h
+libanalyzer_a_SOURCES += report/json.c report/json_read.c report/json.h
+libanalyzer_a_SOURCES += report/json_out.c report/json_out.h
+libanalyzer_a_SOURCES += report/screen.c report/screen.h
+libanalyzer_a_SOURCES += report/text.c report/text.h
+libanalyzer_a_SOURCES += report/text_details.c report/text_details.h
+libanalyzer_a_SOURCES += report/wording.c report/wording_loops.c report/wording.h
 
 # Files built into the command; see report/assets.h.
 EMBEDDED =

@@ -1,0 +1,194 @@
+#include "report/wording.h"
+
+#include "model/place.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Runs of ranks beyond these are left to the JSON. */
+#define MAX_RANK_RUNS 8
+
+const char *gs_wording_join(gs_arena *arena, const char *left, const char *between,
+                            const char *right)
+{
+    if (!left || !right)
+        return left ? left : right;
+    return gs_arena_print(arena, "%s%s%s", left, between, right);
+}
+
+const char *gs_wording_count(gs_arena *arena, int64_t count, const char *noun)
+{
+    return gs_arena_print(arena, "%s %s%s", gs_count_text(count).text, noun, count == 1 ? "" : "s");
+}
+
+static gs_label factor_like(double factor, double model)
+{
+    gs_label label;
+    int decimals = (model < 1.5) + (model < 20);
+    snprintf(label.text, sizeof label.text, "%.*f", decimals, factor);
+    return label;
+}
+
+gs_label gs_wording_factor(double factor)
+{
+    return factor_like(factor, factor);
+}
+
+const char *gs_wording_speedup(gs_arena *arena, const gs_analysis *analysis,
+                               const gs_speedup *speedup)
+{
+    if (!speedup->known)
+        return NULL;
+    const char *scope = speedup->whole_window && analysis->has_main_loop ? " overall" : "";
+    gs_label expected = gs_wording_factor(speedup->expected);
+    if (speedup->ceiling)
+        return gs_arena_print(arena, "up to %sx faster%s", expected.text, scope);
+    return gs_arena_print(arena, "%sx faster%s (%s to %s)", expected.text, scope,
+                          factor_like(speedup->low, speedup->expected).text,
+                          factor_like(speedup->high, speedup->expected).text);
+}
+
+const char *gs_wording_gain(gs_arena *arena, const gs_analysis *analysis, const gs_finding *finding)
+{
+    if (finding->speedup.known || finding->affected <= 0)
+        return gs_wording_speedup(arena, analysis, &finding->speedup);
+    return gs_arena_print(arena, "affects %s", gs_time_text(finding->affected).text);
+}
+
+const char *gs_wording_together(gs_arena *arena, const gs_analysis *analysis, size_t shown)
+{
+    size_t fixes = 0;
+    while (fixes < shown && analysis->findings.at[fixes].speedup.known)
+        fixes++;
+    const gs_speedup *together =
+        fixes > GS_SHOWN_FINDINGS ? &analysis->together_all : &analysis->together_shown;
+    if (fixes < 2 || !together->known)
+        return NULL;
+    return gs_arena_print(arena, "Fixes 1 %s %zu together: %s.", fixes == 2 ? "and" : "to", fixes,
+                          gs_wording_speedup(arena, analysis, together));
+}
+
+const char *gs_wording_title(const gs_finding *finding)
+{
+    return finding->title.text ? finding->title.text : finding->rule;
+}
+
+const char *gs_wording_site(gs_arena *arena, const gs_finding *finding)
+{
+    const gs_site *site = &finding->site;
+    if (!gs_place_known(&site->place))
+        return NULL;
+    const char *text = gs_arena_copy(arena, gs_place_full_text(&site->place).text);
+    if (gs_place_has_line(&site->caller) || site->caller.function)
+        text = gs_wording_join(arena, text, " <- ", gs_place_text(&site->caller).text);
+    if (site->via && !strstr(gs_wording_title(finding), site->via))
+        text = gs_wording_join(arena, text, ", through ", site->via);
+    return text;
+}
+
+const char *gs_wording_ranks(gs_arena *arena, const gs_analysis *analysis,
+                             const gs_finding *finding)
+{
+    const int64_t *ranks = finding->ranks.at;
+    size_t count = finding->ranks.count;
+    if (count == 0 || analysis->processes.count < 2)
+        return NULL;
+    if (count == analysis->processes.count)
+        return gs_arena_print(arena, "all %zu", count);
+    if (ranks[0] < 0)
+        return gs_arena_print(arena, "%zu of %zu processes", count, analysis->processes.count);
+    const char *text = NULL;
+    size_t first = 0;
+    for (int runs = 0; first < count && runs < MAX_RANK_RUNS; runs++) {
+        size_t last = first;
+        while (last + 1 < count && ranks[last + 1] == ranks[last] + 1)
+            last++;
+        text = gs_wording_join(arena, text, ", ", gs_arena_print(arena, "%" PRId64, ranks[first]));
+        if (last > first)
+            text = gs_arena_print(arena, "%s-%" PRId64, text, ranks[last]);
+        first = last + 1;
+    }
+    return gs_arena_print(arena, "%s%s (%zu of %zu)", text, first < count ? ", ..." : "", count,
+                          analysis->processes.count);
+}
+
+const char *gs_wording_rebuild(gs_arena *arena, const gs_analysis *analysis)
+{
+    /* Other profilers store no lines, however the program was built. */
+    if (!analysis->producer || strcmp(analysis->producer, PACKAGE_NAME) != 0)
+        return NULL;
+    GS_EACH(finding, analysis->findings) {
+        const gs_place *place = &finding->site.place;
+        if (place->module && !gs_place_has_line(place))
+            return gs_arena_print(arena,
+                                  "For file and line, rebuild %s with -g and do not strip it. "
+                                  "Optimisation can stay on.",
+                                  place->module);
+    }
+    return NULL;
+}
+
+static const char *tracing_sentence(gs_arena *arena, double share)
+{
+    if (share <= 0)
+        return NULL;
+    return gs_arena_print(arena, "Tracing added %s%s.", share < 0.01 ? "" : "about ",
+                          gs_percent_text(share).text);
+}
+
+static const char *loss_sentence(gs_arena *arena, const gs_analysis *analysis)
+{
+    int64_t lost = analysis->counts.lost;
+    if (lost > 0)
+        return gs_arena_print(arena, "%s %s lost.", gs_wording_count(arena, lost, "record"),
+                              lost == 1 ? "was" : "were");
+    /* Beside a hole of unknown size, or for a profiler that keeps no count, that would mislead. */
+    GS_EACH(device, analysis->devices)
+        if (device->account.by_cause[GS_IDLE_MISSING] > 0)
+            return NULL;
+    bool own = analysis->producer && strcmp(analysis->producer, PACKAGE_NAME) == 0;
+    return own ? "No records were lost." : NULL;
+}
+
+const char *gs_wording_coverage(gs_arena *arena, const gs_analysis *analysis)
+{
+    const gs_verdict *verdict = &analysis->verdict;
+    const char *text = NULL;
+    if (verdict->startup > 0)
+        text = gs_arena_print(arena, "Start-up (%s) is left out.",
+                              gs_time_text(verdict->startup).text);
+    text = gs_wording_join(arena, text, " ", tracing_sentence(arena, verdict->tracing_added));
+    text = gs_wording_join(arena, text, " ", loss_sentence(arena, analysis));
+    if (analysis->counts.untimed > 0)
+        text = gs_wording_join(
+            arena, text, " ",
+            gs_arena_print(arena, "%s had no usable times.",
+                           gs_wording_count(arena, analysis->counts.untimed, "GPU operation")));
+    return text;
+}
+
+const char *gs_wording_scope(const gs_analysis *analysis)
+{
+    return analysis->has_main_loop ? "Each iteration" : "The whole time";
+}
+
+const char *gs_wording_failed_call(gs_arena *arena, const gs_failed_call *call)
+{
+    const char *text = gs_arena_print(
+        arena, "%s returned %s %s", call->call, call->error ? call->error : "error",
+        gs_arena_print(arena, call->error ? "(%" PRId64 ")" : "%" PRId64, call->result));
+    if (call->count > 1)
+        text = gs_wording_join(arena, text, ", ", gs_wording_count(arena, call->count, "time"));
+    if (gs_place_known(&call->place))
+        text = gs_wording_join(arena, text, ", at ", gs_place_full_text(&call->place).text);
+    return text;
+}
+
+const char *gs_wording_suppressed(gs_arena *arena, const gs_analysis *analysis)
+{
+    if (analysis->suppressed <= 0)
+        return NULL;
+    return gs_arena_print(arena, "The configuration suppresses %s.",
+                          gs_wording_count(arena, analysis->suppressed, "finding"));
+}

@@ -1,0 +1,51 @@
+/* The sentences that the text report and the page share. Text lives in `arena`, and is NULL where
+ * there is nothing to say. */
+#ifndef GS_REPORT_WORDING_H
+#define GS_REPORT_WORDING_H
+
+#include "rules/analysis.h"
+#include "util/units.h"
+
+/* Where either side is NULL, the other. */
+const char *gs_wording_join(gs_arena *arena, const char *left, const char *between,
+                            const char *right);
+/* `1 call`, `2,000 calls`. */
+const char *gs_wording_count(gs_arena *arena, int64_t count, const char *noun);
+/* A speed-up with the digits that matter: 1.04, 2.3, 41. */
+gs_label gs_wording_factor(double factor);
+
+/* `2.0x faster (1.9 to 2.1)`, or `up to 2.0x faster` for a ceiling. */
+const char *gs_wording_speedup(gs_arena *arena, const gs_analysis *analysis,
+                               const gs_speedup *speedup);
+/* The speed-up, else the time affected. */
+const char *gs_wording_gain(gs_arena *arena, const gs_analysis *analysis,
+                            const gs_finding *finding);
+/* What the first `shown` findings' fixes gain together, where there are several. */
+const char *gs_wording_together(gs_arena *arena, const gs_analysis *analysis, size_t shown);
+const char *gs_wording_title(const gs_finding *finding);
+/* `filter.cu:88 smooth() <- main.cu:41`. */
+const char *gs_wording_site(gs_arena *arena, const gs_finding *finding);
+/* `0-3, 7 (5 of 8)`. */
+const char *gs_wording_ranks(gs_arena *arena, const gs_analysis *analysis,
+                             const gs_finding *finding);
+/* How to get lines, where a finding has none. */
+const char *gs_wording_rebuild(gs_arena *arena, const gs_analysis *analysis);
+
+/* What is left out, what tracing cost and what was lost. */
+const char *gs_wording_coverage(gs_arena *arena, const gs_analysis *analysis);
+/* What the verdict's parts add up to: `Each iteration`. */
+const char *gs_wording_scope(const gs_analysis *analysis);
+const char *gs_wording_failed_call(gs_arena *arena, const gs_failed_call *call);
+const char *gs_wording_suppressed(gs_arena *arena, const gs_analysis *analysis);
+
+/* `Main loop at main.cu:41: 200 iterations`. */
+const char *gs_wording_loop(gs_arena *arena, const gs_analysis *analysis,
+                            const gs_loop_summary *loop);
+/* How many iterations were slow, by cause. */
+const char *gs_wording_slow(gs_arena *arena, const gs_analysis *analysis,
+                            const gs_loop_summary *loop);
+/* Which one was slowest, and when. */
+const char *gs_wording_worst(gs_arena *arena, const gs_analysis *analysis,
+                             const gs_loop_summary *loop);
+
+#endif

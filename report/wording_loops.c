@@ -1,0 +1,118 @@
+#include "report/wording.h"
+
+#include "model/place.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+const char *gs_wording_loop(gs_arena *arena, const gs_analysis *analysis,
+                            const gs_loop_summary *loop)
+{
+    const char *text = loop->parent >= 0 ? "Inner loop" : "Loop";
+    if (loop == analysis->loops.at && analysis->has_main_loop)
+        text = "Main loop";
+    if (loop->name)
+        text = gs_arena_print(arena, "%s \"%s\"", text, loop->name);
+    else if (gs_place_known(&loop->place))
+        text = gs_wording_join(arena, text, " at ", gs_place_text(&loop->place).text);
+    if (loop->thread != analysis->loops.at->thread)
+        text = gs_arena_print(arena, "%s on thread %" PRId64, text, loop->thread);
+    text =
+        gs_wording_join(arena, text, ": ", gs_wording_count(arena, loop->iterations, "iteration"));
+    if (loop->paced)
+        text = gs_wording_join(arena, text, ", one every ", gs_time_text(loop->period.p50).text);
+    return text;
+}
+
+typedef struct {
+    const char *cause;
+    int64_t count;
+} cause_count;
+
+static int by_count(const void *left, const void *right)
+{
+    const cause_count *a = left, *b = right;
+    return a->count != b->count ? GS_ORDER(b->count, a->count) : strcmp(a->cause, b->cause);
+}
+
+static const char *causes_text(gs_arena *arena, const gs_loop_summary *loop)
+{
+    GS_LIST(cause_count) causes = {0};
+    gs_map numbers = {0};
+    GS_EACH(slow, loop->slow) {
+        uint32_t number = gs_map_number(&numbers, gs_hash_text(0, slow->cause));
+        if (number >= causes.count)
+            GS_PUSH(causes, (cause_count){slow->cause, 1});
+        else
+            causes.at[number].count++;
+    }
+    GS_SORT(causes, by_count);
+    const char *text = NULL;
+    GS_EACH(cause, causes)
+        text = gs_wording_join(
+            arena, text, ", ",
+            gs_arena_print(arena, "%s %s", gs_count_text(cause->count).text, cause->cause));
+    gs_map_free(&numbers);
+    free(causes.at);
+    return text;
+}
+
+const char *gs_wording_slow(gs_arena *arena, const gs_analysis *analysis,
+                            const gs_loop_summary *loop)
+{
+    bool deadline =
+        analysis->deadline > 0 && (loop == analysis->loops.at || loop->deadline_misses > 0);
+    int64_t count = deadline ? loop->deadline_misses : loop->slow_count;
+    if (count == 0 && !deadline)
+        return NULL;
+    const char *text = gs_arena_print(arena, "%s of %s", gs_count_text(count).text,
+                                      gs_count_text(loop->iterations).text);
+    if (deadline)
+        text = gs_arena_print(arena, "%s missed the deadline of %s", text,
+                              gs_time_text(analysis->deadline).text);
+    else
+        text = gs_arena_print(arena, "%s %s slow", text, count == 1 ? "was" : "were");
+    bool partial = (int64_t)loop->slow.count < loop->slow_count;
+    text =
+        gs_wording_join(arena, text, partial ? "; of the worst, " : ": ", causes_text(arena, loop));
+    if (loop->spike_period > 0)
+        text = gs_wording_join(arena, text, "; they recur every ",
+                               gs_time_text(loop->spike_period).text);
+    else if (count >= 3)
+        text = gs_wording_join(arena, text, "; ", "not periodic");
+    return text;
+}
+
+/* In the reader's time zone, as their logs usually are. */
+static const char *clock_text(gs_arena *arena, int64_t origin, int64_t offset)
+{
+    int64_t ns;
+    if (__builtin_add_overflow(origin, offset, &ns) || ns < 0)
+        return NULL;
+    time_t seconds = (time_t)(ns / GS_SECOND);
+    struct tm local;
+    char date[64], zone[32];
+    if (!localtime_r(&seconds, &local) || !strftime(date, sizeof date, "%F %T", &local) ||
+        !strftime(zone, sizeof zone, "%Z", &local))
+        return NULL;
+    return gs_arena_print(arena, "%s.%03" PRId64 " %s", date, ns % GS_SECOND / GS_MS, zone);
+}
+
+const char *gs_wording_worst(gs_arena *arena, const gs_analysis *analysis,
+                             const gs_loop_summary *loop)
+{
+    const gs_slow_iteration *worst = NULL;
+    GS_EACH(slow, loop->slow)
+        if (!worst || slow->duration > worst->duration)
+            worst = slow;
+    if (!worst)
+        return NULL;
+    const char *text = gs_arena_print(
+        arena, "iteration %" PRId64 " took %s (%s), %s into the trace", worst->index,
+        gs_time_text(worst->duration).text, worst->cause, gs_time_text(worst->start).text);
+    const char *clock =
+        analysis->wall_clock ? clock_text(arena, analysis->origin, worst->start) : NULL;
+    return gs_wording_join(arena, text, ", at ", clock);
+}
