@@ -13,7 +13,7 @@ const char *gs_wording_join(gs_arena *arena, const char *left, const char *betwe
                             const char *right)
 {
     if (!left || !right)
-        return left ? left : right;
+        return gs_arena_copy(arena, left ? left : right);
     return gs_arena_print(arena, "%s%s%s", left, between, right);
 }
 

@@ -6,7 +6,7 @@
 #include "rules/analysis.h"
 #include "util/units.h"
 
-/* Where either side is NULL, the other. */
+/* Where either side is NULL, a copy of the other. */
 const char *gs_wording_join(gs_arena *arena, const char *left, const char *between,
                             const char *right);
 /* `1 call`, `2,000 calls`. */
