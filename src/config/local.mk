@@ -2,6 +2,7 @@
 CONFIG_SOURCES = src/config/recording.c src/config/recording.h src/config/recording_fields.h
 CONFIG_SOURCES += src/config/document.c src/config/document.h
 CONFIG_SOURCES += src/config/fields.c src/config/fields.h
+CONFIG_SOURCES += src/config/rank.c src/config/rank.h
 CONFIG_SOURCES += src/util/quantity.c src/util/quantity.h
 CONFIG_SOURCES += src/util/spelling.c src/util/spelling.h
 
