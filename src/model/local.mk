@@ -8,3 +8,4 @@ libanalyzer_a_SOURCES += src/model/order.c src/model/order.h
 libanalyzer_a_SOURCES += src/model/threads.c src/model/threads.h
 libanalyzer_a_SOURCES += src/model/waits.c src/model/waits.h
 libanalyzer_a_SOURCES += src/model/window.c src/model/window.h
+libanalyzer_a_SOURCES += src/model/occupancy.c src/model/occupancy.h
