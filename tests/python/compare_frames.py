@@ -1,0 +1,143 @@
+"""Runs under each CPython version: compares the recorder's frames with sys._getframe's.
+
+Prints the number of stacks compared. ctypes releases the GIL around calls, as frameworks do.
+"""
+
+import asyncio
+import ctypes
+import os
+import sys
+import threading
+
+DEPTH = 200
+
+
+class Frame(ctypes.Structure):
+    _fields_ = [("key", ctypes.c_uint64), ("code", ctypes.c_void_p), ("line", ctypes.c_int)]
+
+
+class Names(ctypes.Structure):
+    _fields_ = [("file", ctypes.c_char * 1024), ("function", ctypes.c_char * 256)]
+
+
+reader = ctypes.CDLL(sys.argv[1])
+reader.gs_python_start.restype = ctypes.c_bool
+reader.gs_python_capture.restype = ctypes.c_size_t
+place_of_key, key_of_place, compared, failures = {}, {}, [], []
+
+
+def expected_places(frame):
+    places = []
+    while frame:
+        file = frame.f_code.co_filename.encode("utf-8", "surrogateescape")
+        places.append((file, frame.f_code.co_name.encode(), frame.f_lineno))
+        frame = frame.f_back
+    return places[:DEPTH]
+
+
+def describe(frame):
+    names = Names()
+    reader.gs_python_describe(ctypes.byref(frame), ctypes.byref(names))
+    return names.file, names.function, frame.line
+
+
+def check():
+    frames = (Frame * DEPTH)()
+    count, expected = reader.gs_python_capture(frames, DEPTH), expected_places(sys._getframe())
+    places = [describe(frame) for frame in frames[:count]]
+    assert places == expected, (places, expected)
+    for frame, place in zip(frames, places):
+        assert place_of_key.setdefault(frame.key, place) == place
+        assert key_of_place.setdefault(place, frame.key) == frame.key
+    compared.append(count)
+
+
+def generate():
+    for _ in range(3):
+        yield check()
+
+
+async def wait():
+    await asyncio.sleep(0)
+    check()
+
+
+def descend(depth):
+    return descend(depth - 1) if depth else check()
+
+
+class Layer:
+    def __init__(self):
+        check()
+
+    def __call__(self):
+        return [check() for _ in range(2)]
+
+    @property
+    def weight(self):
+        try:
+            raise KeyError
+        except KeyError:
+            return check()
+
+
+def ordinary_code():
+    """Often enough for the interpreter to specialise it."""
+    for _ in range(100):
+        list(generate())
+        Layer()()
+        sorted([1, 2], key=lambda _: Layer().weight or 0)
+    asyncio.run(wait())
+    descend(2 * DEPTH)
+
+
+def short_lived_code():
+    """Each code object is freed before the next is made, often at the same address."""
+    files = ["plain.py", "café.py", "模型.py", "\U0001f680.py", "raw\udce9.py", "x" * 900]
+    for index in range(600):
+        name = ["step", "größe", "步"][index % 3]
+        source = "\n" * (index % 7) + f"def {name}():\n    check()\n{name}()"
+        exec(compile(source, files[index % len(files)], "exec"), {"check": check})
+
+
+def on_threads():
+    threading.excepthook = failures.append
+    threads = [threading.Thread(target=ordinary_code) for _ in range(3)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert not failures, failures
+
+
+def on_a_native_thread():
+    """The thread's one argument is the array; its capacity is never looked at."""
+    libc, thread, count = ctypes.CDLL(None), ctypes.c_ulong(), ctypes.c_size_t(1)
+    libc.pthread_create(ctypes.byref(thread), None, reader.gs_python_capture, None)
+    libc.pthread_join(thread, ctypes.byref(count))
+    assert count.value == 0
+
+
+def in_a_forked_child():
+    child = os.fork()
+    if child == 0:
+        check()
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def capture_until_the_process_ends():
+    frames = (Frame * DEPTH)()
+    while True:
+        reader.gs_python_capture(frames, DEPTH)
+
+
+assert reader.gs_python_start()
+check()
+ordinary_code()
+short_lived_code()
+in_a_forked_child()
+on_threads()
+on_a_native_thread()
+threading.Thread(target=capture_until_the_process_ends, daemon=True).start()
+print(len(compared))
