@@ -31,6 +31,7 @@ include src/import/local.mk
 include src/model/local.mk
 include src/rules/local.mk
 include src/job/local.mk
+include src/calibrate/local.mk
 include src/cli/local.mk
 include report/local.mk
 include cupti/local.mk
