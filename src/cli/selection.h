@@ -1,0 +1,15 @@
+/* The options that say what to analyse, shared by run, report, diff and check. */
+#ifndef GS_CLI_SELECTION_H
+#define GS_CLI_SELECTION_H
+
+#include "cli/command.h"
+#include "config/config.h"
+
+/* --range, --from, --to, --loop, --deadline and --config. */
+extern const gs_option gs_selection_options[];
+
+/* The configuration, with those options over its settings. Release it with gs_config_free, even
+ * after a failure. */
+int gs_selection_load(gs_config *config, const gs_arguments *arguments, gs_error *error);
+
+#endif
