@@ -39,6 +39,9 @@ typedef struct {
 typedef struct {
     GS_LIST(gs_site) list; /* site 0 is the unknown one: all NULL */
     uint32_t *of_frame;    /* for each frame that is the innermost of some stack */
+    /* Likewise. Equal for stacks that pass through the same lines of the user's, all the way out.
+     */
+    uint32_t *route_of_frame;
     gs_arena arena;
 } gs_sites;
 

@@ -1,0 +1,123 @@
+#include "model/host_state.h"
+
+#include "model/model.h"
+
+#include <stdlib.h>
+
+/* Both lists of a thread start with a time, and are sorted by it. */
+static size_t first_after(const void *rows, size_t count, size_t size, int64_t time)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (*(const int64_t *)((const char *)rows + middle * size) <= time)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+static int64_t growth(int64_t before, int64_t after)
+{
+    return before >= 0 && after > before ? after - before : 0;
+}
+
+/* Readings say how much of the interval between them was spent off the CPU, and not when. CUDA
+ * calls spin, so that time is put into the span first. Where the interval is much longer than the
+ * span's part of it (it may hold many such spans), the span gets its share. */
+static void add_interval(gs_host_state *state, const gs_thread_state_row *before,
+                         const gs_thread_state_row *after, gs_span span)
+{
+    int64_t length = after->time_ns - before->time_ns;
+    int64_t part = gs_overlap(span, (gs_span){before->time_ns, after->time_ns});
+    if (part <= 0 || before->cpu_ns < 0 || after->cpu_ns < before->cpu_ns)
+        return;
+    int64_t cpu = gs_min(after->cpu_ns - before->cpu_ns, length);
+    int64_t off = length - cpu;
+    int64_t preemptions = growth(before->involuntary_switches, after->involuntary_switches);
+    int64_t queued = gs_min(growth(before->run_queue_ns, after->run_queue_ns), off);
+    bool never_slept =
+        before->voluntary_switches >= 0 && after->voluntary_switches == before->voluntary_switches;
+    if (never_slept && (preemptions || queued))
+        queued = off;
+
+    int64_t own_off =
+        4 * part >= length ? gs_min(off, part) : gs_scale(off, gs_share(part, length));
+    int64_t own_queued = gs_scale(own_off, gs_share(queued, off));
+    state->running += part - own_off;
+    state->not_scheduled += own_queued;
+    state->asleep += own_off - own_queued;
+    state->unknown -= part;
+    state->system += gs_min(growth(before->system_ns, after->system_ns), part - own_off);
+    state->faults += gs_min(growth(before->minor_faults, after->minor_faults), INT32_MAX) +
+                     gs_min(growth(before->major_faults, after->major_faults), INT32_MAX);
+    state->preemptions += gs_min(preemptions, INT32_MAX);
+}
+
+static void add_span(gs_host_state *state, const gs_thread *thread, gs_span span)
+{
+    const gs_thread_state_row *rows = thread->states.at;
+    size_t count = thread->states.count;
+    state->unknown += gs_max(0, span.end - span.start);
+    size_t i = first_after(rows, count, sizeof *rows, span.start);
+    for (i += i == 0; i < count && rows[i - 1].time_ns < span.end; i++)
+        add_interval(state, &rows[i - 1], &rows[i], span);
+}
+
+gs_host_state gs_host_state_during(const gs_model *model, uint32_t thread, gs_span span)
+{
+    gs_host_state state = {0};
+    add_span(&state, &model->trace->threads.at[thread], span);
+    return state;
+}
+
+static void name_function(gs_host_state *state, const gs_model *model, const gs_thread *thread,
+                          const gs_span *spans, size_t count)
+{
+    const gs_host_sample_row *rows = thread->samples.at;
+    gs_map votes = {0};
+    uint32_t most = 0;
+    int64_t total = 0;
+    for (const gs_span *span = spans; span < spans + count; span++) {
+        for (size_t i = first_after(rows, thread->samples.count, sizeof *rows, span->start - 1);
+             i < thread->samples.count && rows[i].time_ns < span->end; i++, total++) {
+            uint32_t site = gs_sites_index(&model->sites, (uint32_t)rows[i].stack);
+            const gs_place *place = &model->sites.list.at[site].place;
+            if (!place->function)
+                continue;
+            uint64_t key = gs_hash_text(0, place->function);
+            uint32_t before = gs_map_get(&votes, key);
+            uint32_t now = before == GS_NONE ? 1 : before + 1;
+            gs_map_set(&votes, key, now);
+            if (now > most) {
+                most = now;
+                state->function = *place;
+            }
+        }
+    }
+    state->function_share = gs_share(most, total);
+    gs_map_free(&votes);
+}
+
+gs_host_state gs_host_state_find(const gs_model *model, uint32_t thread, const gs_span *spans,
+                                 size_t count)
+{
+    const gs_thread *of = &model->trace->threads.at[thread];
+    gs_host_state state = {0};
+    for (size_t i = 0; i < count; i++)
+        add_span(&state, of, spans[i]);
+    if (of->samples.count)
+        name_function(&state, model, of, spans, count);
+    return state;
+}
+
+const char *gs_host_state_name(const gs_host_state *state)
+{
+    int64_t half = (state->running + state->asleep + state->not_scheduled + state->unknown) / 2;
+    if (state->running > half)
+        return "running";
+    if (state->asleep > half)
+        return "asleep";
+    return state->not_scheduled > half ? "not scheduled" : NULL;
+}

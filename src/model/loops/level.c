@@ -1,0 +1,201 @@
+#include "model/loops/level.h"
+
+#include <stdlib.h>
+
+/* Past this many inner iterations to a pass, a lone addition to frames that are complete in
+ * themselves is something that they do now and then, such as a checkpoint. */
+#define LONGEST_PLAIN_PASS 16
+
+uint32_t gs_level_base_token(const gs_script *script, gs_stretch stretch)
+{
+    struct reach {
+        uint64_t parts; /* a bit for each sixty-fourth of the stretch */
+        uint32_t count;
+    } *reach = gs_alloc(script->tokens.count, sizeof *reach);
+    uint32_t part_length = (stretch.end - stretch.first) / 64 + 1;
+    for (uint32_t i = stretch.first; i < stretch.end; i++) {
+        struct reach *of = &reach[script->steps.at[i].token];
+        of->parts |= UINT64_C(1) << (i - stretch.first) / part_length;
+        of->count++;
+    }
+    uint32_t best = GS_NONE;
+    uint64_t best_score = 0;
+    for (uint32_t token = 0; token < script->tokens.count; token++) {
+        const gs_token *of = &script->tokens.at[token];
+        /* Kernels are preferred: copies of all kinds look alike where there are no stacks. */
+        uint64_t width = (uint64_t)__builtin_popcountll(reach[token].parts) * (of->launch ? 3 : 2);
+        uint64_t score = (width + 8) / 12 << 32 | reach[token].count;
+        if (of->work && reach[token].count >= 2 && score > best_score) {
+            best = token;
+            best_score = score;
+        }
+    }
+    free(reach);
+    return best;
+}
+
+static void count_step(gs_spread *spread, uint32_t segment, bool whole, bool after_wait)
+{
+    if (!spread->segments || spread->last != segment) {
+        if (spread->segments) {
+            double gap = segment - spread->last;
+            spread->gap_squares += gap * gap;
+            spread->repeats += spread->now == spread->before;
+        } else {
+            spread->first = segment;
+        }
+        spread->segments++;
+        spread->after_wait += after_wait;
+        spread->last = segment;
+        spread->before = spread->now;
+        spread->now = 0;
+    }
+    spread->total++;
+    spread->now++;
+    if (whole && spread->now > spread->most)
+        spread->most = spread->now;
+}
+
+static void survey(gs_level *level)
+{
+    const gs_script *script = level->script;
+    const gs_indexes *marks = &level->marks;
+    level->spread = gs_alloc(script->tokens.count, sizeof *level->spread);
+    uint32_t segment = 0;
+    uint32_t last_closed = 0;
+    size_t closed = 0;
+    bool after_wait = true;
+    for (uint32_t i = level->stretch.first; i < level->stretch.end; i++) {
+        segment += segment < marks->count && marks->at[segment] == i;
+        count_step(&level->spread[script->steps.at[i].token], segment,
+                   segment > 0 && segment < marks->count, after_wait);
+        bool waits = gs_script_waits(script, i);
+        if (waits || gs_script_token(script, i)->work)
+            after_wait = waits;
+        if (waits && segment != last_closed) {
+            last_closed = segment;
+            closed++;
+        }
+    }
+    level->closed = 4 * closed >= 3 * marks->count;
+    for (size_t token = 0; token < script->tokens.count; token++)
+        level->members += gs_level_has_member(level, &level->spread[token]);
+    if (marks->count < 2)
+        return;
+    int64_t own = 0;
+    for (uint32_t i = marks->at[0]; i < marks->at[marks->count - 1]; i++)
+        own += !gs_level_is_member(level, i);
+    level->own_share = gs_share(own, marks->at[marks->count - 1] - marks->at[0]);
+}
+
+gs_level gs_level_of_token(const gs_script *script, gs_stretch stretch, uint32_t token)
+{
+    gs_level level = {.script = script, .stretch = stretch};
+    for (uint32_t i = stretch.first; i < stretch.end; i++) {
+        if (script->steps.at[i].token == token)
+            GS_PUSH(level.marks, i);
+    }
+    survey(&level);
+    return level;
+}
+
+gs_level gs_level_outer(const gs_level *inner, uint32_t token)
+{
+    const gs_script *script = inner->script;
+    /* A token that is seldom doubled is so only where a pass had no inner iteration. */
+    const gs_spread *spread = &inner->spread[token];
+    if (spread->most > 1 && spread->total < 1.5 * spread->segments &&
+        spread->repeats >= spread->segments / 3)
+        return gs_level_of_token(script, inner->stretch, token);
+
+    gs_level level = {.script = script, .stretch = inner->stretch};
+    uint32_t segment = 0;
+    uint32_t marked = GS_NONE;
+    for (uint32_t i = level.stretch.first; i < level.stretch.end; i++) {
+        segment += segment < inner->marks.count && inner->marks.at[segment] == i;
+        if (script->steps.at[i].token == token && segment != marked) {
+            GS_PUSH(level.marks, i);
+            marked = segment;
+        }
+    }
+    survey(&level);
+    return level;
+}
+
+static bool is_candidate(const gs_level *level, uint32_t token, uint32_t passes)
+{
+    const gs_token *of = &level->script->tokens.at[token];
+    const gs_spread *spread = &level->spread[token];
+    return (of->work || of->sync) && spread->segments >= passes &&
+           !gs_level_has_member(level, spread);
+}
+
+/* For each number of passes: 1 where a token opens the first, and 2 where one closes the last. */
+static gs_map find_ends(const gs_level *level, uint32_t passes)
+{
+    gs_map ends = {0};
+    for (uint32_t token = 0; token < level->script->tokens.count; token++) {
+        if (!is_candidate(level, token, passes))
+            continue;
+        const gs_spread *spread = &level->spread[token];
+        bool opens = spread->first == 0;
+        bool closes = spread->last == level->marks.count;
+        uint32_t before = gs_map_get(&ends, spread->segments);
+        if (opens != closes)
+            gs_map_set(&ends, spread->segments, (before == GS_NONE ? 0 : before) | (opens ? 1 : 2));
+    }
+    return ends;
+}
+
+static bool marks_outer_loop(const gs_level *level, const gs_spread *spread, bool framed)
+{
+    double gaps = spread->segments - 1;
+    double reach = spread->last - spread->first;
+    double mean = reach / gaps;
+    if (mean < 1.5 || 2 * (reach + mean) < (double)level->marks.count)
+        return false;
+    if (framed && mean >= 3)
+        return true;
+    /* An event that strikes iterations at random leaves gaps with a variance of mean^2 - mean. */
+    double variance = spread->gap_squares / gaps - mean * mean;
+    bool aligned = spread->first == 0 || spread->last == level->marks.count;
+    if (variance >= (aligned ? 0.6 : 0.4) * (mean * mean - mean))
+        return false;
+    if (!level->closed)
+        return aligned || variance <= 0.05 * mean * mean || 2 * spread->after_wait > gaps ||
+               level->own_share >= 0.15 || mean < LONGEST_PLAIN_PASS * 4;
+    if (level->own_share >= 0.35)
+        return true;
+    bool between_iterations = 2 * spread->after_wait > spread->segments;
+    return between_iterations && mean < LONGEST_PLAIN_PASS && (aligned || level->own_share >= 0.15);
+}
+
+uint32_t gs_level_outer_token(const gs_level *level, uint32_t passes)
+{
+    gs_map ends = find_ends(level, passes);
+    uint32_t best = GS_NONE;
+    uint64_t best_score = 0;
+    for (uint32_t token = 0; token < level->script->tokens.count; token++) {
+        if (!is_candidate(level, token, passes))
+            continue;
+        const gs_spread *spread = &level->spread[token];
+        /* A token at both ends is used in set-up or tear-down too, which adds no pass. */
+        bool both_ends = spread->first == 0 && spread->last == level->marks.count;
+        uint64_t score = 4 * (uint64_t)(spread->segments - both_ends) + 2 * (uint64_t)!both_ends +
+                         level->script->tokens.at[token].launch;
+        if (score > best_score &&
+            marks_outer_loop(level, spread, gs_map_get(&ends, spread->segments) == 3)) {
+            best = token;
+            best_score = score;
+        }
+    }
+    gs_map_free(&ends);
+    return best;
+}
+
+void gs_level_free(gs_level *level)
+{
+    free(level->marks.at);
+    free(level->spread);
+    *level = (gs_level){0};
+}

@@ -1,0 +1,61 @@
+/* One level of repetition in a stretch of a script.
+ *
+ * Marks are steps that recur once in each iteration. They divide the stretch into segments: 0 lies
+ * before the first mark, and segment i starts at mark i - 1. Tokens that most segments have are the
+ * level's members. A token that only some have is an occasional event, or marks a loop around it.
+ */
+#ifndef GS_MODEL_LOOPS_LEVEL_H
+#define GS_MODEL_LOOPS_LEVEL_H
+
+#include "model/loops/script.h"
+
+/* Steps from `first` up to `end`. */
+typedef struct {
+    uint32_t first, end;
+} gs_stretch;
+
+/* How a token is spread over the segments. */
+typedef struct {
+    uint32_t segments, first, last; /* those that have it */
+    uint32_t total, most;           /* occurrences: in all, and in any one whole segment */
+    uint32_t repeats;               /* segments that have as many as the one before them */
+    uint32_t after_wait;            /* segments in which it comes right after a wait */
+    uint32_t now, before;           /* counters for the survey */
+    double gap_squares;             /* of the distances between its segments */
+} gs_spread;
+
+typedef struct {
+    const gs_script *script;
+    gs_stretch stretch;
+    gs_indexes marks;
+    gs_spread *spread; /* for each token */
+    uint32_t members;
+    bool closed;      /* most iterations wait for the GPU */
+    double own_share; /* of the steps between the marks, those that are no member */
+} gs_level;
+
+/* The work that is most widely spread over the stretch, or GS_NONE where none recurs. */
+uint32_t gs_level_base_token(const gs_script *script, gs_stretch stretch);
+/* Marks each occurrence of a token. */
+gs_level gs_level_of_token(const gs_script *script, gs_stretch stretch, uint32_t token);
+/* The token that marks the closest loop around this one, with at least `passes`; or GS_NONE. */
+uint32_t gs_level_outer_token(const gs_level *level, uint32_t passes);
+gs_level gs_level_outer(const gs_level *inner, uint32_t token);
+void gs_level_free(gs_level *level);
+
+static inline const gs_spread *gs_level_spread(const gs_level *level, uint32_t step)
+{
+    return &level->spread[level->script->steps.at[step].token];
+}
+
+static inline bool gs_level_has_member(const gs_level *level, const gs_spread *spread)
+{
+    return spread->segments >= 2 && (size_t)spread->segments * 10 > level->marks.count * 6;
+}
+
+static inline bool gs_level_is_member(const gs_level *level, uint32_t step)
+{
+    return gs_level_has_member(level, gs_level_spread(level, step));
+}
+
+#endif

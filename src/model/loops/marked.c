@@ -1,0 +1,308 @@
+#include "model/loops/marked.h"
+
+#include "util/names.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A thread's ranges whose names differ only in their numbers. */
+typedef struct {
+    uint32_t thread;
+    const char *name;
+    GS_LIST(gs_span) spans; /* none inside another */
+} series;
+
+typedef GS_LIST(series) series_list;
+
+static uint64_t hash_without_numbers(const char *name)
+{
+    uint64_t hash = 0;
+    for (; *name; name++) {
+        if (!isdigit((unsigned char)*name))
+            hash = gs_hash_mix(hash, (unsigned char)*name);
+    }
+    return hash;
+}
+
+/* `frame` names `frame` itself, `frame 12` and `frame#12`. */
+static bool has_name(const char *range, const char *name)
+{
+    size_t length = strlen(name);
+    if (strncmp(range, name, length) != 0)
+        return false;
+    const char *rest = range + length;
+    return !*rest || (length && !isdigit((unsigned char)name[length - 1]) &&
+                      !rest[strspn(rest, " #_:-=0123456789")]);
+}
+
+/* Of all ranges in the window, or of those that have `name`. */
+static series_list collect_series(const gs_model *model, const char *name)
+{
+    series_list list = {0};
+    gs_map numbers = {0};
+    GS_EACH(range, model->trace->ranges) {
+        if (range->thread == GS_NONE || range->start < model->window.start ||
+            range->end > model->window.end ||
+            (name ? !has_name(range->name, name) : range->end == range->start))
+            continue;
+        uint64_t key = gs_hash_mix(name ? 0 : hash_without_numbers(range->name), range->thread);
+        uint32_t number = gs_map_number(&numbers, key);
+        if (number == list.count)
+            GS_PUSH(list, (series){.thread = range->thread, .name = range->name});
+        series *of = &list.at[number];
+        if (!of->spans.count || range->start >= of->spans.at[of->spans.count - 1].end)
+            GS_PUSH(of->spans, (gs_span){range->start, range->end});
+    }
+    gs_map_free(&numbers);
+    return list;
+}
+
+static void free_series(series_list *list)
+{
+    GS_EACH(item, *list)
+        free(item->spans.at);
+    free(list->at);
+}
+
+/* A step lasts until the next one starts, unless other work or a sync comes between them. */
+static int64_t step_end(const series *of, const gs_span *span, const gs_script *script)
+{
+    bool last = span + 1 == of->spans.at + of->spans.count;
+    if (last)
+        return span->end;
+    bool mark = span->start == span->end;
+    uint32_t end = gs_script_find(script, span[1].start);
+    for (uint32_t i = gs_script_find(script, span->end); i < end && !mark; i++) {
+        if (gs_script_token(script, i)->work)
+            return span->end;
+    }
+    return span[1].start;
+}
+
+static gs_loop loop_of_series(const series *of, const gs_script *script)
+{
+    const gs_trace *trace = script->model->trace;
+    gs_loop loop = {.thread = of->thread, .parent = GS_NONE, .name = of->name};
+    GS_EACH(span, of->spans) {
+        int64_t end = step_end(of, span, script);
+        uint32_t first = gs_trace_find_call(trace, span->start);
+        uint32_t end_call = gs_trace_find_call(trace, end);
+        while (first < end_call && trace->calls.at[first].thread != of->thread)
+            first++;
+        if (first < end_call)
+            GS_PUSH(loop.iterations, (gs_iteration){.first_call = first,
+                                                    .end_call = end_call,
+                                                    .start = span->start,
+                                                    .period = end - span->start});
+    }
+    gs_loop_measure(&loop, script->model);
+    return loop;
+}
+
+static bool mentions(const char *name, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strcasestr(name, words[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_called_step(const char *name)
+{
+    static const char *const words[] = {"step",    "iter",  "frame", "batch",
+                                        "request", "token", "tick"};
+    return mentions(name, words, GS_COUNT(words));
+}
+
+static bool is_called_part(const char *name)
+{
+    static const char *const words[] = {"aten::", "autograd::", "nccl",
+                                        "layer",  "cub::",      "thrust::"};
+    return mentions(name, words, GS_COUNT(words));
+}
+
+static bool is_profiler_step(const char *name)
+{
+    return has_name(name, "ProfilerStep");
+}
+
+static bool holds_the_work(const series *of, const gs_script *script)
+{
+    int64_t inside = 0;
+    GS_EACH(span, of->spans)
+        inside += gs_script_find(script, span->end) - gs_script_find(script, span->start);
+    int64_t reach = gs_script_find(script, of->spans.at[of->spans.count - 1].end) -
+                    gs_script_find(script, of->spans.at[0].start);
+    /* A step's closing sync may be outside its range. */
+    int64_t allowance = is_called_step(of->name) ? (int64_t)of->spans.count : 0;
+    return inside > 0 && 10 * (inside + allowance) >= 9 * reach &&
+           3 * reach >= (int64_t)script->steps.count;
+}
+
+/* 0 for ranges that are not steps. A telling name comes first, then the outermost. */
+static int64_t rank_series(const series *of, const gs_script *script)
+{
+    int64_t count = (int64_t)of->spans.count;
+    if (is_profiler_step(of->name))
+        return INT64_MAX;
+    if (count < script->model->settings->min_iterations || is_called_part(of->name) ||
+        !holds_the_work(of, script))
+        return 0;
+    return (is_called_step(of->name) ? 2 : 1) * (int64_t)UINT32_MAX - count;
+}
+
+gs_annotated *gs_loops_annotated(const gs_script *scripts, const gs_model *model)
+{
+    size_t threads = model->trace->threads.count;
+    gs_annotated *best = gs_alloc(threads, sizeof *best);
+    struct choice {
+        const series *of;
+        int64_t rank;
+    } *choices = gs_alloc(threads, sizeof *choices);
+    series_list list = collect_series(model, NULL);
+    GS_EACH(of, list) {
+        int64_t rank = rank_series(of, &scripts[of->thread]);
+        if (rank > choices[of->thread].rank)
+            choices[of->thread] = (struct choice){of, rank};
+    }
+    for (size_t i = 0; i < threads; i++) {
+        const series *of = choices[i].of;
+        if (of)
+            best[i] = (gs_annotated){loop_of_series(of, &scripts[i]), is_called_step(of->name),
+                                     is_profiler_step(of->name)};
+    }
+    free_series(&list);
+    free(choices);
+    return best;
+}
+
+static gs_loop loop_of_range(const gs_script *scripts, const gs_model *model, const char *name)
+{
+    series_list list = collect_series(model, name);
+    const series *longest = list.at;
+    GS_EACH(of, list) {
+        if (of->spans.count > longest->spans.count)
+            longest = of;
+    }
+    gs_loop loop = longest ? loop_of_series(longest, &scripts[longest->thread]) : (gs_loop){0};
+    free_series(&list);
+    return loop;
+}
+
+typedef struct {
+    const char *kernel; /* or NULL, for a line */
+    const char *file;
+    size_t file_length;
+    int64_t line;
+} target;
+
+static bool is_at(const gs_place *place, const target *wanted)
+{
+    if (!place->file || place->line != wanted->line || strlen(place->file) < wanted->file_length)
+        return false;
+    const char *tail = place->file + strlen(place->file) - wanted->file_length;
+    return strncmp(tail, wanted->file, wanted->file_length) == 0 &&
+           (tail == place->file || tail[-1] == '/');
+}
+
+/* 0 for no match, and more for a better one. */
+static uint64_t match(const gs_model *model, const gs_token *token, const target *wanted)
+{
+    if (!wanted->kernel) {
+        const gs_site *site = gs_model_site(model, token->call);
+        return is_at(&site->place, wanted) || is_at(&site->caller, wanted);
+    }
+    uint32_t op = model->trace->calls.at[token->call].op;
+    const char *name =
+        op == GS_NONE ? "" : gs_op_shape(model->trace, &model->trace->ops.at[op])->name;
+    if (strcmp(gs_name_kernel(name).text, wanted->kernel) == 0)
+        return 2;
+    return strstr(name, wanted->kernel) != NULL;
+}
+
+/* A line may make several calls, some of them repeatedly, so the rarest that it makes in every
+ * iteration marks them. A kernel is taken where it is launched most. */
+static uint32_t find_token(const gs_script *script, const target *wanted, uint64_t *score)
+{
+    uint32_t *counts = gs_alloc(script->tokens.count, sizeof *counts);
+    GS_EACH(step, script->steps)
+        counts[step->token]++;
+    uint32_t best = GS_NONE;
+    for (uint32_t i = 0; i < script->tokens.count; i++) {
+        uint64_t quality = counts[i] >= 2 ? match(script->model, &script->tokens.at[i], wanted) : 0;
+        bool regular = !wanted->kernel && counts[i] >= script->model->settings->min_iterations;
+        uint64_t own = quality << 32 | (regular ? UINT32_MAX - counts[i] : counts[i]);
+        if (quality && own > *score) {
+            best = i;
+            *score = own;
+        }
+    }
+    free(counts);
+    return best;
+}
+
+static gs_loop loop_of_target(const gs_script *scripts, const gs_model *model, const target *wanted)
+{
+    const gs_script *script = NULL;
+    uint32_t token = GS_NONE;
+    uint64_t score = 0;
+    for (size_t i = 0; i < model->trace->threads.count; i++) {
+        uint32_t better = find_token(&scripts[i], wanted, &score);
+        if (better != GS_NONE) {
+            script = &scripts[i];
+            token = better;
+        }
+    }
+    if (!script)
+        return (gs_loop){0};
+    gs_level level =
+        gs_level_of_token(script, (gs_stretch){0, (uint32_t)script->steps.count}, token);
+    gs_stretches iterations = gs_level_cut(&level, false, gs_level_outer_token(&level, 2));
+    gs_loop loop = gs_loop_of_stretches(script, &iterations);
+    gs_loop_measure(&loop, model);
+    free(iterations.at);
+    gs_level_free(&level);
+    return loop;
+}
+
+static const char *after_prefix(const char *spec, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(spec, prefix, length) == 0 && spec[length] ? spec + length : NULL;
+}
+
+static bool parse_line(const char *text, target *wanted)
+{
+    const char *colon = text ? strrchr(text, ':') : NULL;
+    if (!colon || colon == text)
+        return false;
+    char *end = NULL;
+    *wanted = (target){NULL, text, (size_t)(colon - text), strtoll(colon + 1, &end, 10)};
+    return !*end && wanted->line > 0;
+}
+
+int gs_loop_of_spec(gs_loop *loop, const gs_script *scripts, const gs_model *model, gs_error *error)
+{
+    const char *spec = model->settings->loop;
+    const char *range = after_prefix(spec, "nvtx:");
+    target wanted = {.kernel = after_prefix(spec, "kernel:")};
+    if (range)
+        *loop = loop_of_range(scripts, model, range);
+    else if (wanted.kernel || parse_line(after_prefix(spec, "site:"), &wanted))
+        *loop = loop_of_target(scripts, model, &wanted);
+    else
+        return gs_fail(
+            error, GS_BAD_CALL,
+            "--loop %s is not understood; write nvtx:NAME, kernel:NAME or site:FILE:LINE", spec);
+    if (loop->iterations.count)
+        return 0;
+    gs_loop_free(loop);
+    const char *lacking = wanted.kernel ? "no kernel of that name is launched repeatedly"
+                                        : "no CUDA call is made repeatedly from that line";
+    return gs_fail(error, GS_BAD_CALL,
+                   "--loop %s matches nothing: %s; check the spelling, or leave --loop out to have "
+                   "the loop found",
+                   spec, range ? "no range of that name holds a CUDA call" : lacking);
+}

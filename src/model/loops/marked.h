@@ -1,0 +1,21 @@
+/* Loops that the program's annotations or the user point out. */
+#ifndef GS_MODEL_LOOPS_MARKED_H
+#define GS_MODEL_LOOPS_MARKED_H
+
+#include "model/loops/measure.h"
+
+/* Ranges that repeat on a thread and hold nearly all of its work. */
+typedef struct {
+    gs_loop loop;        /* measured; no iterations where there are none */
+    bool called_steps;   /* their name says that they are steps */
+    bool profiler_steps; /* PyTorch's, which say so however few they are */
+} gs_annotated;
+
+/* The best for each thread; the caller frees the loops and the array. */
+gs_annotated *gs_loops_annotated(const gs_script *scripts, const gs_model *model);
+
+/* The loop that --loop names, measured. */
+int gs_loop_of_spec(gs_loop *loop, const gs_script *scripts, const gs_model *model,
+                    gs_error *error);
+
+#endif

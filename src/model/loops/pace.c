@@ -1,0 +1,143 @@
+/* Tells a wait for the next frame or request, which is intended, from host work or a fixed sleep
+ * that starves the GPU. Both leave a pause between iterations; only the first gives way when the
+ * work grows, keeps to a clock, or dwarfs the work while the thread sleeps. */
+#include "model/host_state.h"
+#include "model/loops/measure.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define MOST_BEATS 2048
+#define SHORTEST_PAUSE (20 * GS_US)
+
+/* From one iteration's first call to the next one's. */
+typedef struct {
+    int64_t start, period;
+    int64_t work;  /* until its last call ends */
+    int64_t pause; /* the rest */
+    int64_t idle;  /* the part of the pause after its GPU work ended */
+} beat;
+
+typedef GS_LIST(beat) beats;
+
+typedef struct {
+    int64_t median, spread; /* the median distance from the median */
+} usual;
+
+static beats collect_beats(const gs_loop *loop, const gs_model *model)
+{
+    const gs_call *calls = model->trace->calls.at;
+    beats list = {0};
+    size_t count = loop->iterations.count;
+    for (size_t i = count > MOST_BEATS ? (count - MOST_BEATS) / 2 : 0;
+         i + 1 < count && list.count < MOST_BEATS; i++) {
+        const gs_iteration *iteration = &loop->iterations.at[i];
+        if (iteration->start + iteration->period != iteration[1].start)
+            continue;
+        int64_t start = calls[iteration->first_call].start;
+        int64_t next = calls[iteration[1].first_call].start;
+        int64_t done = iteration->start + iteration->latency;
+        int64_t end = gs_min(calls[gs_iteration_last_call(model, loop, iteration)].end, done);
+        GS_PUSH(list, (beat){start, next - start, end - start, next - end, next - done});
+    }
+    return list;
+}
+
+static usual usual_of(gs_values *values)
+{
+    usual result = {gs_values_quantile(values, 0.5, 0), 0};
+    GS_EACH(value, *values)
+        *value = llabs(*value - result.median);
+    result.spread = gs_values_quantile(values, 0.5, 0);
+    free(values->at);
+    return result;
+}
+
+static usual usual_member(const beats *list, size_t offset)
+{
+    gs_values values = {0};
+    GS_EACH(item, *list)
+        GS_PUSH(values, *(const int64_t *)((const char *)item + offset));
+    return usual_of(&values);
+}
+
+#define USUAL(list, member) usual_member(list, offsetof(beat, member))
+
+/* Whether iterations with unusually much or little work still take the usual period. */
+static bool pause_gives_way(const beats *list, usual period, usual work, usual pause)
+{
+    int64_t least = gs_max(4 * period.spread, 5 * GS_US);
+    int64_t kept = 0;
+    int64_t tried = 0;
+    GS_EACH(item, *list) {
+        int64_t more = item->work - work.median;
+        if (llabs(more) < least || more > pause.median)
+            continue;
+        tried++;
+        kept += 3 * llabs(item->period - period.median) < llabs(more);
+    }
+    return kept >= 3 && 3 * kept >= 2 * tried;
+}
+
+/* Errors of a free-running loop add up as a random walk does; against a clock they do not. */
+static bool keeps_to_clock(const beats *list, usual period, usual work, usual pause)
+{
+    size_t apart = (size_t)gs_min((int64_t)list->count / 8, 64);
+    int64_t noise = gs_max(period.spread, work.spread);
+    if (apart < 12 || noise < 300 || 2 * pause.spread < period.spread)
+        return false;
+    gs_values sums = {0};
+    for (size_t i = apart; i < list->count; i++)
+        GS_PUSH(sums, list->at[i].start - list->at[i - apart].start);
+    return (double)usual_of(&sums).spread <= fmax(1.4, 0.25 * sqrt((double)apart)) * (double)noise;
+}
+
+static gs_host_state state_in_pauses(const beats *list, const gs_loop *loop, const gs_model *model)
+{
+    gs_spans pauses = {0};
+    for (size_t i = 0; i < list->count; i += list->count / 128 + 1) {
+        const beat *item = &list->at[i];
+        GS_PUSH(pauses, (gs_span){item->start + item->work, item->start + item->period});
+    }
+    gs_host_state state = gs_host_state_find(model, loop->thread, pauses.at, pauses.count);
+    free(pauses.at);
+    return state;
+}
+
+static bool judge(const beats *list, const gs_loop *loop, const gs_model *model)
+{
+    usual idle = USUAL(list, idle);
+    if (idle.median < SHORTEST_PAUSE)
+        return false;
+    usual period = USUAL(list, period);
+    usual work = USUAL(list, work);
+    usual pause = USUAL(list, pause);
+    if (20 * idle.median < period.median)
+        return false;
+    if (pause_gives_way(list, period, work, pause) || keeps_to_clock(list, period, work, pause))
+        return true;
+
+    gs_host_state state = state_in_pauses(list, loop, model);
+    if (state.running > state.asleep + state.unknown)
+        return false;
+    bool asleep = state.asleep > state.running + state.unknown;
+    int64_t latency = period.median - idle.median;
+    int64_t deadline = model->settings->deadline;
+    if (deadline && latency < deadline &&
+        (20 * period.median >= 19 * deadline || (asleep && idle.median >= latency)))
+        return true;
+    bool steady = 50 * period.spread <= period.median;
+    bool on_request = 4 * period.spread >= period.median;
+    if (asleep && on_request && idle.median >= 4 * latency && idle.median >= GS_MS)
+        return true;
+    return idle.median >= 5 * GS_MS && idle.median >= (asleep ? 10 : 20) * latency &&
+           (asleep || steady);
+}
+
+bool gs_loop_is_paced(const gs_loop *loop, const gs_model *model)
+{
+    beats list = collect_beats(loop, model);
+    bool paced = list.count >= 3 && judge(&list, loop, model);
+    free(list.at);
+    return paced;
+}

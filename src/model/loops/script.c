@@ -1,0 +1,127 @@
+#include "model/loops/script.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_telling(const gs_model *model, uint32_t call)
+{
+    const gs_call *at = &model->trace->calls.at[call];
+    switch (gs_call_api(model->trace, at)->class) {
+    case GS_API_OTHER:
+    case GS_API_INQUIRY:
+        return at->op != GS_NONE;
+    case GS_API_POLL:
+        return model->waits[call].kind == GS_WAIT_SYNC;
+    default:
+        return true;
+    }
+}
+
+static gs_token make_token(const gs_trace *trace, uint32_t call)
+{
+    gs_api_class class = gs_call_api(trace, &trace->calls.at[call])->class;
+    bool launch = class == GS_API_LAUNCH || class == GS_API_GRAPH_LAUNCH;
+    return (gs_token){.call = call,
+                      .work = launch || class == GS_API_COPY || class == GS_API_MEMSET,
+                      .launch = launch,
+                      .sync = class == GS_API_DEVICE_SYNC || class == GS_API_STREAM_SYNC ||
+                              class == GS_API_EVENT_SYNC || class == GS_API_POLL,
+                      .record = class == GS_API_EVENT_RECORD};
+}
+
+/* Sizes are left out: they vary with the data, and the program's course does not. */
+static uint64_t *hash_shapes(const gs_trace *trace)
+{
+    uint64_t *hashes = gs_alloc(trace->shapes.count, sizeof *hashes);
+    for (size_t i = 0; i < trace->shapes.count; i++) {
+        const gs_shape_row *shape = &trace->shapes.at[i];
+        hashes[i] = gs_hash_text((uint64_t)shape->direction, shape->name);
+    }
+    return hashes;
+}
+
+static uint64_t hash_call(const gs_model *model, const uint64_t *shapes, const gs_call *call)
+{
+    const gs_trace *trace = model->trace;
+    uint64_t route = call->stack == GS_NONE ? 0 : model->sites.route_of_frame[call->stack];
+    uint64_t key = route << 16 | call->api;
+    bool one_op = call->op != GS_NONE && gs_call_api(trace, call)->class != GS_API_GRAPH_LAUNCH;
+    return gs_hash_mix(one_op ? shapes[trace->ops.at[call->op].shape] : 0, key);
+}
+
+static bool is_framework_launch(const gs_model *model, uint32_t call)
+{
+    const gs_trace *trace = model->trace;
+    uint32_t op = trace->calls.at[call].op;
+    gs_dialect dialect = gs_model_site(model, call)->dialect;
+    return dialect == GS_DIALECT_PYTORCH || dialect == GS_DIALECT_JAX ||
+           (op != GS_NONE && strstr(gs_op_shape(trace, &trace->ops.at[op])->name, "at::native"));
+}
+
+static bool runs_framework(const gs_script *script)
+{
+    size_t launches = 0;
+    size_t known = 0;
+    GS_EACH(token, script->tokens) {
+        launches += token->launch;
+        known += token->launch && is_framework_launch(script->model, token->call);
+    }
+    return 4 * known > launches;
+}
+
+gs_script *gs_scripts_build(const gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    gs_script *scripts = gs_alloc(trace->threads.count, sizeof *scripts);
+    gs_map *numbers = gs_alloc(trace->threads.count, sizeof *numbers);
+    uint64_t *shapes = hash_shapes(trace);
+    for (uint32_t i = model->first_call; i < model->end_call; i++) {
+        if (!is_telling(model, i))
+            continue;
+        const gs_call *call = &trace->calls.at[i];
+        gs_script *script = &scripts[call->thread];
+        uint32_t token = gs_map_number(&numbers[call->thread], hash_call(model, shapes, call));
+        if (token == script->tokens.count)
+            GS_PUSH(script->tokens, make_token(trace, i));
+        GS_PUSH(script->steps, (gs_step){i, token});
+    }
+    for (uint32_t i = 0; i < trace->threads.count; i++) {
+        scripts[i].model = model;
+        scripts[i].thread = i;
+        scripts[i].framework = runs_framework(&scripts[i]);
+        gs_map_free(&numbers[i]);
+    }
+    free(shapes);
+    free(numbers);
+    return scripts;
+}
+
+void gs_scripts_free(gs_script *scripts, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        free(scripts[i].steps.at);
+        free(scripts[i].tokens.at);
+    }
+    free(scripts);
+}
+
+uint32_t gs_script_find(const gs_script *script, int64_t time)
+{
+    uint32_t low = 0;
+    uint32_t high = (uint32_t)script->steps.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (gs_script_call(script, middle)->start < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool gs_script_waits(const gs_script *script, uint32_t step)
+{
+    const gs_wait *wait = &script->model->waits[script->steps.at[step].call];
+    return gs_script_token(script, step)->sync || wait->kind == GS_WAIT_HIDDEN ||
+           wait->kind == GS_WAIT_OWN;
+}
