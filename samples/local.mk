@@ -11,6 +11,7 @@ SAMPLES = \
 	samples/fft-plan \
 	samples/fft-streams \
 	samples/host-work \
+	samples/jitter \
 	samples/launch-chain \
 	samples/low-occupancy \
 	samples/managed-bounce \
@@ -69,7 +70,8 @@ samples:
 	@echo 'The samples need nvcc: install the CUDA toolkit and run configure again.' >&2; exit 1
 endif
 
-EXTRA_DIST += tests/support/pairs.py tests/bench/accuracy.py tests/bench/scoreboard.py
+EXTRA_DIST += tests/support/pairs.py tests/support/jitter.py
+EXTRA_DIST += tests/bench/accuracy.py tests/bench/scoreboard.py
 
 ACCURACY = PYTHONPATH=$(srcdir)/tests PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m bench.accuracy \
 	--gapscope ./gapscope --samples samples
