@@ -1,6 +1,7 @@
 # `make check` runs the cmocka programs in TESTS, then pytest on everything else under tests/.
 include tests/unit/local.mk
 include tests/python/local.mk
+include tests/calibrate/local.mk
 
 EXTRA_DIST += tests/conftest.py
 EXTRA_DIST += pytest.ini

@@ -20,7 +20,7 @@ static const gs_command *const commands[] = {
 
     // &gs_ctl_command,
 
-    // &gs_calibrate_command,
+    &gs_calibrate_command,
 
     // &gs_doctor_command,
     NULL,
