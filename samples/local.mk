@@ -32,6 +32,19 @@ SAMPLES = \
 SAMPLE_COMMON = samples/sample.h samples/sample.cuh
 
 EXTRA_DIST += $(SAMPLES:=.cu) $(SAMPLE_COMMON) samples/sample.cpp samples/pairs.toml
+EXTRA_DIST += \
+	samples/python/cupy_plan.py \
+	samples/python/jax_step.py \
+	samples/python/models.py \
+	samples/python/mpi_ranks.py \
+	samples/python/numba_arrays.py \
+	samples/python/sample.py \
+	samples/python/torch_compile.py \
+	samples/python/torch_item.py \
+	samples/python/torch_launches.py \
+	samples/python/torch_loader.py \
+	samples/python/torch_upload.py \
+	samples/python/triton_sync.py
 CLEANFILES += $(SAMPLES) samples/sample.o
 
 .PHONY: samples
@@ -71,14 +84,18 @@ samples:
 endif
 
 EXTRA_DIST += tests/support/pairs.py tests/support/jitter.py
-EXTRA_DIST += tests/bench/accuracy.py tests/bench/scoreboard.py
+EXTRA_DIST += tests/bench/accuracy.py tests/bench/scoreboard.py tests/bench/torch_overhead.py
 
-ACCURACY = PYTHONPATH=$(srcdir)/tests PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m bench.accuracy \
-	--gapscope ./gapscope --samples samples
+# GPU_PYTHON is the Python that has the frameworks.
+GPU_PYTHON = python3
+RUN_GPU_PYTHON = PYTHONPATH=$(srcdir)/tests PYTHONDONTWRITEBYTECODE=1 $(GPU_PYTHON)
+ACCURACY = $(RUN_GPU_PYTHON) -m bench.accuracy --gapscope ./gapscope --samples samples
 
-# Needs a GPU, and a Python with PyTorch for three of the pairs.
-.PHONY: bench-accuracy
+.PHONY: bench-accuracy bench-torch
 bench-accuracy: all samples
 	XDG_CACHE_HOME='$(abs_builddir)/accuracy' ./gapscope calibrate >&2
 	-XDG_CACHE_HOME='$(abs_builddir)/accuracy' $(ACCURACY) collect accuracy $(ACCURACY_FLAGS)
 	$(ACCURACY) score accuracy $(ACCURACY_FLAGS)
+
+bench-torch: all
+	$(RUN_GPU_PYTHON) -m bench.torch_overhead --gapscope ./gapscope
