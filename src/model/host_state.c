@@ -1,22 +1,9 @@
 #include "model/host_state.h"
 
 #include "model/model.h"
+#include "util/timed.h"
 
 #include <stdlib.h>
-
-/* Both lists of a thread start with a time, and are sorted by it. */
-static size_t first_after(const void *rows, size_t count, size_t size, int64_t time)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (*(const int64_t *)((const char *)rows + middle * size) <= time)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
 
 static int64_t growth(int64_t before, int64_t after)
 {
@@ -50,8 +37,9 @@ static void add_interval(gs_host_state *state, const gs_thread_state_row *before
     state->asleep += own_off - own_queued;
     state->unknown -= part;
     state->system += gs_min(growth(before->system_ns, after->system_ns), part - own_off);
-    state->faults += gs_min(growth(before->minor_faults, after->minor_faults), INT32_MAX) +
-                     gs_min(growth(before->major_faults, after->major_faults), INT32_MAX);
+    int64_t major = gs_min(growth(before->major_faults, after->major_faults), INT32_MAX);
+    state->faults += gs_min(growth(before->minor_faults, after->minor_faults), INT32_MAX) + major;
+    state->major_faults += major;
     state->preemptions += gs_min(preemptions, INT32_MAX);
 }
 
@@ -60,7 +48,7 @@ static void add_span(gs_host_state *state, const gs_thread *thread, gs_span span
     const gs_thread_state_row *rows = thread->states.at;
     size_t count = thread->states.count;
     state->unknown += gs_max(0, span.end - span.start);
-    size_t i = first_after(rows, count, sizeof *rows, span.start);
+    size_t i = GS_ROW_AFTER(thread->states, span.start);
     for (i += i == 0; i < count && rows[i - 1].time_ns < span.end; i++)
         add_interval(state, &rows[i - 1], &rows[i], span);
 }
@@ -80,7 +68,7 @@ static void name_function(gs_host_state *state, const gs_model *model, const gs_
     uint32_t most = 0;
     int64_t total = 0;
     for (const gs_span *span = spans; span < spans + count; span++) {
-        for (size_t i = first_after(rows, thread->samples.count, sizeof *rows, span->start - 1);
+        for (size_t i = GS_ROW_AFTER(thread->samples, span->start - 1);
              i < thread->samples.count && rows[i].time_ns < span->end; i++, total++) {
             uint32_t site = gs_sites_index(&model->sites, (uint32_t)rows[i].stack);
             const gs_place *place = &model->sites.list.at[site].place;

@@ -11,9 +11,10 @@ typedef struct {
     int64_t running, asleep;
     int64_t not_scheduled; /* ready to run, with no CPU to run on */
     int64_t unknown;
-    int64_t system;              /* the part of `running` spent in the kernel */
-    int64_t faults, preemptions; /* in the intervals between readings that touch the spans */
-    gs_place function;           /* where most of the samples fell; all NULL with none */
+    int64_t system; /* the part of `running` spent in the kernel */
+    int64_t faults, major_faults,
+        preemptions;   /* in the intervals between readings that touch the spans */
+    gs_place function; /* where most of the samples fell; all NULL with none */
     double function_share;
 } gs_host_state;
 

@@ -20,3 +20,5 @@ libanalyzer_a_SOURCES += src/model/loops/marked.c src/model/loops/marked.h
 libanalyzer_a_SOURCES += src/model/loops/measure.c src/model/loops/measure.h
 libanalyzer_a_SOURCES += src/model/loops/pace.c
 libanalyzer_a_SOURCES += src/model/loops/script.c src/model/loops/script.h
+libanalyzer_a_SOURCES += src/model/spikes.c src/model/spikes.h
+libanalyzer_a_SOURCES += src/model/spikes_profile.c src/model/spikes_profile.h

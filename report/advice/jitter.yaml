@@ -1,0 +1,106 @@
+# The jitter rule: a title and a fix for each cause of a slow iteration.
+jitter.why: >-
+  {count} of {iterations} iterations[[ missed the deadline of {deadline} and]] took up to {longest}
+  instead of {typical}[[, one every {period}]]. In iteration {example}, {evidence}
+
+jitter.gpu-work.title: "{kernel} runs longer in some iterations"
+jitter.gpu-work.fix: >-
+  look at what it is given in those iterations, and bound or split that work. If all kernels slow
+  down together, record with --gpu-clocks; if other programs use this GPU, record them too
+
+jitter.extra-work.title: Some iterations give the GPU extra work
+jitter.extra-work.fix:
+  cuda: >-
+    move that work to a low-priority stream that the loop does not wait for, or spread it over
+    several iterations. If it tunes for a new size, run every size once before the loop
+  pytorch: >-
+    if a new input shape sets off tuning or compiling, pad inputs to a few shapes and run each
+    before the loop, or turn torch.backends.cudnn.benchmark off; otherwise move the work to a side
+    stream
+
+jitter.first-use.fix: >-
+  run every kernel and input size once before the loop, or set CUDA_MODULE_LOADING=EAGER to load
+  all kernels at the start
+
+jitter.slow-call.title: "{call} stalls some iterations"
+jitter.slow-call.fix: >-
+  a typical iteration does without this call; make it once before the loop and keep its result
+jitter.slow-call-memory.fix:
+  cuda: >-
+    allocate the largest size that is needed before the loop, and reuse it. For cudaMallocAsync,
+    grow the pool first and raise cudaMemPoolAttrReleaseThreshold
+  pytorch: >-
+    run the largest input before the loop, so that the caching allocator has grown, and do not
+    call torch.cuda.empty_cache() in it
+  cupy: >-
+    run the largest input before the loop, so that the memory pool has grown, and do not call
+    free_all_blocks() in it
+jitter.slow-call-usual.fix: >-
+  the call is quick in other iterations, so it probably waits for a lock in the driver. Look for
+  other threads that allocate, free or load modules at those times, and move that out of the run
+jitter.slow-call-polling.fix: >-
+  the regular beat makes a monitor such as nvidia-smi the suspect, as its queries hold a lock in
+  the driver; the trace cannot prove it. Stop the monitor (and --gpu-clocks) and record again
+
+jitter.other-stream.title: Other work on the GPU holds some iterations up
+jitter.other-stream.fix: >-
+  give the loop a high-priority stream (cudaStreamCreateWithPriority), wait for that stream alone,
+  and split the other work into short blocks, since a block that has started is not interrupted
+jitter.other-stream-process.fix: >-
+  give the loop a GPU or a MIG slice of its own, or run both processes under MPS
+
+jitter.gpu-clocks.title: The GPU's clock drops in some iterations
+jitter.gpu-clocks.fix: >-
+  lock the clock at a rate that the GPU can hold (nvidia-smi --lock-gpu-clocks, as root), and check
+  its power limit and cooling
+
+jitter.host-running.title: Host code runs long in some iterations
+jitter.host-running.fix:
+  cuda: >-
+    move the occasional work before this line to another thread, or spread it over iterations.
+    Record with --sample to have the function named
+  python: >-
+    if it is garbage collection, call gc.freeze() after set-up, or gc.disable() and collect between
+    runs; otherwise move the occasional work before this line out of the loop
+jitter.host-running-named.fix: >-
+  move the occasional work in {function}() to another thread, or spread it over iterations
+
+jitter.host-asleep.title: The loop's thread sleeps in some iterations
+jitter.host-asleep.fix:
+  cuda: >-
+    look for a lock, a log write, a read or a sleep before this line, and hand it to another thread
+    through a queue that never blocks
+  pytorch: >-
+    if it waits for a DataLoader, set persistent_workers=True and raise num_workers or
+    prefetch_factor; otherwise move logging and checkpoints to another thread
+
+jitter.preempted.title: Other threads take the loop's CPU in some iterations
+jitter.preempted.fix: >-
+  pin the loop's thread to a core and keep other threads off it (taskset, cpusets), or give it a
+  real-time priority (chrt -f)
+
+jitter.page-faults.title: Page faults stall some iterations
+jitter.page-faults.fix: >-
+  allocate and touch the memory before the loop and reuse it. mlockall keeps it resident; on a
+  machine with several sockets, bind the process to one (numactl)
+
+jitter.cpu-quota.title: The container's CPU quota stops some iterations
+jitter.cpu-quota.fix: >-
+  raise or remove the CPU limit (cpu.max), or use fewer busy threads. A thread that spins in a sync
+  uses up the quota too; cudaDeviceScheduleBlockingSync makes it sleep
+
+jitter.host.title: The host stalls outside CUDA in some iterations
+jitter.host.fix: >-
+  look at the code before this line. This trace has no thread state for that time; a recording by
+  gapscope tells whether the thread ran, slept or had no CPU
+
+jitter.unexplained.title: Some iterations are slow for a reason that the trace does not show
+jitter.unexplained.fix: >-
+  check whether another program uses this GPU, and record it too; --gpu-clocks and --sample add
+  further evidence
+
+jitter.usual.title: Even a typical iteration misses the deadline
+jitter.usual.why: >-
+  it takes {typical}, and {count} of {iterations} iterations missed the deadline of {deadline}.
+  The largest part: {evidence}
+jitter.usual.fix: shorten the usual iteration first; removing spikes alone cannot meet this deadline

@@ -1,0 +1,167 @@
+#include "rules/jitter_evidence.h"
+
+#include "model/place.h"
+#include "util/units.h"
+
+#include <inttypes.h>
+
+#define TIME(ns) gs_time_text(ns).text
+#define COUNT(count) gs_count_text(count).text
+
+const gs_site *gs_tally_site(const gs_model *model, const gs_tally *tally)
+{
+    return tally->call == GS_NONE ? model->sites.list.at : gs_model_site(model, tally->call);
+}
+
+const char *gs_tally_call(const gs_model *model, const gs_tally *tally)
+{
+    if (tally->call == GS_NONE)
+        return NULL;
+    const char *via = gs_model_site(model, tally->call)->via;
+    return via ? via : gs_call_api(model->trace, &model->trace->calls.at[tally->call])->name;
+}
+
+static gs_name op_text(const gs_model *model, uint32_t op)
+{
+    if (op == GS_NONE)
+        return (gs_name){"GPU work"};
+    return gs_shape_text(gs_op_shape(model->trace, &model->trace->ops.at[op]));
+}
+
+static const char *line_text(gs_arena *arena, const gs_model *model, gs_line_kind kind,
+                             const gs_tally *tally)
+{
+    const char *call = gs_tally_call(model, tally);
+    switch (kind) {
+    case GS_LINE_HOST:
+        return call ? gs_arena_print(arena, "host code before %s", call) : "host code";
+    case GS_LINE_CALL:
+        return gs_arena_copy(arena, call);
+    case GS_LINE_WAIT:
+        return call ? gs_arena_print(arena, "waiting in %s", call) : "waiting for the GPU";
+    case GS_LINE_QUEUE_FULL:
+        return "waiting for room in the launch queue";
+    case GS_LINE_TRACER:
+        return "the tracer";
+    default:
+        return gs_arena_print(arena, "GPU: %s", op_text(model, tally->op).text);
+    }
+}
+
+static const char *took_text(gs_arena *arena, const char *what, const gs_line *line)
+{
+    if (!line->typical.count)
+        return gs_arena_print(arena, "%s took %s", what, TIME(line->now.ns));
+    return gs_arena_print(arena, "%s took %s instead of %s", what, TIME(line->now.ns),
+                          TIME(line->typical.ns));
+}
+
+static const char *host_evidence(gs_arena *arena, const gs_model *model, const gs_spike *spike)
+{
+    const gs_line *line = &spike->line;
+    const char *took = took_text(arena, line_text(arena, model, line->kind, &line->now), line);
+    const char *in =
+        spike->function.function ? gs_arena_print(arena, " in %s()", spike->function.function) : "";
+    switch (spike->cause) {
+    case GS_SPIKE_HOST_RUNNING:
+        return gs_arena_print(arena, "%s, with the thread running%s", took, in);
+    case GS_SPIKE_HOST_ASLEEP:
+        return gs_arena_print(arena, "%s, with the thread asleep%s", took, in);
+    case GS_SPIKE_PAGE_FAULTS:
+        return gs_arena_print(arena, "%s, with %s page fault%s%s", took, COUNT(spike->count),
+                              spike->count == 1 ? "" : "s", in);
+    case GS_SPIKE_PREEMPTED:
+        return gs_arena_print(arena, "the thread was ready to run but had no CPU for %s",
+                              TIME(spike->ns));
+    case GS_SPIKE_CPU_QUOTA:
+        return gs_arena_print(arena, "the thread was stopped for %s while its cgroup was throttled",
+                              TIME(spike->ns));
+    default:
+        return took;
+    }
+}
+
+static const char *stranger_evidence(gs_arena *arena, const gs_model *model, const gs_spike *spike)
+{
+    const gs_trace *trace = model->trace;
+    if (spike->stranger == GS_NONE)
+        return gs_arena_print(arena, "another process held the GPU for %s", TIME(spike->ns));
+    const gs_op *op = &trace->ops.at[spike->stranger];
+    const char *from = "";
+    if (op->call != GS_NONE) {
+        const gs_place *place = &gs_model_site(model, op->call)->place;
+        from = gs_arena_print(arena, ", launched by thread %" PRId64 "%s%s,",
+                              trace->threads.at[trace->calls.at[op->call].thread].id,
+                              gs_place_known(place) ? " at " : "", gs_place_text(place).text);
+    }
+    return gs_arena_print(arena, "%s on stream %" PRId64 "%s was in the way for %s",
+                          op_text(model, spike->stranger).text, trace->streams.at[op->stream].id,
+                          from, TIME(spike->ns));
+}
+
+static const char *unexplained_evidence(gs_arena *arena, const gs_model *model,
+                                        const gs_spike *spike)
+{
+    const gs_line *line = &spike->line;
+    if (!line->now.count)
+        return "no part of it stands out";
+    if (line->kind == GS_LINE_OP)
+        return gs_arena_print(arena, "%s started %s late, with nothing recorded in its way",
+                              op_text(model, line->now.op).text, TIME(spike->ns));
+    if (line->kind == GS_LINE_CALL)
+        return gs_arena_print(arena, "%s returned %s after the GPU had finished",
+                              gs_tally_call(model, &line->now), TIME(line->now.ns));
+    return took_text(arena, line_text(arena, model, line->kind, &line->now), line);
+}
+
+const char *gs_spike_evidence(gs_arena *arena, const gs_model *model, const gs_spike *spike)
+{
+    const gs_line *line = &spike->line;
+    const char *loading = spike->first_use ? ", loading or compiling GPU code" : "";
+    switch (spike->cause) {
+    case GS_SPIKE_GPU_WORK:
+        return took_text(arena, op_text(model, line->now.op).text, line);
+    case GS_SPIKE_GPU_CLOCKS:
+        return gs_arena_print(arena, "%s, with the SM clock at %s MHz instead of %s",
+                              took_text(arena, op_text(model, line->now.op).text, line),
+                              COUNT(spike->mhz), COUNT(spike->typical_mhz));
+    case GS_SPIKE_EXTRA_WORK:
+        return gs_arena_print(arena, "%s more GPU operation%s than usual, chiefly %s, added %s%s",
+                              COUNT(spike->count), spike->count == 1 ? "" : "s",
+                              op_text(model, line->now.op).text, TIME(spike->ns), loading);
+    case GS_SPIKE_SLOW_CALL:
+        return gs_arena_print(arena, "%s%s",
+                              took_text(arena, gs_tally_call(model, &line->now), line), loading);
+    case GS_SPIKE_QUEUE_FULL:
+        return gs_arena_print(arena, "calls waited %s for room in the launch queue",
+                              TIME(line->now.ns));
+    case GS_SPIKE_OTHER_STREAM:
+        return stranger_evidence(arena, model, spike);
+    case GS_SPIKE_TRACER:
+        return gs_arena_print(arena, "the tracer's own work added %s", TIME(spike->ns));
+    case GS_SPIKE_UNEXPLAINED:
+        return unexplained_evidence(arena, model, spike);
+    default:
+        return host_evidence(arena, model, spike);
+    }
+}
+
+static void add_lines(gs_analysis *analysis, const gs_profile *profile, bool gpu)
+{
+    gs_arena *arena = &analysis->arena;
+    GS_EACH(line, profile->lines) {
+        const gs_tally *shown = line->now.count ? &line->now : &line->typical;
+        if ((line->kind == GS_LINE_OP) == gpu)
+            GS_PUSH(analysis->iteration_lines,
+                    (gs_iteration_line){
+                        line_text(arena, profile->model, line->kind, shown),
+                        gs_place_copy(arena, &gs_tally_site(profile->model, shown)->place),
+                        line->now.count, line->now.ns, line->typical.count, line->typical.ns});
+    }
+}
+
+void gs_iteration_lines_fill(gs_analysis *analysis, const gs_profile *profile)
+{
+    add_lines(analysis, profile, false);
+    add_lines(analysis, profile, true);
+}

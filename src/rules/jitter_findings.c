@@ -1,0 +1,282 @@
+#include "rules/jitter_findings.h"
+
+#include "model/place.h"
+#include "rules/jitter_evidence.h"
+#include "util/units.h"
+
+#include <stdlib.h>
+
+/* Interrupts and the like add this much to an iteration on a quiet machine. */
+#define ORDINARY_NOISE (250 * GS_US)
+/* A stall that happened only once or twice needs to be this long. */
+#define LONE_STALL (2 * GS_MS)
+#define FEWEST_RECURRING 3
+/* Smaller spikes count where they are frequent enough to cost this share of the loop. */
+#define COSTLY_SHARE 0.05
+#define SMALLEST_SPIKE (20 * GS_US)
+/* No monitor polls the driver more often than this. */
+#define SHORTEST_POLL (50 * GS_MS)
+
+typedef GS_LIST(const gs_spike *) group;
+
+static bool is_more_than_noise(const gs_slow_loop *slow, const gs_spike *spike)
+{
+    return !spike->as_usual && (slow->deadline || spike->extra >= ORDINARY_NOISE);
+}
+
+/* Neighbours are one event. */
+static int64_t period_of(const group *spikes)
+{
+    gs_values gaps = {0};
+    int64_t latest = spikes->count ? spikes->at[0]->span.start : 0;
+    for (size_t i = 1; i < spikes->count; i++) {
+        const gs_span *span = &spikes->at[i]->span;
+        if (span->start <= spikes->at[i - 1]->span.end)
+            continue;
+        GS_PUSH(gaps, span->start - latest);
+        latest = span->start;
+    }
+    int64_t median = gs_values_quantile(&gaps, 0.5, 0);
+    size_t regular = 0;
+    GS_EACH(gap, gaps)
+        regular += llabs(*gap - median) <= median / 10;
+    bool periodic = regular >= 3 && 5 * regular >= 4 * gaps.count;
+    free(gaps.at);
+    return periodic ? median : 0;
+}
+
+int64_t gs_slow_loop_period(const gs_slow_loop *slow)
+{
+    group notable = {0};
+    GS_EACH(spike, slow->spikes) {
+        if (is_more_than_noise(slow, spike) && spike->cause != GS_SPIKE_TRACER)
+            GS_PUSH(notable, spike);
+    }
+    int64_t period = period_of(&notable);
+    free(notable.at);
+    return period;
+}
+
+static bool call_counts_vary(const gs_loop *loop)
+{
+    const gs_iteration *typical = &loop->iterations.at[loop->typical];
+    size_t different = 0;
+    GS_EACH(iteration, loop->iterations)
+        different +=
+            iteration->end_call - iteration->first_call != typical->end_call - typical->first_call;
+    return 4 * different > loop->iterations.count;
+}
+
+/* A host that runs ahead can stall, and no result comes later for it. */
+static bool is_absorbed(const gs_slow_loop *slow, const gs_spike *spike)
+{
+    const gs_loop *loop = slow->loop;
+    const gs_iteration *typical = &loop->iterations.at[loop->typical];
+    bool on_host = spike->line.kind == GS_LINE_HOST || spike->line.kind == GS_LINE_CALL;
+    if (loop->paced || !on_host || typical->latency <= typical->period)
+        return false;
+    int64_t length = spike->span.end - spike->span.start;
+    for (size_t device = 0; device < slow->model->trace->devices.count; device++) {
+        if (length - gs_spans_overlap(&slow->model->busy[device], spike->span) < spike->extra / 2)
+            return true;
+    }
+    return false;
+}
+
+static int64_t total_extra(const group *spikes)
+{
+    int64_t sum = 0;
+    GS_EACH(spike, *spikes)
+        sum += gs_max((*spike)->extra, 0);
+    return sum;
+}
+
+static void keep_at_least(group *spikes, int64_t extra)
+{
+    size_t kept = 0;
+    GS_EACH(spike, *spikes) {
+        if ((*spike)->extra >= extra)
+            spikes->at[kept++] = *spike;
+    }
+    spikes->count = kept;
+}
+
+static const gs_spike *worst_of(const group *spikes)
+{
+    const gs_spike *worst = spikes->at[0];
+    GS_EACH(spike, *spikes)
+        worst = (*spike)->extra > worst->extra ? *spike : worst;
+    return worst;
+}
+
+/* With no deadline, leaves out what is noise or the loop's own way of working. */
+static void keep_worthwhile(group *spikes, const gs_slow_loop *slow, gs_spike_cause cause)
+{
+    const gs_loop *loop = slow->loop;
+    bool by_design = cause == GS_SPIKE_EXTRA_WORK && 4 * spikes->count > loop->iterations.count;
+    keep_at_least(spikes, cause == GS_SPIKE_UNEXPLAINED ? LONE_STALL : SMALLEST_SPIKE);
+    bool costly = gs_share(total_extra(spikes), loop->span.end - loop->span.start) >= COSTLY_SHARE;
+    if (!costly || spikes->count < (size_t)FEWEST_RECURRING * 2)
+        keep_at_least(spikes, ORDINARY_NOISE);
+    bool lone = spikes->count && spikes->count < FEWEST_RECURRING;
+    if (by_design ||
+        (lone && (cause == GS_SPIKE_UNEXPLAINED || worst_of(spikes)->extra < LONE_STALL)))
+        spikes->count = 0;
+}
+
+/* The worst spike at the line that loses most time. */
+static const gs_spike *find_example(const group *spikes, const gs_model *model)
+{
+    gs_map numbers = {0};
+    gs_values lost = {0};
+    const gs_spike *example = spikes->at[0];
+    for (int pass = 0; pass < 2; pass++) {
+        int64_t most = -1;
+        GS_EACH(spike, *spikes) {
+            uint32_t line =
+                gs_map_number(&numbers, gs_tally_site(model, &(*spike)->line.now)->line_id);
+            if (line >= lost.count)
+                GS_PUSH(lost, 0);
+            int64_t *sum = &lost.at[line];
+            *sum += pass == 0 ? gs_max((*spike)->extra, 0) : 0;
+            if (*sum > most || (*sum == most && (*spike)->extra > example->extra)) {
+                most = *sum;
+                example = *spike;
+            }
+        }
+    }
+    free(lost.at);
+    gs_map_free(&numbers);
+    return example;
+}
+
+static const char *fix_key(gs_arena *arena, const gs_model *model, const gs_spike *example,
+                           int64_t period)
+{
+    const char *variant = "";
+    if (example->first_use &&
+        (example->cause == GS_SPIKE_SLOW_CALL || example->cause == GS_SPIKE_EXTRA_WORK))
+        return "jitter.first-use.fix";
+    if (example->cause == GS_SPIKE_SLOW_CALL) {
+        const gs_call *call = &model->trace->calls.at[example->line.now.call];
+        gs_api_class class = gs_call_api(model->trace, call)->class;
+        if (example->line.typical.count && period >= SHORTEST_POLL)
+            variant = "-polling";
+        else if (class == GS_API_ALLOCATE || class == GS_API_FREE)
+            variant = "-memory";
+        else if (example->line.typical.count)
+            variant = "-usual";
+    } else if (example->cause == GS_SPIKE_OTHER_STREAM && example->stranger == GS_NONE) {
+        variant = "-process";
+    } else if (example->cause == GS_SPIKE_HOST_RUNNING && example->function.function) {
+        variant = "-named";
+    }
+    return gs_arena_print(arena, "jitter.%s%s.fix", gs_spike_cause_name(example->cause), variant);
+}
+
+static gs_finding finding_at(gs_arena *arena, const gs_slow_loop *slow, const gs_spike *example)
+{
+    const gs_model *model = slow->model;
+    const gs_trace *trace = model->trace;
+    const gs_tally *at = &example->line.now;
+    gs_finding finding = {.rule = "jitter",
+                          .site = gs_site_copy(arena, gs_tally_site(model, at)),
+                          .instance = example->span};
+    if (example->cause == GS_SPIKE_SLOW_CALL) {
+        finding.call = gs_arena_copy(arena, gs_tally_call(model, at));
+        finding.api = gs_arena_copy(arena, gs_call_api(trace, &trace->calls.at[at->call])->name);
+    }
+    if (example->line.kind == GS_LINE_OP && at->op != GS_NONE)
+        finding.kernel =
+            gs_arena_copy(arena, gs_shape_text(gs_op_shape(trace, &trace->ops.at[at->op])).text);
+    gs_facts *facts = &finding.facts;
+    gs_facts_add(facts, arena, "cause", "%s", gs_spike_cause_name(example->cause));
+    gs_facts_add(facts, arena, "evidence", "%s", gs_spike_evidence(arena, model, example));
+    gs_facts_add(facts, arena, "iterations", "%s",
+                 gs_count_text((int64_t)slow->loop->iterations.count).text);
+    gs_facts_add(facts, arena, "typical", "%s", gs_time_text(slow->median).text);
+    if (slow->deadline)
+        gs_facts_add(facts, arena, "deadline", "%s", gs_time_text(slow->deadline).text);
+    if (example->function.function)
+        gs_facts_add(facts, arena, "function", "%s", example->function.function);
+    return finding;
+}
+
+static size_t index_of(const gs_loop *loop, const gs_spike *spike)
+{
+    size_t index = 0;
+    while (loop->iterations.at[index].start < spike->span.start)
+        index++;
+    return index;
+}
+
+static void add_finding(gs_analysis *analysis, const gs_slow_loop *slow, const group *spikes)
+{
+    gs_arena *arena = &analysis->arena;
+    const gs_spike *example = find_example(spikes, slow->model);
+    const gs_spike *worst = worst_of(spikes);
+    int64_t period = period_of(spikes);
+    gs_finding finding = finding_at(arena, slow, example);
+    finding.count = (int64_t)spikes->count;
+    finding.affected = total_extra(spikes);
+    finding.title.key = gs_arena_print(arena, "jitter.%s.title", gs_spike_cause_name(worst->cause));
+    finding.why.key = "jitter.why";
+    finding.fix.key = fix_key(arena, slow->model, example, period);
+    gs_facts_add(&finding.facts, arena, "longest", "%s",
+                 gs_time_text(worst->span.end - worst->span.start).text);
+    gs_facts_add(&finding.facts, arena, "example", "%zu", index_of(slow->loop, example));
+    if (period)
+        gs_facts_add(&finding.facts, arena, "period", "%s", gs_time_text(period).text);
+    GS_PUSH(analysis->findings, finding);
+}
+
+/* Not jitter, strictly, but what the user who gives a deadline most needs to know. */
+static void add_usual_miss(gs_analysis *analysis, const gs_slow_loop *slow)
+{
+    const gs_loop *loop = slow->loop;
+    gs_profile profile;
+    gs_profile_start(&profile, slow->model, loop, NULL);
+    gs_profile_take(&profile, &loop->iterations.at[loop->typical]);
+    gs_spike usual = gs_spike_explain(&profile);
+    gs_profile_free(&profile);
+
+    gs_finding finding = finding_at(&analysis->arena, slow, &usual);
+    for (size_t i = loop->warm_up; i < loop->iterations.count; i++) {
+        int64_t over = gs_iteration_time(loop, &loop->iterations.at[i]) - slow->deadline;
+        finding.count += over > 0;
+        finding.affected += gs_max(over, 0);
+    }
+    finding.title.key = "jitter.usual.title";
+    finding.why.key = "jitter.usual.why";
+    finding.fix.key = "jitter.usual.fix";
+    GS_PUSH(analysis->findings, finding);
+}
+
+static bool counts(const gs_slow_loop *slow, const gs_spike *spike, bool passes_vary)
+{
+    if (spike->cause == GS_SPIKE_TRACER || spike->cause == GS_SPIKE_QUEUE_FULL || spike->as_usual)
+        return false;
+    return slow->deadline || !((spike->more_passes && passes_vary) || is_absorbed(slow, spike));
+}
+
+void gs_jitter_findings_add(gs_analysis *analysis, const gs_slow_loop *slow, gs_spans *reported)
+{
+    group groups[GS_SPIKE_CAUSE_COUNT] = {0};
+    bool passes_vary = call_counts_vary(slow->loop);
+    GS_EACH(spike, slow->spikes) {
+        if (counts(slow, spike, passes_vary) && !gs_spans_overlap(reported, spike->span))
+            GS_PUSH(groups[spike->cause], spike);
+    }
+    for (gs_spike_cause cause = 0; cause < GS_SPIKE_CAUSE_COUNT; cause++) {
+        if (!slow->deadline)
+            keep_worthwhile(&groups[cause], slow, cause);
+        if (groups[cause].count)
+            add_finding(analysis, slow, &groups[cause]);
+        GS_EACH(spike, groups[cause])
+            GS_PUSH(*reported, (*spike)->span);
+        free(groups[cause].at);
+    }
+    gs_spans_merge(reported);
+    if (slow->deadline && slow->median > slow->deadline)
+        add_usual_miss(analysis, slow);
+}
