@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) \
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) -DGS_LIBDIR='"$(libdir)"' \
 	$(SQLITE_CFLAGS) $(YAML_CFLAGS) $(YAJL_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARN_CFLAGS) $(SANITIZE_FLAGS)
 AM_LDFLAGS = -pthread $(SANITIZE_FLAGS)
@@ -20,7 +20,7 @@ EXTRA_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-LINT_FLAGS =
+LINT_FLAGS = -DGS_LIBDIR=__FILE__
 EXTRA_DIST = LICENSE
 
 include src/util/local.mk
@@ -32,11 +32,14 @@ include src/model/local.mk
 include src/rules/local.mk
 include src/job/local.mk
 include src/calibrate/local.mk
+include src/check/local.mk
+include src/launch/local.mk
 include src/cli/local.mk
 include report/local.mk
 include cupti/local.mk
 include samples/local.mk
 include man/local.mk
+include packaging/local.mk
 include tests/local.mk
 
 # For .ci/lint, which runs clang-tidy from the top of the source tree.

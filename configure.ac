@@ -26,7 +26,7 @@ AC_CHECK_LIB([supc++], [__cxa_demangle], [:],
 # Warnings and sanitizers
 GS_ADD_FLAGS([WARN_CFLAGS], [-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
   -Wmissing-prototypes -Wold-style-definition -Wundef -Wvla -Wpointer-arith \
-  -Wduplicated-cond -Wlogical-op -Wno-missing-field-initializers])
+  -Wduplicated-cond -Wlogical-op -Wno-missing-field-initializers -Wno-format-truncation])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])],
   [], [enable_werror=no])
 AS_IF([test "x$enable_werror" = xyes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])

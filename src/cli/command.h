@@ -8,13 +8,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What `run` and `record` exit with before the program has started. */
-enum {
-    GS_EXIT_LAUNCH_FAILED = 125,
-    GS_EXIT_CANNOT_RUN = 126,
-    GS_EXIT_NOT_FOUND = 127,
-};
-
 /* A table of these ends with {0}. */
 typedef struct {
     const char *name;  /* without its dashes */

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "launch/child.h"
 #include "util/spelling.h"
 #include "util/text.h"
 

@@ -119,17 +119,23 @@ static int read_file(gs_document *document, const char *path, FILE *file, gs_err
     return result;
 }
 
+static const char default_path[] = GS_CONFIG_NAME;
+
+const char *gs_document_path(const char *path)
+{
+    const char *variable = getenv("GAPSCOPE_CONFIG");
+    if (path)
+        return path;
+    return variable && *variable ? variable : default_path;
+}
+
 int gs_document_load(gs_document *document, const char *path, gs_error *error)
 {
     *document = (gs_document){0};
-    if (!path)
-        path = getenv("GAPSCOPE_CONFIG");
-    bool named = path && *path;
-    if (!named)
-        path = GS_CONFIG_NAME;
+    path = gs_document_path(path);
     FILE *file = fopen(path, "re");
     if (!file)
-        return !named && errno == ENOENT ? 0 : refuse_file(path, error);
+        return path == default_path && errno == ENOENT ? 0 : refuse_file(path, error);
     int result = read_file(document, path, file, error);
     fclose(file);
     return result;

@@ -17,8 +17,10 @@ typedef struct {
     yaml_document_t tree;
 } gs_document;
 
-/* Reads `path`, else the file that GAPSCOPE_CONFIG names, else ./gapscope.yaml. Only the last may
- * be absent, which gives an empty document. On success, release it with gs_document_free. */
+/* `path` unless it is NULL, else the file that GAPSCOPE_CONFIG names, else gapscope.yaml. */
+const char *gs_document_path(const char *path);
+/* Reads that file. One that nobody named may be absent, which gives an empty document. Release it
+ * with gs_document_free. */
 int gs_document_load(gs_document *document, const char *path, gs_error *error);
 int gs_document_parse(gs_document *document, const char *path, const void *bytes, size_t size,
                       gs_error *error);

@@ -1,70 +1,108 @@
 #include "symbols/resolver.h"
 
+#include "trace/database.h"
 #include "trace/writer.h"
 
-#include <sqlite3.h>
+#include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
-typedef GS_LIST(gs_symbol_row) symbol_rows;
+typedef struct {
+    gs_resolver *resolver;
+    bool complete, on_this_host;
+    pid_t pid;
+    GS_LIST(gs_module_row) modules;
+    gs_map module_of_id;
+    GS_LIST(gs_symbol_row) symbols;
+    gs_arena arena;
+} scan;
 
-static const char native_frames[] =
-    "SELECT f.id, f.address, coalesce(m.path, ''), coalesce(m.build_id, '')"
-    " FROM frames f JOIN modules m ON m.id = f.module"
-    " WHERE f.kind = 'native' AND f.id NOT IN (SELECT frame FROM symbols)";
-
-static void add_frame(gs_resolver *resolver, sqlite3_stmt *frame, symbol_rows *rows)
+static int read_meta(void *context, sqlite3_stmt *row)
 {
-    gs_module_row module = {.path = (const char *)sqlite3_column_text(frame, 2),
-                            .build_id = (const char *)sqlite3_column_text(frame, 3)};
-    gs_resolution answer =
-        gs_resolver_find(resolver, &module, (uint64_t)sqlite3_column_int64(frame, 1));
+    scan *state = context;
+    const char *key = gs_row_text(row, 0);
+    char host[HOST_NAME_MAX + 1];
+    if (strcmp(key, "complete") == 0)
+        state->complete = gs_row_number(row, 1) == 1;
+    else if (strcmp(key, "pid") == 0)
+        state->pid = (pid_t)gs_row_number(row, 1);
+    else if (strcmp(key, "host") == 0 && gethostname(host, sizeof host) == 0)
+        state->on_this_host = strcmp(host, gs_row_text(row, 1)) == 0;
+    return 0;
+}
+
+/* A second writer could make the recorder give up. */
+static bool is_being_written(const scan *state)
+{
+    return !state->complete && state->on_this_host && state->pid > 0 && kill(state->pid, 0) == 0;
+}
+
+static int read_module(void *context, sqlite3_stmt *row)
+{
+    scan *state = context;
+    gs_map_set(&state->module_of_id, (uint64_t)gs_row_number(row, 0),
+               (uint32_t)state->modules.count);
+    GS_PUSH(state->modules,
+            (gs_module_row){.path = gs_arena_copy(&state->arena, gs_row_text(row, 1)),
+                            .build_id = gs_arena_copy(&state->arena, gs_row_text(row, 2))});
+    return 0;
+}
+
+static int resolve_frame(void *context, sqlite3_stmt *row)
+{
+    scan *state = context;
+    uint32_t module = gs_map_get(&state->module_of_id, (uint64_t)gs_row_number(row, 2));
+    if (module == GS_NONE || strcmp(gs_row_text(row, 1), "native") != 0)
+        return 0;
+    gs_resolution answer = gs_resolver_find(state->resolver, &state->modules.at[module],
+                                            (uint64_t)gs_row_number(row, 3));
     for (uint32_t depth = 0; depth < answer.count; depth++) {
         const gs_symbol *symbol = &answer.symbols[depth];
-        GS_PUSH(*rows, (gs_symbol_row){sqlite3_column_int64(frame, 0), depth, symbol->function,
-                                       symbol->file, symbol->line});
+        GS_PUSH(state->symbols, (gs_symbol_row){gs_row_number(row, 0), depth, symbol->function,
+                                                symbol->file, symbol->line});
     }
+    return 0;
 }
 
-/* Reads two small tables, not the trace, which may not fit in memory. */
-static int resolve_frames(gs_resolver *resolver, const char *path, symbol_rows *rows,
-                          gs_error *error)
+/* Reads three small tables, not the trace, which may not fit in memory. */
+static int resolve_file(scan *state, const char *path, gs_error *error)
 {
-    sqlite3 *database;
-    sqlite3_stmt *frames = NULL;
-    int status = sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE, NULL);
-    if (status == SQLITE_OK)
-        status = sqlite3_prepare_v2(database, native_frames, -1, &frames, NULL);
-    if (status == SQLITE_OK)
-        while ((status = sqlite3_step(frames)) == SQLITE_ROW)
-            add_frame(resolver, frames, rows);
-    if (status != SQLITE_DONE)
-        gs_fail(error, GS_BAD_TRACE, "cannot read the call stacks in %s: %s.", path,
-                sqlite3_errstr(status));
-    sqlite3_finalize(frames);
-    sqlite3_close(database);
-    return status == SQLITE_DONE ? 0 : -1;
+    gs_database database;
+    if (gs_database_open(&database, path, error) < 0)
+        return -1;
+    bool failed =
+        gs_database_scan(&database, "meta", "key,value", read_meta, state) < 0 ||
+        gs_database_scan(&database, "modules", "id,path,build_id", read_module, state) < 0 ||
+        gs_database_scan(&database, "frames", "id,kind,module,address", resolve_frame, state) < 0;
+    gs_database_close(&database);
+    return failed ? -1 : 0;
 }
 
-static int write_rows(const char *path, const symbol_rows *rows, gs_error *error)
+static int write_symbols(const scan *state, const char *path, gs_error *error)
 {
     gs_writer *writer = gs_writer_append(path, error);
     if (!writer)
         return -1;
     gs_sink *sink = gs_writer_sink(writer);
-    size_t written = 0;
-    while (written < rows->count && sink->add(sink, GS_TABLE_SYMBOLS, &rows->at[written]) == 0)
-        written++;
-    if (written == rows->count)
+    int result = 0;
+    for (size_t i = 0; i < state->symbols.count && result == 0; i++)
+        result = sink->add(sink, GS_TABLE_SYMBOLS, &state->symbols.at[i]);
+    if (result == 0)
         sink->add(sink, GS_TABLE_META, &(gs_meta_row){GS_META_RESOLVED, "1"});
     return gs_writer_close(writer, error);
 }
 
 int gs_symbols_store(gs_resolver *resolver, const char *path, gs_error *error)
 {
-    symbol_rows rows = {0};
-    int result = resolve_frames(resolver, path, &rows, error);
-    if (result == 0)
-        result = write_rows(path, &rows, error);
-    free(rows.at);
+    scan state = {.resolver = resolver};
+    int result = resolve_file(&state, path, error);
+    if (result == 0 && !is_being_written(&state))
+        result = write_symbols(&state, path, error);
+    free(state.modules.at);
+    free(state.symbols.at);
+    gs_map_free(&state.module_of_id);
+    gs_arena_free(&state.arena);
     return result;
 }

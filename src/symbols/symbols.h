@@ -14,8 +14,8 @@ void gs_resolver_free(gs_resolver *resolver);
  * one, and adds a note where a file is gone or has changed. The text goes to the trace's arena. */
 void gs_symbols_resolve(gs_resolver *resolver, gs_trace *trace);
 
-/* Adds the symbols to a trace file that was recorded here just now and is no longer being written.
- * A module that has no build id is therefore trusted. */
+/* Adds the symbols to a trace file that was recorded here just now, so a module with no build id is
+ * trusted. A file that a running process is still writing is left as it is. */
 int gs_symbols_store(gs_resolver *resolver, const char *path, gs_error *error);
 
 #endif

@@ -1,0 +1,46 @@
+/* An analysis held against the budgets: one gate for each budget that is set. */
+#ifndef GS_CHECK_GATES_H
+#define GS_CHECK_GATES_H
+
+#include "config/config.h"
+#include "rules/analysis.h"
+
+#include <stdio.h>
+
+typedef enum {
+    GS_GATE_PASSED,
+    GS_GATE_BROKEN,
+    GS_GATE_UNMEASURED, /* the trace lacks what the budget needs; never a pass */
+} gs_gate_outcome;
+
+typedef struct {
+    const char *name; /* the budget's key */
+    gs_gate_outcome outcome;
+    const char *text; /* printable */
+} gs_gate;
+
+typedef struct {
+    GS_LIST(gs_gate) list;
+    gs_arena arena;
+} gs_gates;
+
+/* A baseline's trace is not read here: gs_baseline_measure first turns it into figures. */
+void gs_gates_judge(gs_gates *gates, const gs_budgets *budgets, const gs_analysis *analysis);
+size_t gs_gates_count(const gs_gates *gates, gs_gate_outcome outcome);
+void gs_gates_free(gs_gates *gates);
+
+/* Sets the median iteration, or the window's length where there is no main loop. */
+void gs_baseline_measure(gs_baseline *baseline, const gs_analysis *analysis);
+/* Whether the finding is the rule's, alone or with others. `rule` is an fnmatch pattern. */
+bool gs_finding_has_rule(const gs_finding *finding, const char *rule);
+/* NULL where there is none. */
+const gs_loop_summary *gs_analysis_main_loop(const gs_analysis *analysis);
+bool gs_analysis_has_gpu_times(const gs_analysis *analysis);
+
+void gs_gates_write_text(const gs_gates *gates, FILE *stream);
+void gs_gates_write_junit(const gs_gates *gates, FILE *stream);
+
+/* A `budgets:` section that this run meets, with room for noise. */
+void gs_budgets_write_initial(const gs_analysis *analysis, FILE *stream);
+
+#endif

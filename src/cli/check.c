@@ -1,0 +1,184 @@
+#include "check/gates.h"
+#include "cli/output.h"
+#include "cli/selection.h"
+#include "job/job.h"
+#include "util/quantity.h"
+#include "util/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const gs_option options[] = {
+    {"init", 0, NULL, "write budgets that TRACE meets into the configuration"},
+    {"junit", 0, "FILE", "also write the results as JUnit XML"},
+    {"baseline", 0, "TRACE", "a good run, which this one must not be slower than"},
+    {"noise", 0, "SHARE", "how much slower still counts as the same (default: 5%)"},
+    {0},
+};
+
+static int write_junit(const gs_gates *gates, const char *path, gs_error *error)
+{
+    gs_output output;
+    if (gs_output_open(&output, path, NULL, error) < 0)
+        return -1;
+    gs_gates_write_junit(gates, output.stream);
+    return gs_output_close(&output, true, error);
+}
+
+static int measure_baseline(gs_config *config, const char *path, gs_error *error)
+{
+    gs_job *job = gs_job_open(&path, 1, &config->settings, error);
+    const gs_analysis *analysis = job ? gs_job_analyze(job, error) : NULL;
+    if (analysis)
+        gs_baseline_measure(&config->budgets.baseline, analysis);
+    gs_job_free(job);
+    return analysis ? 0 : -1;
+}
+
+static int read_baseline(gs_config *config, const gs_arguments *arguments, gs_error *error)
+{
+    gs_baseline *baseline = &config->budgets.baseline;
+    const char *noise = gs_argument(arguments, "noise"), *path = gs_argument(arguments, "baseline");
+    if (noise && gs_share_parse("--noise", noise, &baseline->noise, error) < 0)
+        return -1;
+    if (!path && *baseline->trace)
+        path = baseline->trace;
+    return path ? measure_baseline(config, path, error) : 0;
+}
+
+static int conclude(const gs_gates *gates, const char *junit, gs_error *error)
+{
+    if (gates->list.count == 0)
+        return gs_fail(error, GS_BAD_CALL,
+                       "there are no budgets to check. 'gapscope check --init TRACE' writes them "
+                       "from a good run, and --config FILE reads them from elsewhere.");
+    gs_gates_write_text(gates, junit && strcmp(junit, "-") == 0 ? stderr : stdout);
+    if (junit && write_junit(gates, junit, error) < 0)
+        return -1;
+    if (gs_gates_count(gates, GS_GATE_BROKEN) > 0)
+        return GS_BUDGET_BROKEN;
+    return gs_gates_count(gates, GS_GATE_UNMEASURED) > 0 ? GS_BAD_TRACE : GS_OK;
+}
+
+static int judge(gs_config *config, const gs_analysis *analysis, const gs_arguments *arguments,
+                 gs_error *error)
+{
+    if (config->budgets.deadline_misses >= 0 && config->settings.deadline == 0)
+        return gs_fail(error, GS_BAD_CALL,
+                       "%s: deadline_misses needs a deadline. Put one under 'report:', such as "
+                       "'deadline: 5ms', or give --deadline.",
+                       config->path);
+    if (read_baseline(config, arguments, error) < 0)
+        return -1;
+    if (analysis->counts.lost > 0)
+        gs_say(
+            "the trace has lost records, so counts may be too low. 'gapscope report' says more.");
+    gs_gates gates;
+    gs_gates_judge(&gates, &config->budgets, analysis);
+    int status = conclude(&gates, gs_argument(arguments, "junit"), error);
+    gs_gates_free(&gates);
+    return status;
+}
+
+/* The configuration's bytes and the new section. Free the result. */
+static char *extend_file(const char *path, const gs_analysis *analysis, size_t *size)
+{
+    char *bytes = NULL;
+    FILE *whole = open_memstream(&bytes, size), *old = fopen(path, "r");
+    if (!whole)
+        gs_out_of_memory();
+    for (int byte; old && (byte = fgetc(old)) != EOF;)
+        fputc(byte, whole);
+    if (old && fclose(old) == 0)
+        fputc('\n', whole);
+    gs_budgets_write_initial(analysis, whole);
+    if (fclose(whole) != 0)
+        gs_out_of_memory();
+    return bytes;
+}
+
+static int save(const char *path, const char *bytes, size_t size, gs_error *error)
+{
+    gs_output output;
+    if (gs_output_open(&output, path, NULL, error) < 0)
+        return -1;
+    fwrite(bytes, 1, size, output.stream);
+    return gs_output_close(&output, true, error);
+}
+
+static int write_budgets(const gs_config *config, const char *path, const gs_analysis *analysis,
+                         gs_error *error)
+{
+    if (config->has_budgets)
+        return gs_fail(error, GS_BAD_CALL,
+                       "%s already has budgets. Remove its 'budgets:' section, or name a new file "
+                       "with --config.",
+                       path);
+    size_t size;
+    char *bytes = extend_file(path, analysis, &size);
+    gs_document document;
+    int result;
+    if (gs_document_parse(&document, path, bytes, size, error) == 0)
+        result = save(path, bytes, size, error);
+    else
+        result = gs_fail(error, GS_BAD_CALL,
+                         "lines cannot be added to %s. Save it as UTF-8, with each section at the "
+                         "start of a line, or name a new file with --config.",
+                         path);
+    gs_document_free(&document);
+    free(bytes);
+    if (result == 0)
+        gs_say("wrote budgets to %s. Read them over, then run 'gapscope check TRACE' in CI.", path);
+    return result;
+}
+
+/* For --init, whose file need not exist yet. */
+static int load_without_file(gs_config *config, const gs_arguments *arguments, gs_error *error)
+{
+    gs_arguments changed = {0};
+    for (size_t i = 0; i < arguments->options.count; i++)
+        GS_PUSH(changed.options, arguments->options.at[i]);
+    GS_PUSH(changed.options, (gs_given_option){"config", "/dev/null"});
+    int result = gs_selection_load(config, &changed, error);
+    free(changed.options.at);
+    return result;
+}
+
+static int check(const gs_arguments *arguments, gs_error *error)
+{
+    bool init = gs_argument(arguments, "init") != NULL;
+    const char *path = gs_document_path(gs_argument(arguments, "config"));
+    const char *const *traces = (const char *const *)arguments->operands;
+    gs_config config;
+    gs_job *job = NULL;
+    int status = init && access(path, F_OK) != 0 ? load_without_file(&config, arguments, error)
+                                                 : gs_selection_load(&config, arguments, error);
+    if (status == 0 && gs_output_check(gs_argument(arguments, "junit"), traces, error) == 0)
+        job = gs_job_open(traces, (size_t)arguments->operand_count, &config.settings, error);
+    const gs_analysis *analysis = job ? gs_job_analyze(job, error) : NULL;
+    if (!analysis)
+        status = -1;
+    else if (init)
+        status = write_budgets(&config, path, analysis, error);
+    else
+        status = judge(&config, analysis, arguments, error);
+    gs_job_free(job);
+    gs_config_free(&config);
+    return status;
+}
+
+const gs_command gs_check_command = {
+    .name = "check",
+    .operands = "TRACE...",
+    .summary = "test a trace against the budgets in " GS_CONFIG_NAME ", for CI",
+    .description = "Exits 0 if every budget is met, 1 if one is broken, 2 for a wrong call or\n"
+                   "configuration, and 3 if the trace is unusable or lacks what a budget needs.\n",
+    .examples = "  gapscope check --init after\n"
+                "  gapscope check --junit results.xml after\n"
+                "  gapscope check --baseline before --noise 10% after\n",
+    .options = {options, gs_selection_options},
+    .min_operands = 1,
+    .max_operands = GS_ANY_NUMBER,
+    .run = check,
+};

@@ -1,0 +1,20 @@
+/* Recording a program, for `record` and `run`. */
+#ifndef GS_CLI_RECORD_H
+#define GS_CLI_RECORD_H
+
+#include "cli/command.h"
+
+extern const gs_option gs_record_options[];
+
+/* Called after the program's end, once for a whole job, if `folder` holds a trace. It runs in a
+ * child process, and can only warn. */
+typedef void gs_record_sequel(const char *folder, const void *context);
+
+/* The sequel that prints the command which reports the folder. */
+gs_record_sequel gs_record_name_next_step;
+
+/* Records the operands, and ends as they did. Returns -1 for a failure before their start. */
+int gs_record(const gs_arguments *arguments, gs_record_sequel *sequel, const void *context,
+              gs_error *error);
+
+#endif

@@ -1,0 +1,48 @@
+#include "cli/record.h"
+#include "cli/report.h"
+#include "util/text.h"
+
+static const gs_option options[] = {
+    {"report", 0, "FILE", "write the report to FILE, not to standard error"},
+    {0},
+};
+
+static void report(const char *folder, const void *context)
+{
+    const gs_report_request *request = context;
+    gs_error error;
+    /* Unbuffered, a report would take a system call for each word, and mix with other output. */
+    setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+    if (gs_report_make(request, &folder, 1, stderr, &error) < 0)
+        gs_say("%s", error.message);
+    else if (request->format != GS_FORMAT_TEXT && !request->file)
+        return; /* so that what a script reads from standard error is the report alone */
+    gs_record_name_next_step(folder, NULL);
+}
+
+static int run(const gs_arguments *arguments, gs_error *error)
+{
+    gs_report_request request;
+    int status = gs_report_prepare(&request, arguments, gs_argument(arguments, "report"), error);
+    if (status == 0)
+        status = gs_record(arguments, report, &request, error);
+    gs_config_free(&request.config);
+    return status;
+}
+
+const gs_command gs_run_command = {
+    .name = "run",
+    .operands = "-- COMMAND [ARGUMENT]...",
+    .summary = "record a program, then report on it",
+    .description =
+        "Runs COMMAND with the recorder preloaded, prints the report on standard error, and\n"
+        "ends as COMMAND did. The trace is kept.\n",
+    .examples = "  gapscope run -- ./app\n"
+                "  gapscope run --deadline 5ms -- ./app\n"
+                "  gapscope run --report report.html -- python train.py\n",
+    .options = {gs_record_options, options, gs_report_options, gs_selection_options},
+    .min_operands = 1,
+    .max_operands = GS_ANY_NUMBER,
+    .launches = true,
+    .run = run,
+};

@@ -1,0 +1,26 @@
+/* A child process that this one stands in for: it gets our signals, and we end as it did. */
+#ifndef GS_LAUNCH_CHILD_H
+#define GS_LAUNCH_CHILD_H
+
+#include "util/error.h"
+
+#include <stdbool.h>
+
+/* What `run` and `record` exit with before the program has started. */
+enum {
+    GS_EXIT_LAUNCH_FAILED = 125,
+    GS_EXIT_CANNOT_RUN = 126,
+    GS_EXIT_NOT_FOUND = 127,
+};
+
+/* Looks for the program as a shell would. Returns 0, or one of the exit codes above. */
+int gs_child_check(const char *program, gs_error *error);
+/* Runs the program to its end and gives its wait status. Returns as gs_child_check does. From
+ * here on, signals do not end this process. */
+int gs_child_run(char *const *command, int *wait_status, gs_error *error);
+/* Does work in a child, so that no crash, signal or lack of memory in it changes how we end. */
+void gs_child_call(void (*work)(const void *), const void *argument);
+/* Dies of the signal that ended the child, or returns its exit status. */
+int gs_child_end_alike(int wait_status);
+
+#endif
