@@ -1,0 +1,2 @@
+dist_man_MANS += man/gapscope.1
+dist_man_MANS += man/gapscope.yaml.5
