@@ -2,6 +2,7 @@
 include tests/unit/local.mk
 include tests/python/local.mk
 include tests/calibrate/local.mk
+include tests/gpu/local.mk
 
 EXTRA_DIST += tests/conftest.py
 EXTRA_DIST += pytest.ini

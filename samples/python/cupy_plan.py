@@ -1,4 +1,4 @@
-"""FFTs with CuPy's plan cache turned off, so that each makes a plan. The fixed form leaves it on."""
+"""FFTs with CuPy's plan cache off, so that each makes a plan. The fixed form leaves it on."""
 
 import cupy
 from sample import Sample, main

@@ -1,6 +1,5 @@
 """`gapscope calibrate` on a driver with known costs. The GPU tests cover the traced half."""
 
-import ctypes.util
 from pathlib import Path
 
 import pytest
@@ -36,9 +35,10 @@ def test_nothing_is_saved_or_left_if_the_recorder_sees_nothing(gapscope, driver)
     assert list(Path().iterdir()) == []
 
 
-@pytest.mark.skipif(ctypes.util.find_library("cuda") is not None, reason="there is a driver")
-def test_no_driver(gapscope):
-    assert "no NVIDIA driver" in gapscope("calibrate", status=2).stderr
+def test_a_driver_that_cannot_be_loaded(gapscope, tmp_path):
+    (tmp_path / "libcuda.so.1").touch()
+    done = gapscope("calibrate", status=2, env={"LD_LIBRARY_PATH": tmp_path})
+    assert "no NVIDIA driver" in done.stderr
 
 
 def test_no_rounds(gapscope):

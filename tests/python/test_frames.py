@@ -33,4 +33,5 @@ def test_frames_agree_with_the_interpreter(build, version):
 
 def test_a_free_threaded_build_is_left_alone(build):
     start = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).gs_python_start() & 0xFF)"
-    subprocess.run([interpreter("3.14t"), "-c", start, build / "tests/python/frames.so"], check=True)
+    reader = build / "tests/python/frames.so"
+    subprocess.run([interpreter("3.14t"), "-c", start, reader], check=True)
