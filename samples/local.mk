@@ -86,10 +86,10 @@ endif
 EXTRA_DIST += tests/support/pairs.py tests/support/jitter.py
 EXTRA_DIST += tests/bench/accuracy.py tests/bench/scoreboard.py tests/bench/torch_overhead.py
 
-# GPU_PYTHON is the Python that has the frameworks.
-GPU_PYTHON = python3
-RUN_GPU_PYTHON = PYTHONPATH=$(srcdir)/tests PYTHONDONTWRITEBYTECODE=1 $(GPU_PYTHON)
-ACCURACY = $(RUN_GPU_PYTHON) -m bench.accuracy --gapscope ./gapscope --samples samples
+# PYTHON_FOR_GPU is the Python that has the frameworks.
+PYTHON_FOR_GPU = python3
+PYTHON_ON_GPU = PYTHONPATH=$(srcdir)/tests PYTHONDONTWRITEBYTECODE=1 $(PYTHON_FOR_GPU)
+ACCURACY = $(PYTHON_ON_GPU) -m bench.accuracy --gapscope ./gapscope --samples samples
 
 .PHONY: bench-accuracy bench-torch
 bench-accuracy: all samples
@@ -98,4 +98,4 @@ bench-accuracy: all samples
 	$(ACCURACY) score accuracy $(ACCURACY_FLAGS)
 
 bench-torch: all
-	$(RUN_GPU_PYTHON) -m bench.torch_overhead --gapscope ./gapscope
+	$(PYTHON_ON_GPU) -m bench.torch_overhead --gapscope ./gapscope

@@ -24,7 +24,7 @@ gpu-programs: all samples tests/gpu/occupancy tests/gpu/occupancy.so
 check-gpu:
 	@if nvidia-smi -L 2>/dev/null | grep -q GPU; then \
 		$(MAKE) $(AM_MAKEFLAGS) gpu-programs && GAPSCOPE_BUILD='$(abs_builddir)' \
-			$(RUN_GPU_PYTHON) -m pytest $(PYTEST_FLAGS) $(srcdir)/tests/gpu; \
+			$(PYTHON_ON_GPU) -m pytest $(PYTEST_FLAGS) $(srcdir)/tests/gpu; \
 	else \
 		echo 'Skipped: there is no NVIDIA GPU here.'; \
 	fi

@@ -8,11 +8,8 @@ from support import answers, jitter, pairs
 
 ALL = pairs.load()
 # Longer kernels change the size of the gain, which is the scoreboard's business.
-PAIRS = [
-    pair
-    for pair in ALL.values()
-    if pair.rules and pair.sample != "jitter" and not (pair.is_python or pair.name.endswith("-long"))
-]
+NATIVE = [pair for pair in ALL.values() if not (pair.is_python or pair.name.endswith("-long"))]
+PAIRS = [pair for pair in NATIVE if pair.rules and pair.sample != "jitter"]
 
 
 def each(chosen):
@@ -39,7 +36,9 @@ def test_idle_time_is_explained(machine, pair):
     answers.assert_idle_time_is_explained(machine.sample_report(pair, "slow"))
 
 
-@pytest.mark.parametrize("name, cause", [("host-work", "host-code"), ("staging-buffer", "cuda-call")])
+@pytest.mark.parametrize(
+    "name, cause", [("host-work", "host-code"), ("staging-buffer", "cuda-call")]
+)
 def test_planted_time_gets_its_cause(machine, name, cause):
     run = machine.sample(ALL[name], "slow", "run")
     answers.assert_planted_time(cause, run.output, machine.report(run.trace))

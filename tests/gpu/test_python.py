@@ -58,7 +58,7 @@ MPI_SAMPLE = SAMPLES / "python/mpi_ranks.py"
 
 
 @pytest.mark.skipif(
-    not (shutil.which("mpirun") and has_packages(MPI_SAMPLE)), reason="needs mpirun, mpi4py and CuPy"
+    not (shutil.which("mpirun") and has_packages(MPI_SAMPLE)), reason="needs MPI and CuPy"
 )
 @pytest.mark.parametrize("form, stragglers", [("slow", [2]), ("fixed", [])])
 def test_the_slow_rank_is_named(machine, form, stragglers):
