@@ -12,6 +12,9 @@ gs_builder *gs_builder_new(void);
 gs_sink *gs_builder_sink(gs_builder *builder);
 /* Frees the builder. Fails only if the sink refused a row. Release the trace with gs_trace_free. */
 gs_trace *gs_builder_finish(gs_builder *builder, gs_error *error);
+/* gs_builder_finish for a producer that returned `result`. It had cleared error->status, and left
+ * it clear unless the failure was its own. */
+gs_trace *gs_builder_conclude(gs_builder *builder, int result, gs_error *error);
 /* Abandons the rows. Accepts NULL. */
 void gs_builder_free(gs_builder *builder);
 

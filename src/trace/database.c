@@ -115,8 +115,8 @@ int64_t gs_database_number(gs_database *database, const char *sql, int64_t fallb
 {
     sqlite3_stmt *statement = NULL;
     if (sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL) == SQLITE_OK &&
-        sqlite3_step(statement) == SQLITE_ROW && gs_row_has(statement, 0))
-        fallback = gs_row_number(statement, 0);
+        sqlite3_step(statement) == SQLITE_ROW && sqlite3_column_type(statement, 0) != SQLITE_NULL)
+        fallback = sqlite3_column_int64(statement, 0);
     sqlite3_finalize(statement);
     return fallback;
 }
@@ -145,47 +145,68 @@ bool gs_database_has_column(gs_database *database, const char *table, const char
                                            table, column));
 }
 
-static char *select_of(gs_database *database, const char *table, const char *columns)
+static char *select_of(gs_database *database, const gs_query *query)
 {
     sqlite3_str *sql = sqlite3_str_new(NULL);
-    char *list = gs_clone(columns, strlen(columns) + 1, 1);
-    const char *lead = "SELECT ";
+    char *list = gs_clone(query->columns, strlen(query->columns) + 1, 1);
+    const char *lead = "SELECT visit(";
     for (char *rest = list, *names; (names = strsep(&rest, ",")); lead = ", ") {
-        const char *name;
-        while ((name = strsep(&names, "|")) && !gs_database_has_column(database, table, name))
-            continue;
+        const char *name = strsep(&names, "|");
+        while (name && !gs_database_has_column(database, query->table, name))
+            name = strsep(&names, "|");
         sqlite3_str_appendf(sql, name ? "%s\"%w\"" : "%sNULL", lead, name);
     }
     free(list);
-    sqlite3_str_appendf(sql, " FROM \"%w\" NOT INDEXED", table);
+    sqlite3_str_appendf(sql, ") FROM \"%w\" NOT INDEXED", query->table);
+    if (query->condition)
+        sqlite3_str_appendf(sql, " WHERE %s", query->condition);
     char *text = sqlite3_str_finish(sql);
     if (!text)
         gs_out_of_memory();
     return text;
 }
 
-int gs_database_scan(gs_database *database, const char *table, const char *columns,
-                     gs_row_visitor *visit, void *context)
+typedef struct {
+    gs_row_visitor *visit;
+    void *context;
+    bool stopped;
+} scan;
+
+static void visit_row(sqlite3_context *call, int count, sqlite3_value **values)
 {
-    if (!gs_database_has_table(database, table))
-        return 0;
-    char *sql = select_of(database, table, columns);
-    sqlite3_stmt *statement = NULL;
-    int step = sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL);
-    sqlite3_free(sql);
-    if (step != SQLITE_OK)
-        return fail(database);
-    int result = 0;
-    while (result == 0 && (step = sqlite3_step(statement)) == SQLITE_ROW)
-        result = visit(context, statement);
-    if (result == 0 && step != SQLITE_DONE)
-        result = fail(database);
-    sqlite3_finalize(statement);
-    return result;
+    (void)count;
+    scan *state = sqlite3_user_data(call);
+    if (state->visit(state->context, values) < 0) {
+        state->stopped = true;
+        sqlite3_result_error_code(call, SQLITE_ABORT);
+    }
 }
 
-const char *gs_row_text(sqlite3_stmt *row, int column)
+static void end_rows(sqlite3_context *call)
 {
-    const char *text = (const char *)sqlite3_column_text(row, column);
+    sqlite3_result_null(call);
+}
+
+/* The visitor runs as an aggregate function, which is much faster than stepping row by row. */
+int gs_database_scan(gs_database *database, gs_query query, gs_row_visitor *visit, void *context)
+{
+    if (!gs_database_has_table(database, query.table))
+        return 0;
+    scan state = {visit, context, false};
+    char *sql = select_of(database, &query);
+    int result =
+        sqlite3_create_function(database->handle, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+                                &state, NULL, visit_row, end_rows);
+    if (result == SQLITE_OK)
+        result = sqlite3_exec(database->handle, sql, NULL, NULL, NULL);
+    sqlite3_free(sql);
+    if (state.stopped)
+        return -1;
+    return result == SQLITE_OK ? 0 : fail(database);
+}
+
+const char *gs_row_text(gs_row row, int column)
+{
+    const char *text = (const char *)sqlite3_value_text(row[column]);
     return text ? text : "";
 }

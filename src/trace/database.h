@@ -26,25 +26,31 @@ int64_t gs_database_number(gs_database *database, const char *sql, int64_t fallb
 bool gs_database_has_table(gs_database *database, const char *table);
 bool gs_database_has_column(gs_database *database, const char *table, const char *column);
 
+/* A row's values, in the order of the columns asked for. */
+typedef sqlite3_value **gs_row;
 /* Returns -1 to stop the scan, with the error filled in or held by a sink's owner. */
-typedef int gs_row_visitor(void *context, sqlite3_stmt *row);
+typedef int gs_row_visitor(void *context, gs_row row);
 
-/* Visits each row of a table, with the values of `columns`, which commas separate. A missing table
- * has no rows and a missing column is NULL; "new|old" takes the first of its names that exists. */
-int gs_database_scan(gs_database *database, const char *table, const char *columns,
-                     gs_row_visitor *visit, void *context);
+typedef struct {
+    const char *table; /* one that is missing has no rows */
+    /* Separated by commas. One that is missing is NULL; "new|old" is the first that exists. */
+    const char *columns;
+    const char *condition; /* SQL, or NULL for all rows */
+} gs_query;
+
+int gs_database_scan(gs_database *database, gs_query query, gs_row_visitor *visit, void *context);
 
 /* Empty for NULL. Valid until the visitor returns. */
-const char *gs_row_text(sqlite3_stmt *row, int column);
+const char *gs_row_text(gs_row row, int column);
 
-static inline int64_t gs_row_number(sqlite3_stmt *row, int column)
+static inline int64_t gs_row_number(gs_row row, int column)
 {
-    return sqlite3_column_int64(row, column);
+    return sqlite3_value_int64(row[column]);
 }
 
-static inline bool gs_row_has(sqlite3_stmt *row, int column)
+static inline bool gs_row_has(gs_row row, int column)
 {
-    return sqlite3_column_type(row, column) != SQLITE_NULL;
+    return sqlite3_value_type(row[column]) != SQLITE_NULL;
 }
 
 #endif

@@ -9,7 +9,7 @@ enum {
     GS_MAX_STREAMS = 1000000,
     GS_MAX_THREADS = 1000000,
     GS_MAX_APIS = 65535,           /* names of CUDA functions */
-    GS_MAX_PROCESSES = 4096,       /* in one file */
+    GS_MAX_PROCESSES = 1024,       /* in one file */
     GS_MAX_JSON_DEPTH = 64,        /* arrays and objects */
     GS_MAX_VALUE_BYTES = 16 << 20, /* one text or row of a file */
     GS_MAX_NAME_BYTES = 16384,     /* longer names are shortened, not refused */

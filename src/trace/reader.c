@@ -11,7 +11,7 @@ typedef struct {
     gs_sink *sink;
 } table_copy;
 
-static int copy_row(void *context, sqlite3_stmt *values)
+static int copy_row(void *context, gs_row values)
 {
     const table_copy *copy = context;
     _Alignas(max_align_t) char row[GS_MAX_ROW_SIZE];
@@ -66,7 +66,7 @@ static int copy_table(gs_database *database, gs_table table, gs_sink *sink)
         columns = gs_arena_print(&arena, "%s,%s", columns, copy.schema->columns[i].name);
     int result = whole ? 0 : note_damage(sink, &arena, name);
     if (result == 0)
-        result = gs_database_scan(database, name, columns, copy_row, &copy);
+        result = gs_database_scan(database, (gs_query){name, columns, NULL}, copy_row, &copy);
     gs_arena_free(&arena);
     return result;
 }
@@ -103,8 +103,5 @@ gs_trace *gs_trace_read(const char *path, gs_error *error)
     gs_builder *builder = gs_builder_new();
     int result = gs_reader_copy(&database, gs_builder_sink(builder));
     gs_database_close(&database);
-    if (result == 0 || error->status == GS_OK)
-        return gs_builder_finish(builder, error);
-    gs_builder_free(builder);
-    return NULL;
+    return gs_builder_conclude(builder, result, error);
 }

@@ -100,6 +100,30 @@ static int64_t find_cut(const gs_trace *trace)
     return cut;
 }
 
+static bool is_launched(const gs_shape_row *shape)
+{
+    return shape->kind == GS_OP_KERNEL || shape->kind == GS_OP_GRAPH;
+}
+
+/* Launches with no kernel in the whole trace mean that kernels were not traced, or were removed. */
+static void mark_untraced_kernels(gs_trace *trace)
+{
+    if (trace->holes.count || gs_trace_meta_number(trace, "light", 0))
+        return;
+    GS_EACH(shape, trace->shapes)
+        if (is_launched(shape))
+            return;
+    gs_hole_row hole = {trace->length, trace->length, GS_HOLE_DROPPED, 0};
+    GS_EACH(call, trace->calls) {
+        if (!call->result && gs_call_api(trace, call)->class == GS_API_LAUNCH) {
+            hole.start_ns = gs_min(hole.start_ns, call->start);
+            hole.lost++;
+        }
+    }
+    if (hole.lost)
+        GS_PUSH(trace->holes, hole);
+}
+
 static int hole_order(const void *a, const void *b)
 {
     return gs_rows_compare(GS_TABLE_HOLES, a, b, 0);
@@ -119,6 +143,7 @@ static void build_holes(gs_builder *builder)
     }
     if (!end_is_marked)
         GS_PUSH(trace->holes, (gs_hole_row){find_cut(trace), trace->length, GS_HOLE_CUT_SHORT, 0});
+    mark_untraced_kernels(trace);
     GS_SORT(trace->holes, hole_order);
 }
 

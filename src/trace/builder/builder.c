@@ -181,6 +181,13 @@ static void note_flaws(gs_builder *builder)
     build_meta(builder);
 }
 
+static void move_to_epoch(gs_trace *trace)
+{
+    int64_t epoch = gs_trace_meta_number(trace, "epoch_ns", 0);
+    if (epoch > 0 && epoch < INT64_MAX / 4 && trace->origin < INT64_MAX / 4)
+        trace->origin += epoch;
+}
+
 gs_trace *gs_builder_finish(gs_builder *builder, gs_error *error)
 {
     gs_trace *trace = NULL;
@@ -198,11 +205,20 @@ gs_trace *gs_builder_finish(gs_builder *builder, gs_error *error)
         gs_build_details(builder);
         gs_build_annotations(builder);
         note_flaws(builder);
+        move_to_epoch(builder->trace);
         trace = builder->trace;
         builder->trace = NULL;
     }
     gs_builder_free(builder);
     return trace;
+}
+
+gs_trace *gs_builder_conclude(gs_builder *builder, int result, gs_error *error)
+{
+    if (result == 0 || error->status == GS_OK)
+        return gs_builder_finish(builder, error);
+    gs_builder_free(builder);
+    return NULL;
 }
 
 void gs_builder_free(gs_builder *builder)
