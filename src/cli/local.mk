@@ -4,3 +4,4 @@ gapscope_DEPENDENCIES = libanalyzer.a
 gapscope_SOURCES = src/cli/main.c
 gapscope_SOURCES += src/cli/command.c src/cli/command.h
 gapscope_SOURCES += src/cli/calibrate.c
+gapscope_SOURCES += src/cli/import.c

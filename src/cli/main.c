@@ -17,7 +17,7 @@ static const gs_command *const commands[] = {
 
     // &gs_check_command,
 
-    // &gs_import_command,
+    &gs_import_command,
 
     // &gs_ctl_command,
 
