@@ -34,15 +34,15 @@ def chosen_pairs(options: argparse.Namespace) -> list[Pair]:
     return list(filter(wanted, pairs.load().values()))
 
 
-def run_sample(command: list[str], variables: dict[str, str]) -> dict[str, str]:
+def run_sample(command: list[str], variables: dict[str, str]) -> str:
     done = subprocess.run(
         command, env=os.environ | variables, capture_output=True, text=True, timeout=120, check=True
     )
     sys.stderr.write(done.stderr)
-    return pairs.parse_output(done.stdout)
+    return done.stdout
 
 
-def record(pair: Pair, form: str, options: argparse.Namespace) -> dict[str, str]:
+def record(pair: Pair, form: str, options: argparse.Namespace) -> str:
     trace = options.folder / pair.name / form
     shutil.rmtree(trace, ignore_errors=True)
     command, variables = pair.command(options.samples, form), pair.environment
@@ -60,7 +60,8 @@ def time_untraced(pair: Pair, options: argparse.Namespace) -> dict[str, list[dic
     outputs: dict[str, list[dict[str, str]]] = {form: [] for form in FORMS}
     for _ in range(runs):
         for form in FORMS:
-            outputs[form].append(run_sample(pair.command(options.samples, form, repeat), {}))
+            printed = run_sample(pair.command(options.samples, form, repeat), {})
+            outputs[form].append(pairs.parse_output(printed))
     return outputs
 
 
@@ -71,7 +72,7 @@ def collect_pair(pair: Pair, options: argparse.Namespace) -> None:
         (folder / "untraced.json").write_text(json.dumps(time_untraced(pair, options)))
     for form in FORMS:
         if options.record in (form, "both"):
-            (folder / f"{form}.json").write_text(json.dumps(record(pair, form, options)))
+            (folder / f"{form}.txt").write_text(record(pair, form, options))
 
 
 def collect(options: argparse.Namespace) -> int:
