@@ -6,15 +6,20 @@ include tests/gpu/local.mk
 
 EXTRA_DIST += tests/conftest.py
 EXTRA_DIST += pytest.ini
+EXTRA_DIST += tests/cli/call_site.cc tests/cli/conftest.py tests/cli/test_check.py
+EXTRA_DIST += tests/cli/test_commands.py tests/cli/test_examples.py tests/cli/test_record.py
+EXTRA_DIST += tests/cli/test_symbols.py tests/release/test_release.py tests/support/stand_in.py
 EXTRA_DIST += tests/support/__init__.py
 EXTRA_DIST += tests/support/program.h
 EXTRA_DIST += tests/support/program.py
 EXTRA_DIST += tests/support/tracefile.py
 
+PYTEST_TESTS = $(srcdir)/tests
+
 check-local: all $(check_PROGRAMS)
 if HAVE_PYTEST
 	GAPSCOPE_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 \
-		$(PYTHON) -m pytest --junitxml=tests/pytest.xml $(PYTEST_FLAGS) $(srcdir)/tests
+		$(PYTHON) -m pytest --junitxml=tests/pytest.xml $(PYTEST_FLAGS) $(PYTEST_TESTS)
 else
 	@echo 'The tests of the commands need pytest: install it and run configure again.'
 endif

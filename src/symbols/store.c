@@ -19,7 +19,7 @@ typedef struct {
     gs_arena arena;
 } scan;
 
-static int read_meta(void *context, sqlite3_stmt *row)
+static int read_meta(void *context, gs_row row)
 {
     scan *state = context;
     const char *key = gs_row_text(row, 0);
@@ -39,7 +39,7 @@ static bool is_being_written(const scan *state)
     return !state->complete && state->on_this_host && state->pid > 0 && kill(state->pid, 0) == 0;
 }
 
-static int read_module(void *context, sqlite3_stmt *row)
+static int read_module(void *context, gs_row row)
 {
     scan *state = context;
     gs_map_set(&state->module_of_id, (uint64_t)gs_row_number(row, 0),
@@ -50,7 +50,7 @@ static int read_module(void *context, sqlite3_stmt *row)
     return 0;
 }
 
-static int resolve_frame(void *context, sqlite3_stmt *row)
+static int resolve_frame(void *context, gs_row row)
 {
     scan *state = context;
     uint32_t module = gs_map_get(&state->module_of_id, (uint64_t)gs_row_number(row, 2));
@@ -73,9 +73,11 @@ static int resolve_file(scan *state, const char *path, gs_error *error)
     if (gs_database_open(&database, path, error) < 0)
         return -1;
     bool failed =
-        gs_database_scan(&database, "meta", "key,value", read_meta, state) < 0 ||
-        gs_database_scan(&database, "modules", "id,path,build_id", read_module, state) < 0 ||
-        gs_database_scan(&database, "frames", "id,kind,module,address", resolve_frame, state) < 0;
+        gs_database_scan(&database, (gs_query){"meta", "key,value"}, read_meta, state) < 0 ||
+        gs_database_scan(&database, (gs_query){"modules", "id,path,build_id"}, read_module, state) <
+            0 ||
+        gs_database_scan(&database, (gs_query){"frames", "id,kind,module,address"}, resolve_frame,
+                         state) < 0;
     gs_database_close(&database);
     return failed ? -1 : 0;
 }

@@ -1,0 +1,143 @@
+"""`check`: budgets, the baseline, JUnit XML and --init."""
+
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from support.program import US, Program
+from support.stand_in import smoothing
+
+
+@pytest.fixture(autouse=True)
+def traces(isolated):
+    smoothing().write("slow")
+    smoothing(fixed=True).write("fixed")
+
+
+@pytest.fixture
+def check(gapscope):
+    def run(configuration, *arguments, **options):
+        Path("gapscope.yaml").write_text(configuration)
+        return gapscope("check", *arguments, **options)
+
+    return run
+
+
+def write_single_pass(path):
+    program = Program()
+    program.main.malloc(1 << 20)
+    program.main.launch("once", 500 * US)
+    program.main.sync()
+    program.write(path)
+
+
+@pytest.mark.parametrize(
+    "budget",
+    [
+        "allocations: 0",
+        "idle_share: 25%",
+        "p50: 300us",
+        "p99: 300us",
+        "max: 300us",
+        "deadline_misses: 0",
+        "forbid: [hidden-sync]",
+        "forbid: repeated-*",
+        "baseline: {iteration: 210us}",
+        "baseline: {trace: fixed}",
+    ],
+)
+def test_each_budget_tells_the_slow_form_from_the_fixed(check, budget):
+    configuration = f"report: {{deadline: 300us}}\nbudgets:\n  {budget}\n"
+    assert check(configuration, "slow", status=1).stdout.startswith("BROKEN")
+    assert check(configuration, "fixed").stdout.startswith("ok")
+
+
+@pytest.mark.parametrize("key", ["syncs", "pageable_copies", "module_loads", "launches", "copies"])
+def test_counts_are_for_one_iteration_and_may_equal_their_budget(check, key):
+    program = Program()
+    for _ in range(30):
+        program.main.call("cuModuleLoadData", at="a.cu:1 main")
+        program.main.copy(1 << 20, at="a.cu:2 main")
+        program.main.launch("step", 100 * US, at="a.cu:3 main")
+        program.main.sync(at="a.cu:4 main")
+    program.write("loop")
+    assert "1 per iteration" in check(f"budgets: {{{key}: 1}}", "loop").stdout
+    check(f"budgets: {{{key}: 0.5}}", "loop", status=1)
+
+
+def test_the_noise_band(gapscope):
+    smoothing(fixed=True, kernel_time=220 * US).write("slower")
+    assert "+9." in gapscope("check", "--baseline", "fixed", "slower", status=1).stdout
+    gapscope("check", "--baseline", "fixed", "--noise", "15%", "slower")
+
+
+def test_a_baseline_path_starts_at_the_configuration(gapscope):
+    Path("ci").mkdir()
+    Path("fixed").rename("ci/good")
+    Path("ci/budgets.yaml").write_text("budgets: {baseline: {trace: good}}")
+    gapscope("check", "--config", "ci/budgets.yaml", "slow", status=1)
+
+
+def test_a_suppressed_finding_breaks_no_budget(check):
+    budgets = "budgets: {forbid: [hidden-sync]}\n"
+    check(budgets + "suppress: [{rule: '*', function: smooth}]", "slow")
+    check(budgets + "suppress: [{rule: '*', function: other}]", "slow", status=1)
+
+
+def test_the_deadline_comes_from_option_then_variable_then_file(check):
+    configuration = "record: {deadline: 1us}\nbudgets: {deadline_misses: 0}"
+    check(configuration, "fixed", status=1)
+    check(configuration, "fixed", env={"GAPSCOPE_DEADLINE": "1s"})
+    check(configuration, "--deadline", "1us", "fixed", env={"GAPSCOPE_DEADLINE": "1s"}, status=1)
+
+
+def test_what_cannot_be_tested_never_passes(check):
+    write_single_pass("once")
+    Program().write("empty")
+    assert "no main loop" in check("budgets: {p99: 1s}", "once", status=3).stdout
+    assert "needs a deadline" in check("budgets: {deadline_misses: 0}", "fixed", status=2).stderr
+    assert "--init" in check("", "fixed", status=2).stderr
+    check("budgets: {allocations: 0}", "empty", status=3)
+
+
+def test_junit_keeps_users_text_as_text(check):
+    program = smoothing()
+    for symbol in program.rows["symbols"]:
+        symbol["file"] = '<a&"b\x1b\uffff.cu'
+    program.write("odd")
+    check("budgets: {forbid: hidden-sync, syncs: 9}", "--junit", "out.xml", "odd", status=1)
+    suite = ElementTree.parse("out.xml").find("testsuite")
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["2", "1", "0"]
+    assert '<a&"b' in suite.find("testcase[@name='forbid hidden-sync']/failure").get("message")
+
+
+def test_junit_never_replaces_a_trace(check):
+    before = Path("slow").read_bytes()
+    check("budgets: {syncs: 9}", "--junit", "slow", "fixed", status=2)
+    assert Path("slow").read_bytes() == before
+
+
+def test_init_gives_budgets_that_hold_for_another_good_run_only(gapscope):
+    smoothing(fixed=True, noise=0.05, seed=3).write("again")
+    gapscope("check", "--init", "fixed")
+    gapscope("check", "again")
+    broken = re.findall(r"^BROKEN +(\w+)", gapscope("check", "slow", status=1).stdout, re.M)
+    assert set(broken) >= {"allocations", "idle_share", "forbid", "baseline"}
+
+
+def test_init_on_a_trace_with_no_loop(gapscope):
+    write_single_pass("once")
+    gapscope("check", "--init", "--config", "new.yaml", "once")
+    assert "in all" in gapscope("check", "--config", "new.yaml", "once").stdout
+
+
+def test_init_keeps_what_the_file_holds(check, gapscope):
+    check("# mine\nrecord:\n  ring: 5s", "--init", "fixed")
+    written = Path("gapscope.yaml").read_text()
+    assert written.startswith("# mine\nrecord:\n  ring: 5s\n") and "budgets:" in written
+    assert "already has budgets" in gapscope("check", "--init", "slow", status=2).stderr
+    assert Path("gapscope.yaml").read_text() == written
+    check("{record: {ring: 5s}}", "--init", "fixed", status=2)
+    assert Path("gapscope.yaml").read_text() == "{record: {ring: 5s}}"
