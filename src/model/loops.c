@@ -135,8 +135,8 @@ static void join_threads(gs_loops *loops, const gs_model *model, const gs_loop *
     }
 }
 
-/* What the GPU does in a typical iteration, to recognise one body that runs in two loops. */
-static uint64_t hash_body(const gs_loop *loop, const gs_trace *trace, bool *launches)
+/* The kernels of a typical iteration, to recognise one body in two loops; 0 with none. */
+static uint64_t hash_launches(const gs_loop *loop, const gs_trace *trace)
 {
     const gs_iteration *typical = &loop->iterations.at[loop->typical];
     uint64_t hash = 0;
@@ -146,7 +146,6 @@ static uint64_t hash_body(const gs_loop *loop, const gs_trace *trace, bool *laun
         if (!gs_loop_has_thread(loop, call->thread) ||
             (class != GS_API_LAUNCH && class != GS_API_GRAPH_LAUNCH))
             continue;
-        *launches = true;
         hash += gs_hash_text(
             1, call->op == GS_NONE ? "" : gs_op_shape(trace, &trace->ops.at[call->op])->name);
     }
@@ -155,10 +154,11 @@ static uint64_t hash_body(const gs_loop *loop, const gs_trace *trace, bool *laun
 
 static bool warms_up_for(const gs_loop *loop, const gs_loop *later, const gs_trace *trace)
 {
-    bool launches = false;
-    return loop->thread == later->thread && loop->span.start < later->span.start &&
-           loop->iterations.count <= later->iterations.count &&
-           hash_body(loop, trace, &launches) == hash_body(later, trace, &launches) && launches;
+    if (loop->thread != later->thread || loop->span.start >= later->span.start ||
+        loop->iterations.count > later->iterations.count)
+        return false;
+    uint64_t launches = hash_launches(loop, trace);
+    return launches && launches == hash_launches(later, trace);
 }
 
 static void discard_warm_up_loops(gs_loops *loops, const gs_trace *trace)
@@ -240,18 +240,44 @@ static int64_t time_elsewhere(const gs_loops *loops, const gs_loop *main_loop,
     return time;
 }
 
-static bool covers_most(const gs_loops *loops, const gs_loop *loop, const gs_script *script)
+/* A handful of copies in a row loads the inputs of the kernels that follow. */
+static void discard_loading(gs_loops *loops, const gs_script *scripts)
 {
-    bool launches = false;
-    bool thread_launches = false;
-    hash_body(loop, script->model->trace, &launches);
-    GS_EACH(token, script->tokens)
-        thread_launches |= token->launch;
-    /* A handful of copies in a row loads the inputs of the kernels that follow. */
-    if (!loop->name && !launches && thread_launches &&
-        (int64_t)loop->iterations.count / 4 < script->model->settings->min_iterations)
-        return false;
-    return loop->name || steady_time(loop) >= time_elsewhere(loops, loop, script);
+    for (size_t i = 0; i < loops->list.count; i++) {
+        const gs_loop *loop = &loops->list.at[i];
+        if (!is_outermost(loop) || loop->name)
+            continue;
+        const gs_script *script = &scripts[loop->thread];
+        bool thread_launches = false;
+        GS_EACH(token, script->tokens)
+            thread_launches |= token->launch;
+        if (thread_launches && !hash_launches(loop, script->model->trace) &&
+            (int64_t)loop->iterations.count / 4 < script->model->settings->min_iterations)
+            discard(loops, i);
+    }
+}
+
+/* Repetitions in start-up and tear-down, or in what is left of an iteration that was cut off. */
+static void discard_trifles(gs_loops *loops, const gs_loop *main_loop)
+{
+    for (size_t i = 0; i < loops->list.count; i++) {
+        const gs_loop *loop = &loops->list.at[i];
+        if (is_outermost(loop) && loop->thread == main_loop->thread &&
+            steady_time(loop) < steady_time(main_loop) / 20)
+            discard(loops, i);
+    }
+}
+
+static const gs_loop *choose_main(gs_loops *loops, const gs_script *scripts, const gs_trace *trace)
+{
+    discard_warm_up_loops(loops, trace);
+    discard_loading(loops, scripts);
+    const gs_loop *loop = find_longest(loops);
+    if (!loop ||
+        (!loop->name && steady_time(loop) < time_elsewhere(loops, loop, &scripts[loop->thread])))
+        return NULL;
+    discard_trifles(loops, loop);
+    return loop;
 }
 
 /* Removes the emptied loops and brings `main_loop` to the front. */
@@ -295,13 +321,7 @@ static int assemble(gs_loops *loops, const gs_script *scripts, const gs_model *m
         model->settings->loop ? &loops->list.at[loops->list.count - 1] : NULL;
     if (model->trace->threads.count > 1)
         join_threads(loops, model, main_loop);
-    if (!main_loop) {
-        discard_warm_up_loops(loops, model->trace);
-        main_loop = find_longest(loops);
-        if (main_loop && !covers_most(loops, main_loop, &scripts[main_loop->thread]))
-            main_loop = NULL;
-    }
-    compact(loops, main_loop);
+    compact(loops, main_loop ? main_loop : choose_main(loops, scripts, model->trace));
     return 0;
 }
 

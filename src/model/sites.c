@@ -141,23 +141,30 @@ static bool is_stub_of(const char *stub, const char *function)
     return rest && strstr(rest, mangled);
 }
 
-/* `kernel<<<...>>>()` calls a host function that has the kernel's own name and source line. */
+static bool is_kernel_wrapper(const builder *b, size_t index, const char *kernel)
+{
+    gs_name function = gs_name_function(b->stack[index].symbol->function);
+    const char *name = without_scope(function.text);
+    bool wrapper = strcmp(name, without_scope(gs_name_function(kernel).text)) == 0;
+    for (size_t i = 0; i < index; i++)
+        wrapper |= is_stub_of(b->stack[i].symbol->function, name);
+    return wrapper && *name;
+}
+
+/* `kernel<<<...>>>()` calls a host function that has the kernel's own name and source line. Nsight
+ * Systems gives that name, parameters and all, to the stub below it as well. */
 static void disown_kernel_wrapper(builder *b, const gs_call *call)
 {
+    const char *kernel =
+        call->op == GS_NONE ? "" : gs_op_shape(b->trace, &b->trace->ops.at[call->op])->name;
     size_t first = next_owned(b, 0, GS_OWNER_USER, false);
-    if (first == b->depth || next_owned(b, first + 1, GS_OWNER_USER, false) == b->depth)
+    size_t next = next_owned(b, first + 1, GS_OWNER_USER, false);
+    if (next >= b->depth || !is_kernel_wrapper(b, first, kernel))
         return;
-    gs_name function = gs_name_function(b->stack[first].symbol->function);
-    const char *name = without_scope(function.text);
-    bool wrapper = false;
-    if (call->op != GS_NONE) {
-        const char *kernel = gs_op_shape(b->trace, &b->trace->ops.at[call->op])->name;
-        wrapper = strcmp(name, without_scope(gs_name_function(kernel).text)) == 0;
-    }
-    for (size_t i = 0; i < first; i++)
-        wrapper |= is_stub_of(b->stack[i].symbol->function, name);
-    if (wrapper && *name)
-        b->stack[first].owner.kind = GS_OWNER_SYSTEM;
+    b->stack[first].owner.kind = GS_OWNER_SYSTEM;
+    const gs_symbol *outer = b->stack[next].symbol;
+    if (!outer->line && strchr(kernel, '(') && strcmp(outer->function, kernel) == 0)
+        b->stack[next].owner.kind = GS_OWNER_SYSTEM;
 }
 
 /* Thrust and CUB hide their version and the GPU's in inline namespaces. */

@@ -15,7 +15,7 @@ typedef struct {
     {                                                                                              \
         GS_OWNER_SYSTEM, GS_DIALECT_CUDA, false                                                    \
     }
-#define PACKAGE                                                                                    \
+#define INSTALLED                                                                                  \
     {                                                                                              \
         GS_OWNER_PACKAGE, GS_DIALECT_CUDA, false                                                   \
     }
@@ -92,7 +92,7 @@ static const owner_row python_files[] = {
     {"*/site-packages/* */dist-packages/* //transformers/* //diffusers/* //torchvision/* "
      "//accelerate/* //deepspeed/* //lightning/* //pytorch_lightning/* //timm/* //vllm/* "
      "//numpy/* //tqdm/*",
-     PACKAGE},
+     INSTALLED},
     {"*/lib/python[23].*/* */lib64/python[23].*/* //<frozen* //<built-in* //threading.py "
      "//runpy.py //contextlib.py //functools.py //inspect.py //enum.py //typing.py //queue.py "
      "//copy.py //abc.py //asyncio/* //concurrent/* //multiprocessing/* //importlib/* "

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 #define MOST_SLOW 10000
+/* A short loop in a program that mostly does something else has no beat to keep. */
+#define FEWEST_JUDGED 50
 
 static gs_values steady_values(const gs_loop *loop, size_t offset)
 {
@@ -135,7 +137,8 @@ static bool takes_deadline(const gs_model *model, const gs_loop *loop)
 static bool is_judged(const gs_model *model, const gs_loop *loop)
 {
     if (takes_deadline(model, loop))
-        return true;
+        return model->loops.has_main || model->settings->deadline ||
+               loop->iterations.count >= FEWEST_JUDGED;
     return !model->settings->deadline && (loop->parent == 0 || loop->paced);
 }
 

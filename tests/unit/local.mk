@@ -5,6 +5,7 @@ UNIT_TESTS += tests/unit/test_calibration
 UNIT_TESTS += tests/unit/test_occupancy
 tests_unit_test_occupancy_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 UNIT_TESTS += tests/unit/test_builder
+UNIT_TESTS += tests/unit/test_sites
 
 if HAVE_CMOCKA
 check_PROGRAMS += $(UNIT_TESTS)

@@ -1,10 +1,13 @@
 #include "model/loops/level.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Past this many inner iterations to a pass, a lone addition to frames that are complete in
  * themselves is something that they do now and then, such as a checkpoint. */
 #define LONGEST_PLAIN_PASS 16
+/* Passes that are shorter than this on average, and uneven, are a branch that is often taken. */
+#define SHORTEST_UNEVEN_PASS 6
 
 uint32_t gs_level_base_token(const gs_script *script, gs_stretch stretch)
 {
@@ -67,9 +70,10 @@ static void survey(gs_level *level)
     bool after_wait = true;
     for (uint32_t i = level->stretch.first; i < level->stretch.end; i++) {
         segment += segment < marks->count && marks->at[segment] == i;
-        count_step(&level->spread[script->steps.at[i].token], segment,
-                   segment > 0 && segment < marks->count, after_wait);
+        gs_spread *spread = &level->spread[script->steps.at[i].token];
+        count_step(spread, segment, segment > 0 && segment < marks->count, after_wait);
         bool waits = gs_script_waits(script, i);
+        spread->waits += waits;
         if (waits || gs_script_token(script, i)->work)
             after_wait = waits;
         if (waits && segment != last_closed) {
@@ -147,27 +151,56 @@ static gs_map find_ends(const gs_level *level, uint32_t passes)
     return ends;
 }
 
-static bool marks_outer_loop(const gs_level *level, const gs_spread *spread, bool framed)
+/* How many inner iterations lie between one occurrence of a token and the next. */
+typedef struct {
+    double mean, variance;
+    bool regular;
+    bool random;  /* as they would be for an event that strikes iterations by chance */
+    bool aligned; /* the token comes before the first inner iteration, or after the last */
+} spacing;
+
+static spacing spacing_of(const gs_level *level, const gs_spread *spread)
 {
     double gaps = spread->segments - 1;
-    double reach = spread->last - spread->first;
-    double mean = reach / gaps;
-    if (mean < 1.5 || 2 * (reach + mean) < (double)level->marks.count)
+    spacing s = {.mean = (spread->last - spread->first) / gaps,
+                 .aligned = spread->first == 0 || spread->last == level->marks.count};
+    s.variance = spread->gap_squares / gaps - s.mean * s.mean;
+    s.regular = s.variance <= fmax(0.15, 0.02 * s.mean * s.mean);
+    s.random = s.variance >= (s.aligned ? 0.6 : 0.4) * (s.mean * s.mean - s.mean);
+    return s;
+}
+
+/* Iterations that wait for the GPU are complete in themselves, so a loop around them needs more
+ * evidence than one around a mere run of launches. */
+static bool surrounds_frames(const gs_level *level, const gs_spread *spread, spacing s)
+{
+    if (s.random || (!s.regular && s.mean < SHORTEST_UNEVEN_PASS))
         return false;
-    if (framed && mean >= 3)
-        return true;
-    /* An event that strikes iterations at random leaves gaps with a variance of mean^2 - mean. */
-    double variance = spread->gap_squares / gaps - mean * mean;
-    bool aligned = spread->first == 0 || spread->last == level->marks.count;
-    if (variance >= (aligned ? 0.6 : 0.4) * (mean * mean - mean))
-        return false;
-    if (!level->closed)
-        return aligned || variance <= 0.05 * mean * mean || 2 * spread->after_wait > gaps ||
-               level->own_share >= 0.15 || mean < LONGEST_PLAIN_PASS * 4;
     if (level->own_share >= 0.35)
         return true;
     bool between_iterations = 2 * spread->after_wait > spread->segments;
-    return between_iterations && mean < LONGEST_PLAIN_PASS && (aligned || level->own_share >= 0.15);
+    return between_iterations && s.mean < LONGEST_PLAIN_PASS &&
+           (s.aligned || level->own_share >= 0.15);
+}
+
+static bool surrounds_launches(const gs_level *level, const gs_spread *spread, spacing s)
+{
+    bool waits = 2 * (spread->waits + spread->after_wait) > spread->segments;
+    if (s.regular || (waits && s.mean < LONGEST_PLAIN_PASS))
+        return true;
+    return !s.random && s.mean >= 3 && (s.aligned || waits || level->own_share >= 0.15);
+}
+
+/* `framed`: as many passes have calls of their own before their inner iterations as after. */
+static bool marks_outer_loop(const gs_level *level, const gs_spread *spread, bool framed)
+{
+    spacing s = spacing_of(level, spread);
+    if (s.mean < 1.5 || 2 * s.mean * spread->segments < (double)level->marks.count)
+        return false;
+    if (framed && s.mean >= 3)
+        return true;
+    return level->closed ? surrounds_frames(level, spread, s)
+                         : surrounds_launches(level, spread, s);
 }
 
 uint32_t gs_level_outer_token(const gs_level *level, uint32_t passes)

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t segments, first, last; /* those that have it */
     uint32_t total, most;           /* occurrences: in all, and in any one whole segment */
     uint32_t repeats;               /* segments that have as many as the one before them */
+    uint32_t waits;                 /* occurrences that waited for the GPU */
     uint32_t after_wait;            /* segments in which it comes right after a wait */
     uint32_t now, before;           /* counters for the survey */
     double gap_squares;             /* of the distances between its segments */
