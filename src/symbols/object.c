@@ -128,5 +128,5 @@ void gs_object_close(gs_object *object)
 {
     elf_end(object->elf);
     free(object->functions.at);
-    *object = (gs_object){0};
+    memset(object, 0, sizeof *object);
 }

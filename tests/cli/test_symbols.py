@@ -22,7 +22,8 @@ class Binary:
         self.path = Path("my app").resolve()
         command = [compiler, "-Wl,--build-id", *flags, SOURCE, "-o", self.path, "-ldl"]
         subprocess.run(command, check=True)
-        marks = [line.split() for line in subprocess.check_output(self.path, text=True).splitlines()]
+        output = subprocess.check_output(self.path, text=True)
+        marks = [line.split() for line in output.splitlines()]
         self.lines = {name: int(line) for name, line, _ in marks}
         self.addresses = {name: int(address) for name, _, address in marks}
         notes = subprocess.check_output(["readelf", "-n", self.path], text=True)
@@ -90,10 +91,11 @@ def test_a_separate_debug_file_counts_only_if_it_matches(stored, flag):
     binary = Binary("-g", flag)
     trace = binary.write_trace("plain")
     Path(".debug").mkdir()
-    subprocess.run(["objcopy", "--only-keep-debug", binary.path, ".debug/app.debug"], check=True)
-    subprocess.run(["objcopy", "-S", "--add-gnu-debuglink=.debug/app.debug", binary.path], check=True)
+    debug = ".debug/app.debug"
+    subprocess.run(["objcopy", "--only-keep-debug", binary.path, debug], check=True)
+    subprocess.run(["objcopy", "-S", f"--add-gnu-debuglink={debug}", binary.path], check=True)
     assert stored(trace) == [("main", str(SOURCE), binary.lines["plain"])]
-    subprocess.run(["c++", "-g", "-O1", SOURCE, "-o", ".debug/app.debug", "-ldl"], check=True)
+    subprocess.run(["c++", "-g", "-O1", SOURCE, "-o", debug, "-ldl"], check=True)
     assert stored(trace) == []
 
 
