@@ -343,6 +343,8 @@ static const gs_field process_fields[] = {
     INTEGER("idle_ns", idle),
     CAUSES("idle_by_cause", idle_by_cause),
     INTEGER("waiting_ns", waiting),
+    INTEGER("collectives", collectives),
+    INTEGER("collective_ns", collective_time),
 };
 static const gs_record process = RECORD(process_fields, );
 #undef OWNER

@@ -10,6 +10,7 @@ libanalyzer_a_SOURCES += report/wording.c report/wording_loops.c report/wording.
 # Files built into the command; see report/assets.h.
 EMBEDDED =
 EMBEDDED += report/advice/jitter.yaml
+EMBEDDED += report/advice/straggler.yaml
 
 EXTRA_DIST += report/embed.sh $(EMBEDDED)
 nodist_libanalyzer_a_SOURCES = report/embedded.c

@@ -1,1 +1,16 @@
+libanalyzer_a_SOURCES += src/job/inputs.c
+libanalyzer_a_SOURCES += src/job/inputs.h
+libanalyzer_a_SOURCES += src/job/job.c
 libanalyzer_a_SOURCES += src/job/job.h
+libanalyzer_a_SOURCES += src/job/member.c
+libanalyzer_a_SOURCES += src/job/member.h
+libanalyzer_a_SOURCES += src/job/merge.c
+libanalyzer_a_SOURCES += src/job/merge.h
+libanalyzer_a_SOURCES += src/job/merge_devices.c
+libanalyzer_a_SOURCES += src/job/merge_findings.c
+libanalyzer_a_SOURCES += src/job/merge_notes.c
+libanalyzer_a_SOURCES += src/job/merge_totals.c
+libanalyzer_a_SOURCES += src/job/sharing.c
+libanalyzer_a_SOURCES += src/job/sharing.h
+libanalyzer_a_SOURCES += src/job/workers.c
+libanalyzer_a_SOURCES += src/job/workers.h

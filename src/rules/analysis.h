@@ -174,7 +174,8 @@ typedef struct {
     int64_t iteration; /* the main loop's median, or 0 */
     int64_t busy, idle;
     int64_t idle_by_cause[GS_IDLE_CAUSE_COUNT];
-    int64_t waiting; /* for other ranks */
+    int64_t waiting;                      /* for other ranks */
+    int64_t collectives, collective_time; /* NCCL kernels */
 } gs_process_summary;
 
 /* How well the unedited replay, with the tracer's cost left in, reproduces the trace. */

@@ -1,0 +1,141 @@
+#include "job/inputs.h"
+
+#include "report/json.h"
+#include "util/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* The order of preference within a folder. */
+typedef enum {
+    NO_INPUT,
+    DAMAGED_FILE,
+    REPORT,
+    FOREIGN_TRACE,
+    OWN_TRACE,
+} standing;
+
+static bool is_report(const char *path)
+{
+    char head[256] = "";
+    FILE *file = fopen(path, "rbe");
+    size_t size = file ? fread(head, 1, sizeof head - 1, file) : 0;
+    if (file)
+        fclose(file);
+    return gs_json_is_report(head, size);
+}
+
+static int open_input(gs_inputs *inputs, gs_input *input, const char *path, gs_error *error)
+{
+    *input = (gs_input){0};
+    if (gs_source_open(&input->source, gs_arena_copy(&inputs->arena, path), error) < 0) {
+        input->damage = gs_arena_copy(&inputs->arena, error->message);
+        return -1;
+    }
+    input->is_report = input->source.kind >= GS_SOURCE_KINETO && is_report(path);
+    return 0;
+}
+
+static standing standing_of(const gs_input *input)
+{
+    if (input->is_report)
+        return REPORT;
+    switch (input->source.kind) {
+    case GS_SOURCE_GAPSCOPE:
+        return OWN_TRACE;
+    case GS_SOURCE_NSYS:
+    case GS_SOURCE_KINETO:
+        return FOREIGN_TRACE;
+    case GS_SOURCE_DAMAGED:
+        return gs_text_ends_with(input->source.path, GS_TRACE_SUFFIX) ? OWN_TRACE : DAMAGED_FILE;
+    default:
+        return NO_INPUT;
+    }
+}
+
+static void keep(gs_inputs *inputs, gs_input *input)
+{
+    struct stat status = {0};
+    size_t known = inputs->seen.count;
+    if (stat(input->source.path, &status) == 0 &&
+        gs_map_number(&inputs->seen, gs_hash_mix(gs_hash_mix(0, status.st_dev), status.st_ino)) <
+            known)
+        gs_source_free(&input->source);
+    else
+        GS_PUSH(inputs->list, *input);
+}
+
+/* SQLite's companions hold no trace of their own, and a shared index must not be opened twice. */
+static int may_be_input(const struct dirent *entry)
+{
+    const char *name = entry->d_name;
+    return *name != '.' && !gs_text_ends_with(name, "-wal") && !gs_text_ends_with(name, "-shm") &&
+           !gs_text_ends_with(name, "-journal");
+}
+
+/* A damaged export beside good ones is worth a note; the .nsys-rep that they came from is not. */
+static bool belongs(const gs_input *input, standing best)
+{
+    if (standing_of(input) == DAMAGED_FILE && best == FOREIGN_TRACE)
+        return gs_text_ends_with(input->source.path, ".sqlite");
+    return best != NO_INPUT && standing_of(input) == best;
+}
+
+static int add_folder(gs_inputs *inputs, const char *folder, gs_error *error)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, may_be_input, versionsort);
+    if (count < 0)
+        return gs_fail(error, GS_BAD_TRACE, "cannot read the folder %s: %s. Check its permissions.",
+                       folder, strerror(errno));
+    gs_input *found = gs_alloc((size_t)count, sizeof *found);
+    standing best = NO_INPUT;
+    for (int i = 0; i < count; i++) {
+        const char *path =
+            gs_arena_print(&inputs->arena, "%s%s%s", folder,
+                           gs_text_ends_with(folder, "/") ? "" : "/", entries[i]->d_name);
+        open_input(inputs, &found[i], path, error);
+        found[i].in_folder = true;
+        best = (standing)gs_max(best, standing_of(&found[i]));
+        free(entries[i]);
+    }
+    free((void *)entries);
+    for (int i = 0; i < count; i++) {
+        if (belongs(&found[i], best))
+            keep(inputs, &found[i]);
+        else
+            gs_source_free(&found[i].source);
+    }
+    free(found);
+    if (best == NO_INPUT)
+        return gs_fail(
+            error, GS_BAD_TRACE,
+            "%s holds no trace, so there is no CUDA activity to report. A process leaves "
+            "one only if it uses CUDA: check that it does, and run `gapscope doctor`.",
+            folder);
+    return 0;
+}
+
+int gs_inputs_add(gs_inputs *inputs, const char *path, gs_error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return add_folder(inputs, path, error);
+    gs_input input;
+    if (open_input(inputs, &input, path, error) < 0)
+        return -1;
+    keep(inputs, &input);
+    return 0;
+}
+
+void gs_inputs_free(gs_inputs *inputs)
+{
+    GS_EACH(input, inputs->list)
+        gs_source_free(&input->source);
+    free(inputs->list.at);
+    gs_map_free(&inputs->seen);
+    gs_arena_free(&inputs->arena);
+}

@@ -1,0 +1,135 @@
+#include "job/member.h"
+
+#include "report/advice.h"
+#include "report/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int fail(gs_member *member)
+{
+    member->state = GS_MEMBER_FAILED;
+    return -1;
+}
+
+static const char *why_empty(const gs_trace *trace)
+{
+    const char *producer = gs_trace_meta(trace, "producer");
+    GS_EACH(hole, trace->holes) {
+        if (hole->reason == GS_HOLE_OTHER_CLIENT)
+            return "another profiler held CUPTI. Record again without it";
+        if (hole->reason == GS_HOLE_PAUSED)
+            return "recording was paused whenever the program used CUDA. Check --delay, --paused "
+                   "and cudaProfilerStart";
+        if (hole->reason == GS_HOLE_FAULT)
+            return "the recorder could not work. `gapscope doctor` says why";
+    }
+    if (gs_trace_meta(trace, "note.untimed_calls"))
+        return "no record has a usable time. Record it again";
+    if (producer && strcmp(producer, "kineto") == 0)
+        return "it has no GPU events. Profile again with ProfilerActivity.CUDA";
+    if (producer && strcmp(producer, "nsys") == 0)
+        return "it has no CUDA tables. Profile again with `nsys profile --trace=cuda`";
+    return "the program made no CUDA call, or ended before any was saved. Check that it uses the "
+           "GPU, and run `gapscope doctor`";
+}
+
+int gs_member_load(gs_member *member, gs_workshop *workshop, gs_loaded *loaded)
+{
+    gs_trace *trace = loaded->trace =
+        gs_source_load(member->source, member->process, &member->error);
+    if (!trace)
+        return fail(member);
+    if (!trace->calls.count && !trace->ops.count) {
+        member->inactive = !trace->untimed.count;
+        gs_fail(&member->error, GS_BAD_TRACE, "%s has no CUDA activity: %s.", member->source->path,
+                member->inactive ? why_empty(trace)
+                                 : "no record has a usable time. Record it again");
+        return fail(member);
+    }
+    const char *producer = gs_trace_meta(trace, "producer");
+    if (!producer || strcmp(producer, "gapscope") == 0)
+        gs_symbols_resolve(workshop->resolver, trace);
+    return 0;
+}
+
+int gs_member_model(gs_member *member, gs_workshop *workshop, gs_loaded *loaded)
+{
+    if (member->shares)
+        loaded->foreign = gs_sharing_foreign(&workshop->sharing, loaded->trace);
+    loaded->has_model = true;
+    if (gs_model_build(&loaded->model, loaded->trace, workshop->settings, loaded->foreign,
+                       &member->error) < 0)
+        return fail(member);
+    return 0;
+}
+
+static gs_process_summary summarise(gs_analysis *analysis, const gs_trace *trace)
+{
+    gs_process_summary process = {
+        .rank = gs_clamp(gs_trace_meta_number(trace, "rank", -1), -1, INT32_MAX),
+        .pid = gs_trace_meta_number(trace, "pid", 0),
+        .host = gs_arena_copy(&analysis->arena, gs_trace_meta(trace, "host")),
+        .program = gs_arena_copy(&analysis->arena, gs_trace_meta(trace, "program")),
+        .verdict = analysis->verdict.kind,
+        .iteration = analysis->has_main_loop ? analysis->loops.at->time.p50 : 0,
+    };
+    GS_EACH(device, analysis->devices) {
+        process.busy += device->account.busy;
+        process.idle += device->account.idle;
+        for (size_t cause = 0; cause < GS_IDLE_CAUSE_COUNT; cause++)
+            process.idle_by_cause[cause] += device->account.by_cause[cause];
+    }
+    return process;
+}
+
+int gs_member_analyze(gs_member *member, const gs_loaded *loaded)
+{
+    gs_analysis *analysis = &member->analysis;
+    if (gs_analyze(analysis, &loaded->model, &member->error) < 0)
+        return fail(member);
+    gs_advice_word(analysis);
+    analysis->processes.count = 0;
+    GS_PUSH(analysis->processes, summarise(analysis, loaded->trace));
+    gs_parties_add(&member->parties, &loaded->model, analysis->processes.at, &analysis->arena);
+    member->state = GS_MEMBER_ANALYSED;
+    return 0;
+}
+
+int gs_member_read_report(gs_member *member)
+{
+    if (gs_json_read(&member->analysis, member->source->path, &member->error) < 0) {
+        member->analysis = (gs_analysis){0};
+        return fail(member);
+    }
+    if (!member->analysis.processes.count) {
+        gs_fail(
+            &member->error, GS_BAD_TRACE,
+            "%s is a report of no process. Write it again with `gapscope report --format json`.",
+            member->source->path);
+        return fail(member);
+    }
+    member->state = GS_MEMBER_ANALYSED;
+    return 0;
+}
+
+void gs_loaded_free(gs_loaded *loaded)
+{
+    if (loaded->has_model)
+        gs_model_free(&loaded->model);
+    for (size_t i = 0; loaded->foreign && i < loaded->trace->devices.count; i++)
+        free(loaded->foreign[i].at);
+    free(loaded->foreign);
+    gs_trace_free(loaded->trace);
+    *loaded = (gs_loaded){0};
+}
+
+void gs_member_clear(gs_member *member)
+{
+    GS_EACH(party, member->parties)
+        gs_party_free(party);
+    free(member->parties.at);
+    member->parties = (gs_parties){0};
+    gs_analysis_free(&member->analysis);
+    member->analysis = (gs_analysis){0};
+}

@@ -1,0 +1,153 @@
+#include "job/merge.h"
+
+#include "report/advice.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Processes whose own time is within this share of the longest are as good as it. */
+#define AS_LONG 0.95
+
+static int by_rank(const void *a, const void *b)
+{
+    const gs_process_summary *left = a;
+    const gs_process_summary *right = b;
+    if (left->rank != right->rank)
+        return GS_ORDER((uint64_t)left->rank, (uint64_t)right->rank);
+    int order = strcmp(left->host ? left->host : "", right->host ? right->host : "");
+    return order ? order : GS_ORDER(left->pid, right->pid);
+}
+
+static int by_first_rank(const void *a, const void *b)
+{
+    const gs_member *left = *(gs_member *const *)a;
+    const gs_member *right = *(gs_member *const *)b;
+    int order = by_rank(left->analysis.processes.at, right->analysis.processes.at);
+    return order ? order : GS_ORDER(left, right);
+}
+
+/* A report holds only totals, so with one among several members all are compared by totals. */
+static void find_straggler(gs_merge *merge)
+{
+    GS_EACH(member, merge->members)
+        merge->from_totals |= (*member)->is_report;
+    GS_EACH(member, merge->members) {
+        if (!merge->from_totals) {
+            GS_EACH(party, (*member)->parties)
+                GS_PUSH(merge->parties, *party);
+        } else if (merge->members.count > 1) {
+            GS_EACH(process, (*member)->analysis.processes)
+                gs_parties_add_summary(&merge->parties, process);
+        }
+    }
+    merge->straggler = gs_straggler_find(&merge->own, &merge->parties);
+    gs_advice_word(&merge->own);
+    GS_EACH(party, merge->parties) {
+        gs_process_summary *process = party->process;
+        process->waiting = merge->from_totals ? gs_max(process->waiting, party->waiting)
+                                              : process->waiting + party->waiting;
+    }
+}
+
+/* How long the member's slowest process worked rather than waited for others. */
+static int64_t own_time(const gs_analysis *analysis)
+{
+    int64_t longest = 0;
+    GS_EACH(process, analysis->processes)
+        longest = gs_max(longest, process->busy + process->idle - process->waiting -
+                                      process->idle_by_cause[GS_IDLE_STARTUP]);
+    return longest;
+}
+
+static int64_t misses(const gs_analysis *analysis)
+{
+    return analysis->has_main_loop && analysis->loops.count ? analysis->loops.at->deadline_misses
+                                                            : 0;
+}
+
+static bool holds_straggler(const gs_merge *merge, const gs_analysis *analysis)
+{
+    GS_EACH(process, analysis->processes)
+        if (merge->straggler && process == merge->straggler->process)
+            return true;
+    return false;
+}
+
+/* The one that others wait for; else the one that misses most deadlines; else the first of those
+ * that take longest. */
+static gs_member *choose_quoted(const gs_merge *merge)
+{
+    int64_t longest = 0;
+    gs_member *worst = merge->members.at[0];
+    GS_EACH(member, merge->members) {
+        const gs_analysis *analysis = &(*member)->analysis;
+        if (holds_straggler(merge, analysis))
+            return *member;
+        longest = gs_max(longest, own_time(analysis));
+        if (misses(analysis) > misses(&worst->analysis))
+            worst = *member;
+    }
+    GS_EACH(member, merge->members)
+        if (!misses(&worst->analysis) &&
+            own_time(&(*member)->analysis) >= gs_scale(longest, AS_LONG))
+            return *member;
+    return worst;
+}
+
+uint64_t gs_merge_fresh_key(gs_map *taken, uint64_t key)
+{
+    uint32_t uses = gs_map_get(taken, key) + 1; /* GS_NONE wraps to 0 */
+    gs_map_set(taken, key, uses);
+    return gs_hash_mix(key, uses);
+}
+
+const char *gs_merge_word(gs_merge *merge, const char *key, gs_facts facts)
+{
+    GS_PUSH(merge->own.notes, (gs_note){facts, {key, NULL}});
+    gs_advice_word(&merge->own);
+    return merge->own.notes.at[merge->own.notes.count - 1].text.text;
+}
+
+void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_workshop *workshop)
+{
+    *merge = (gs_merge){0};
+    for (size_t i = 0; i < count; i++)
+        if (members[i].state == GS_MEMBER_ANALYSED)
+            GS_PUSH(merge->members, &members[i]);
+    GS_SORT(merge->members, by_first_rank);
+    find_straggler(merge);
+    merge->quoted = choose_quoted(merge);
+
+    gs_analysis *result = &merge->result;
+    *result = merge->quoted->analysis;
+    result->arena = (gs_arena){0};
+    result->processes = (__typeof__(result->processes)){0};
+    GS_EACH(member, merge->members)
+        GS_EACH(process, (*member)->analysis.processes)
+            GS_PUSH(result->processes, *process);
+    GS_SORT(result->processes, by_rank);
+    gs_merge_totals(merge);
+    gs_merge_devices(merge, workshop);
+    gs_merge_findings(merge, workshop->settings);
+    gs_merge_notes(merge, members, count);
+}
+
+void gs_merge_free(gs_merge *merge)
+{
+    gs_analysis *result = &merge->result;
+    GS_EACH(finding, result->findings)
+        free(finding->ranks.at);
+    GS_EACH(finding, result->no_gain)
+        free(finding->ranks.at);
+    void *lists[] = {
+        result->findings.at, result->no_gain.at,      result->processes.at, result->devices.at,
+        result->kernels.at,  result->failed_calls.at, result->notes.at,
+    };
+    for (size_t i = 0; i < GS_COUNT(lists); i++)
+        free(lists[i]);
+    for (size_t i = 0; merge->from_totals && i < merge->parties.count; i++)
+        gs_party_free(&merge->parties.at[i]);
+    free(merge->parties.at);
+    free((void *)merge->members.at);
+    gs_analysis_free(&merge->own);
+}

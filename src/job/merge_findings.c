@@ -1,0 +1,212 @@
+/* One finding for each cause, however many processes have it. */
+#include "job/merge.h"
+#include "model/place.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    gs_finding finding; /* the quoted member's, else that of the one with most to gain */
+    bool helps, quoted;
+    int64_t count, affected;
+    double lowest; /* of the speed-ups' lower ends */
+    gs_values ranks;
+} cause;
+
+typedef struct {
+    GS_LIST(cause) list;
+    gs_map numbers;
+} causes;
+
+static bool is_rule(const gs_finding *finding, const char *rule)
+{
+    return strcmp(finding->rule, rule) == 0;
+}
+
+static uint64_t key_of(const gs_finding *finding)
+{
+    uint64_t key = gs_hash_text(gs_hash_text(0, finding->rule), finding->call);
+    key = gs_hash_text(key, gs_place_full_text(&finding->site.place).text);
+    if (is_rule(finding, "jitter") || is_rule(finding, "straggler"))
+        return gs_hash_text(key, finding->title.key ? finding->title.key : finding->title.text);
+    return is_rule(finding, "low-occupancy") ? gs_hash_text(key, finding->kernel) : key;
+}
+
+static bool speaks_better(const cause *known, const gs_finding *finding, bool helps, bool quoted)
+{
+    if (helps != known->helps)
+        return helps;
+    return quoted || (!known->quoted && finding->saved > known->finding.saved);
+}
+
+static void add_finding(causes *all, gs_map *taken, const gs_merge *merge, const gs_member *member,
+                        const gs_finding *finding, bool helps)
+{
+    uint64_t key = gs_merge_fresh_key(taken, key_of(finding));
+    bool quoted = member == merge->quoted;
+    uint32_t number = gs_map_number(&all->numbers, key);
+    if (number == all->list.count)
+        GS_PUSH(all->list, (cause){*finding, helps, quoted, .lowest = INFINITY});
+    cause *known = &all->list.at[number];
+    if (helps && !known->helps)
+        known->count = known->affected = (int64_t)(known->ranks.count = 0);
+    if (speaks_better(known, finding, helps, quoted)) {
+        known->finding = *finding;
+        known->helps = helps;
+        known->quoted = quoted;
+    }
+    if (helps != known->helps)
+        return;
+    known->count += finding->count;
+    known->affected += finding->affected;
+    if (finding->speedup.known && helps)
+        known->lowest = fmin(known->lowest, finding->speedup.low);
+    GS_EACH(rank, finding->ranks)
+        GS_PUSH(known->ranks, *rank);
+    if (!finding->ranks.count && member->analysis.processes.count == 1 && merge->members.count > 1)
+        GS_PUSH(known->ranks, member->analysis.processes.at->rank);
+}
+
+static causes gather(const gs_merge *merge)
+{
+    causes all = {0};
+    GS_EACH(member, merge->members) {
+        gs_map taken = {0};
+        GS_EACH(finding, (*member)->analysis.findings)
+            add_finding(&all, &taken, merge, *member, finding, true);
+        GS_EACH(finding, (*member)->analysis.no_gain)
+            add_finding(&all, &taken, merge, *member, finding, false);
+        gs_map_free(&taken);
+    }
+    gs_map_free(&all.numbers);
+    return all;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return GS_ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* Ranks keep step, so a fix that some of them lack gains only what those others allow. */
+static gs_finding conclude(cause *one, const gs_merge *merge)
+{
+    gs_finding finding = one->finding;
+    GS_SORT(one->ranks, by_value);
+    finding.ranks =
+        (__typeof__(finding.ranks)){one->ranks.at, one->ranks.count, one->ranks.capacity};
+    finding.count = one->count;
+    finding.affected = one->affected;
+    if (!one->quoted)
+        finding.instance = (gs_span){0, 0};
+    if (!one->helps || !finding.speedup.known || merge->members.count == 1)
+        return finding;
+    size_t ranks = 0;
+    GS_EACH(process, merge->result.processes)
+        ranks += process->rank >= 0;
+    finding.speedup.low = one->lowest;
+    if (one->ranks.count < ranks) {
+        finding.speedup.ceiling = true;
+        finding.speedup.low = 1;
+    }
+    return finding;
+}
+
+/* Of a waiting rank, these describe the wait itself. A node's own straggler gives way too. */
+static bool describes_waiting(const gs_finding *finding)
+{
+    return is_rule(finding, "idle-gap") || is_rule(finding, "jitter") ||
+           is_rule(finding, "straggler");
+}
+
+static void excuse(gs_finding *finding, gs_merge *merge)
+{
+    gs_arena *arena = &merge->own.arena;
+    gs_facts facts = {0};
+    gs_facts_add(&facts, arena, "who", "%s", gs_process_label(arena, merge->straggler->process));
+    finding->why = (gs_phrase){.text = gs_merge_word(merge, "straggler.elsewhere", facts)};
+    finding->then = (gs_phrase){0};
+    finding->speedup = (gs_speedup){0};
+    finding->saved = 0;
+}
+
+static bool is_suppressed(const gs_finding *finding, const gs_settings *settings)
+{
+    const char *function = finding->site.place.function;
+    GS_EACH(entry, settings->suppressions)
+        if ((!entry->rule || fnmatch(entry->rule, finding->rule, 0) == 0) &&
+            (!entry->function || (function && fnmatch(entry->function, function, 0) == 0)))
+            return true;
+    return false;
+}
+
+/* No fix of the straggler's alone gains more than its arriving with the others would. */
+static void cap(gs_finding *finding, const gs_finding *straggler)
+{
+    const gs_speedup *most = &straggler->speedup;
+    if (!finding->speedup.known || !most->known || finding->saved < straggler->saved)
+        return;
+    finding->saved = straggler->saved - 1;
+    if (finding->speedup.whole_window == most->whole_window && finding->speedup.high > most->high) {
+        finding->speedup.high = most->high;
+        finding->speedup.expected = fmin(finding->speedup.expected, most->high);
+        finding->speedup.after = gs_scale(finding->speedup.before, 1 / finding->speedup.expected);
+    }
+}
+
+static void place(gs_merge *merge, cause *one)
+{
+    gs_analysis *result = &merge->result;
+    gs_finding finding = conclude(one, merge);
+    bool superseded = merge->own.findings.count && is_rule(&finding, "straggler");
+    if (superseded || (merge->straggler && !one->quoted && describes_waiting(&finding))) {
+        free(finding.ranks.at);
+        return;
+    }
+    if (merge->straggler && one->helps && !one->quoted) {
+        excuse(&finding, merge);
+        one->helps = false;
+    }
+    if (merge->straggler && one->helps && finding.ranks.count < result->processes.count &&
+        merge->members.count > 1)
+        cap(&finding, merge->own.findings.at);
+    if (one->helps)
+        GS_PUSH(result->findings, finding);
+    else
+        GS_PUSH(result->no_gain, finding);
+}
+
+static void add_straggler(gs_merge *merge, const gs_settings *settings)
+{
+    GS_EACH(own, merge->own.findings) {
+        if (is_suppressed(own, settings)) {
+            merge->result.suppressed++;
+            continue;
+        }
+        gs_finding finding = *own;
+        finding.ranks.at = gs_clone(own->ranks.at, own->ranks.count, sizeof *own->ranks.at);
+        GS_PUSH(merge->result.findings, finding);
+    }
+}
+
+void gs_merge_findings(gs_merge *merge, const gs_settings *settings)
+{
+    gs_analysis *result = &merge->result;
+    result->findings = result->no_gain = (gs_findings){0};
+    causes all = gather(merge);
+    GS_EACH(one, all.list)
+        place(merge, one);
+    free(all.list.at);
+    add_straggler(merge, settings);
+    if (merge->members.count == 1 && !merge->own.findings.count)
+        return;
+    gs_findings_sort(&result->findings);
+
+    /* The gain of all fixes together was replayed for one process, with its own findings. */
+    bool all_alike = !merge->own.findings.count;
+    GS_EACH(finding, result->findings)
+        all_alike &= !finding->speedup.known || finding->ranks.count == result->processes.count;
+    if (!all_alike)
+        result->together_shown = result->together_all = (gs_speedup){0};
+}

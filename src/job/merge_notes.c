@@ -1,0 +1,123 @@
+/* What the reader must know: each kind of note once, with the processes that it is about. */
+#include "job/merge.h"
+#include "util/text.h"
+#include "util/units.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Below this share of the busy time, collectives are not worth a note. */
+#define NOTABLE_COLLECTIVES 0.05
+
+typedef struct {
+    const gs_note *note;
+    const gs_member *member;
+    size_t members;
+    bool differs; /* in its figures, from one member to the next */
+} note_kind;
+
+/* Notes that differ only in their figures are of one kind. */
+static uint64_t kind_key(const char *text)
+{
+    uint64_t key = 0;
+    for (; *text; text++)
+        if (!isdigit((unsigned char)*text) && *text != '.' && *text != ',')
+            key = gs_hash_mix(key, (uint64_t)*text);
+    return key;
+}
+
+/* What a report said of its own scope no longer holds once it is merged with others. */
+static bool tells_scope(const char *text)
+{
+    return gs_text_starts_with(text, "The verdict, loops and gains are") ||
+           gs_text_starts_with(text, "NCCL kernels run for");
+}
+
+static void add_text(gs_merge *merge, const char *text)
+{
+    GS_PUSH(merge->result.notes, (gs_note){.text.text = text});
+}
+
+static void add_kind(gs_merge *merge, const note_kind *kind)
+{
+    gs_arena *arena = &merge->own.arena;
+    const char *text = kind->note->text.text;
+    if ((kind->members == merge->members.count && !kind->differs) ||
+        kind->member->analysis.processes.count > 1) {
+        GS_PUSH(merge->result.notes, *kind->note);
+        return;
+    }
+    const char *who = gs_process_label(arena, kind->member->analysis.processes.at);
+    add_text(merge, kind->members == 1
+                        ? gs_arena_print(arena, "In %s: %s", who, text)
+                        : gs_arena_print(arena, "In %s, and likewise in %zu more: %s", who,
+                                         kind->members - 1, text));
+}
+
+static void add_members_notes(gs_merge *merge)
+{
+    GS_LIST(note_kind) kinds = {0};
+    gs_map numbers = {0};
+    GS_EACH(member, merge->members) {
+        gs_map taken = {0};
+        GS_EACH(note, (*member)->analysis.notes) {
+            if (!note->text.text || (merge->members.count > 1 && tells_scope(note->text.text)))
+                continue;
+            uint32_t number =
+                gs_map_number(&numbers, gs_merge_fresh_key(&taken, kind_key(note->text.text)));
+            if (number == kinds.count)
+                GS_PUSH(kinds, (note_kind){note, *member, 0, false});
+            kinds.at[number].members++;
+            kinds.at[number].differs |=
+                strcmp(kinds.at[number].note->text.text, note->text.text) != 0;
+        }
+        gs_map_free(&taken);
+    }
+    GS_EACH(kind, kinds)
+        add_kind(merge, kind);
+    gs_map_free(&numbers);
+    free(kinds.at);
+}
+
+/* A process that never used CUDA is no loss. */
+static void note_skipped(gs_merge *merge, const gs_member *members, size_t count)
+{
+    gs_facts facts = {0};
+    int64_t skipped = 0;
+    for (const gs_member *member = members; member < members + count; member++)
+        if (member->state == GS_MEMBER_FAILED && !member->inactive && skipped++ == 0)
+            gs_facts_add(&facts, &merge->own.arena, "reason", "%s", member->error.message);
+    if (skipped > 1)
+        gs_facts_add(&facts, &merge->own.arena, "more", "%s", gs_count_text(skipped - 1).text);
+    if (skipped)
+        add_text(merge, gs_merge_word(merge, "job.skipped", facts));
+}
+
+static void note_scope(gs_merge *merge)
+{
+    gs_arena *arena = &merge->own.arena;
+    const gs_process_summary *process = merge->quoted->analysis.processes.at;
+    double collectives = fmin(gs_share(process->collective_time, process->busy), 1);
+    gs_facts facts = {0};
+    if (merge->members.count > 1) {
+        gs_facts_add(&facts, arena, "processes", "%zu", merge->result.processes.count);
+        gs_facts_add(&facts, arena, "who", "%s",
+                     merge->quoted->analysis.processes.count > 1
+                         ? merge->quoted->source->path
+                         : gs_process_label(arena, process));
+        add_text(merge, gs_merge_word(merge, "job.quoted", facts));
+    } else if (merge->parties.count == 1 && collectives >= NOTABLE_COLLECTIVES) {
+        gs_facts_add(&facts, arena, "share", "%s", gs_percent_text(collectives).text);
+        add_text(merge, gs_merge_word(merge, "job.collectives", facts));
+    }
+}
+
+void gs_merge_notes(gs_merge *merge, const gs_member *members, size_t count)
+{
+    merge->result.notes = (__typeof__(merge->result.notes)){0};
+    note_skipped(merge, members, count);
+    note_scope(merge);
+    add_members_notes(merge);
+}

@@ -1,0 +1,218 @@
+/* Reduces a process to the points where it may have waited for other ranks. */
+#include "model/place.h"
+#include "rules/straggler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    HOST_SPANS = 4096,
+    HOST_MEETINGS = 256,
+};
+
+static bool is_collective(const gs_shape_row *shape)
+{
+    return shape->kind == GS_OP_KERNEL &&
+           (strstr(shape->name, "ncclKernel") || strstr(shape->name, "ncclDevKernel") ||
+            strstr(shape->name, "ncclSym") || strncmp(shape->name, "nccl", 4) == 0);
+}
+
+static gs_party begin_party(const gs_model *model, gs_process_summary *process)
+{
+    gs_party party = {.process = process, .device = -1, .origin = model->trace->origin};
+    const gs_loop *loop = gs_model_main_loop(model);
+    party.steady = model->window;
+    if (loop) {
+        party.steady = (gs_span){loop->iterations.at[loop->warm_up].start, loop->span.end};
+        party.iterations = (int64_t)(loop->iterations.count - loop->warm_up);
+        party.period = (party.steady.end - party.steady.start) / party.iterations;
+        party.paced = loop->paced;
+    }
+    return party;
+}
+
+static gs_meeting *meeting_of(gs_party *party, gs_map *numbers, uint64_t key)
+{
+    uint32_t number = gs_map_number(numbers, key);
+    if (number == party->meetings.count)
+        GS_PUSH(party->meetings, (gs_meeting){.key = key});
+    return &party->meetings.at[number];
+}
+
+static void describe(gs_meeting *meeting, const gs_model *model, uint32_t call, gs_arena *arena)
+{
+    if (call == GS_NONE)
+        return;
+    const gs_site *site = gs_model_site(model, call);
+    const char *api = gs_call_api(model->trace, &model->trace->calls.at[call])->name;
+    meeting->site = gs_site_copy(arena, site);
+    meeting->call = gs_arena_copy(arena, site->via ? site->via : api);
+}
+
+/* `keys` has the hash of each collective shape's name, and 0 for other shapes. */
+static void add_collectives(gs_party *party, const gs_model *model, uint32_t device,
+                            const uint64_t *keys, gs_arena *arena)
+{
+    const gs_trace *trace = model->trace;
+    gs_map numbers = {0};
+    for (const gs_op *op = trace->ops.at + model->first_op; op < trace->ops.at + model->end_op;
+         op++) {
+        gs_span span = {op->start, op->end};
+        if (gs_op_device(trace, op) != device)
+            continue;
+        if (!keys[op->shape]) {
+            party->work += gs_overlap(span, party->steady);
+            continue;
+        }
+        gs_meeting *meeting = meeting_of(party, &numbers, keys[op->shape]);
+        if (meeting->count++ == 0) {
+            meeting->kernel = gs_arena_copy(arena, gs_shape_text(gs_op_shape(trace, op)).text);
+            describe(meeting, model, op->call, arena);
+        }
+        GS_PUSH(meeting->spans, span);
+    }
+    gs_map_free(&numbers);
+}
+
+static uint64_t *collective_keys(const gs_trace *trace)
+{
+    uint64_t *keys = NULL;
+    for (size_t i = 0; i < trace->shapes.count; i++) {
+        if (!is_collective(&trace->shapes.at[i]))
+            continue;
+        if (!keys)
+            keys = gs_alloc(trace->shapes.count, sizeof *keys);
+        keys[i] = gs_hash_text(0, trace->shapes.at[i].name);
+    }
+    return keys;
+}
+
+static void add_devices(gs_parties *parties, const gs_model *model, gs_process_summary *process,
+                        const uint64_t *keys, gs_arena *arena)
+{
+    size_t first = parties->count;
+    for (uint32_t device = 0; device < model->trace->devices.count; device++) {
+        gs_party party = begin_party(model, process);
+        party.device = model->trace->devices.at[device].id;
+        party.collective = true;
+        if (!party.iterations)
+            party.steady = model->accounts[device].active;
+        add_collectives(&party, model, device, keys, arena);
+        GS_EACH(meeting, party.meetings) {
+            process->collectives += meeting->count;
+            GS_EACH(span, meeting->spans)
+                process->collective_time += span->end - span->start;
+        }
+        if (party.meetings.count)
+            GS_PUSH(*parties, party);
+    }
+    if (parties->count == first + 1)
+        parties->at[first].device = -1;
+}
+
+/* The same in every rank of one program. */
+static uint64_t *site_keys(const gs_sites *sites)
+{
+    uint64_t *keys = gs_alloc(sites->list.count, sizeof *keys);
+    for (size_t i = 0; i < sites->list.count; i++)
+        keys[i] = gs_hash_text(0, gs_place_full_text(&sites->list.at[i].place).text);
+    return keys;
+}
+
+static uint64_t call_key(const gs_model *model, const uint64_t *sites, const gs_call *call)
+{
+    return gs_hash_text(sites[gs_sites_index(&model->sites, call->stack)],
+                        gs_call_api(model->trace, call)->name);
+}
+
+/* Gaps that come many times an iteration would take much memory, and ranks seldom meet in them. */
+static void drop_frequent_gaps(gs_party *party)
+{
+    GS_EACH(meeting, party->meetings) {
+        int64_t total = 0;
+        GS_EACH(span, meeting->spans)
+            total += gs_overlap(*span, party->steady);
+        double scale = gs_share(meeting->count, (int64_t)meeting->spans.count);
+        bool frequent = meeting->count > 2 * party->iterations + 16;
+        if (frequent && gs_scale(total, scale) < (party->steady.end - party->steady.start) / 2) {
+            free(meeting->spans.at);
+            meeting->spans = (gs_spans){0};
+        }
+    }
+}
+
+static void add_host(gs_parties *parties, const gs_model *model, gs_process_summary *process,
+                     gs_arena *arena)
+{
+    const gs_call *calls = model->trace->calls.at;
+    uint32_t thread = gs_model_main_loop(model)->thread;
+    gs_party party = begin_party(model, process);
+    for (size_t device = 0; device < model->trace->devices.count; device++)
+        party.work += gs_spans_overlap(&model->busy[device], party.steady);
+
+    uint64_t *sites = site_keys(&model->sites);
+    gs_map numbers = {0};
+    uint64_t previous = 0;
+    for (uint32_t i = model->first_call; i < model->end_call; i++) {
+        if (calls[i].thread != thread)
+            continue;
+        uint64_t own = call_key(model, sites, &calls[i]);
+        uint64_t key = gs_hash_mix(previous, own);
+        previous = own;
+        if (calls[i].start < gs_model_main_loop(model)->span.start ||
+            (numbers.count == HOST_MEETINGS && gs_map_get(&numbers, key) == GS_NONE))
+            continue;
+        gs_meeting *meeting = meeting_of(&party, &numbers, key);
+        if (meeting->count++ == 0)
+            describe(meeting, model, i, arena);
+        if (meeting->spans.count < HOST_SPANS)
+            GS_PUSH(meeting->spans, gs_model_gap(model, i));
+    }
+    gs_map_free(&numbers);
+    free(sites);
+    drop_frequent_gaps(&party);
+    GS_PUSH(*parties, party);
+}
+
+void gs_parties_add(gs_parties *parties, const gs_model *model, gs_process_summary *process,
+                    gs_arena *arena)
+{
+    uint64_t *keys = collective_keys(model->trace);
+    if (keys)
+        add_devices(parties, model, process, keys, arena);
+    else if (process->rank >= 0 && gs_model_main_loop(model))
+        add_host(parties, model, process, arena);
+    free(keys);
+}
+
+void gs_parties_add_summary(gs_parties *parties, gs_process_summary *process)
+{
+    int64_t length = process->busy + process->idle;
+    gs_party party = {
+        .process = process,
+        .device = -1,
+        .steady = {0, length},
+        .iterations = process->iteration > 0 ? length / process->iteration : 0,
+        .period = process->iteration,
+        .work = process->busy - process->collective_time,
+        .paced = process->verdict == GS_VERDICT_PACED,
+        .collective = process->collectives > 0,
+        .totals_only = true,
+    };
+    if (!party.collective && (process->rank < 0 || !party.iterations))
+        return;
+    /* Traces that are cut hold different numbers of collectives, so their mean is compared. */
+    gs_meeting meeting = {.count = party.collective ? process->collectives : party.iterations};
+    int64_t total = party.collective ? process->collective_time
+                                     : process->idle - process->idle_by_cause[GS_IDLE_STARTUP];
+    GS_PUSH(meeting.spans, (gs_span){0, gs_max(total, 0) / meeting.count});
+    GS_PUSH(party.meetings, meeting);
+    GS_PUSH(*parties, party);
+}
+
+void gs_party_free(gs_party *party)
+{
+    GS_EACH(meeting, party->meetings)
+        free(meeting->spans.at);
+    free(party->meetings.at);
+}
