@@ -19,3 +19,4 @@ bundle: all
 	@echo 'Made $(BUNDLE).tar.gz. Unpack it anywhere, and run its bin/gapscope.'
 
 .PHONY: bundle
+dist_doc_DATA += docs/loops.md

@@ -38,6 +38,7 @@ typedef struct {
     bool first_use;    /* most of it was loading or compiling */
     bool more_passes;  /* extra-work: only more of what every iteration does */
     bool as_usual;     /* it misses a deadline that a typical iteration misses too */
+    bool opens_pass;   /* it may wait for what the loop around it launched */
 } gs_spike;
 
 /* For the iteration that the profile has taken. */

@@ -95,6 +95,8 @@ static gs_spike explain(gs_profile *compared, gs_profile *alone, const gs_slow_l
     gs_spike spike = gs_spike_explain(profile);
     spike.extra = gs_max(time - slow->median, 0);
     spike.as_usual = as_usual;
+    spike.opens_pass = iteration > slow->loop->iterations.at &&
+                       iteration[-1].start + iteration[-1].period < iteration->start;
     return spike;
 }
 

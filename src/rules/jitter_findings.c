@@ -256,7 +256,9 @@ static bool counts(const gs_slow_loop *slow, const gs_spike *spike, bool passes_
 {
     if (spike->cause == GS_SPIKE_TRACER || spike->cause == GS_SPIKE_QUEUE_FULL || spike->as_usual)
         return false;
-    return slow->deadline || !((spike->more_passes && passes_vary) || is_absorbed(slow, spike));
+    bool by_design = spike->cause == GS_SPIKE_EXTRA_WORK &&
+                     (spike->opens_pass || (spike->more_passes && passes_vary));
+    return slow->deadline || !(by_design || is_absorbed(slow, spike));
 }
 
 void gs_jitter_findings_add(gs_analysis *analysis, const gs_slow_loop *slow, gs_spans *reported)

@@ -176,9 +176,13 @@ static bool surrounds_frames(const gs_level *level, const gs_spread *spread, spa
 {
     if (s.random || (!s.regular && s.mean < SHORTEST_UNEVEN_PASS))
         return false;
-    if (level->own_share >= 0.35)
+    bool between_iterations = spread->first == 0 || 2 * spread->after_wait > spread->segments;
+    if (level->own_share >= (s.regular && s.aligned && between_iterations ? 0.1 : 0.35))
         return true;
-    bool between_iterations = 2 * spread->after_wait > spread->segments;
+    /* With no stacks, two syncs in one body look like one sync in two iterations. */
+    if (s.mean < SHORTEST_UNEVEN_PASS &&
+        gs_script_call(level->script, level->marks.at[0])->stack == GS_NONE)
+        return true;
     return between_iterations && s.mean < LONGEST_PLAIN_PASS &&
            (s.aligned || level->own_share >= 0.15);
 }

@@ -14,14 +14,18 @@ bool gs_loop_has_thread(const gs_loop *loop, uint32_t thread)
     return thread == loop->thread;
 }
 
-uint32_t gs_iteration_last_call(const gs_model *model, const gs_loop *loop,
-                                const gs_iteration *iteration)
+uint32_t gs_iteration_call_before(const gs_model *model, const gs_loop *loop,
+                                  const gs_iteration *iteration, uint32_t call)
 {
-    uint32_t call = iteration->end_call - 1;
-    while (call > iteration->first_call &&
-           !gs_loop_has_thread(loop, model->trace->calls.at[call].thread))
-        call--;
-    return call;
+    const gs_trace *trace = model->trace;
+    if (!loop->helpers.count && call < trace->calls.count &&
+        trace->calls.at[call].thread == loop->thread)
+        return call > iteration->first_call ? model->previous[call] : GS_NONE;
+    while (call-- > iteration->first_call) {
+        if (gs_loop_has_thread(loop, trace->calls.at[call].thread))
+            return call;
+    }
+    return GS_NONE;
 }
 
 gs_loop gs_loop_of_stretches(const gs_script *script, const gs_stretches *iterations)
@@ -64,15 +68,32 @@ static void drop_holes(gs_loop *loop, const gs_trace *trace)
     free(holes.at);
 }
 
-static void measure_iteration(gs_iteration *iteration, const gs_loop *loop, const gs_trace *trace,
+/* The spans are in reverse order of launch, which is nearly that of time. */
+static int64_t length_of_union(gs_spans *spans)
+{
+    for (size_t i = 0; i < spans->count / 2; i++) {
+        gs_span *mirror = &spans->at[spans->count - 1 - i];
+        gs_span other = *mirror;
+        *mirror = spans->at[i];
+        spans->at[i] = other;
+    }
+    if (spans->count > 1)
+        gs_spans_merge(spans);
+    int64_t length = 0;
+    GS_EACH(span, *spans)
+        length += span->end - span->start;
+    return length;
+}
+
+static void measure_iteration(gs_iteration *iteration, const gs_loop *loop, const gs_model *model,
                               gs_spans *work)
 {
+    const gs_trace *trace = model->trace;
     int64_t end = iteration->start;
     work->count = 0;
-    for (uint32_t i = iteration->first_call; i < iteration->end_call; i++) {
+    for (uint32_t i = iteration->end_call;
+         (i = gs_iteration_call_before(model, loop, iteration, i)) != GS_NONE;) {
         const gs_call *call = &trace->calls.at[i];
-        if (call->thread != loop->thread && !gs_loop_has_thread(loop, call->thread))
-            continue;
         gs_api_class class = gs_call_api(trace, call)->class;
         /* What readies the next iteration, such as cudaSetDevice, may come after a long pause. */
         if (class != GS_API_OTHER && class != GS_API_INQUIRY)
@@ -82,11 +103,7 @@ static void measure_iteration(gs_iteration *iteration, const gs_loop *loop, cons
             end = gs_max(end, trace->ops.at[op].end);
         }
     }
-    if (work->count > 1)
-        gs_spans_merge(work);
-    iteration->gpu_time = 0;
-    GS_EACH(span, *work)
-        iteration->gpu_time += span->end - span->start;
+    iteration->gpu_time = length_of_union(work);
     iteration->latency = end - iteration->start;
 }
 
@@ -168,7 +185,7 @@ void gs_loop_measure(gs_loop *loop, const gs_model *model)
     gs_spans work = {0};
     int64_t end = 0;
     GS_EACH(iteration, loop->iterations) {
-        measure_iteration(iteration, loop, model->trace, &work);
+        measure_iteration(iteration, loop, model, &work);
         end = gs_max(end, iteration->start + gs_max(iteration->latency, iteration->period));
     }
     free(work.at);

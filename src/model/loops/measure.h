@@ -11,9 +11,10 @@ gs_loop gs_loop_of_stretches(const gs_script *script, const gs_stretches *iterat
 void gs_loop_measure(gs_loop *loop, const gs_model *model);
 /* Whether the pause before each iteration is a wait for the next frame or request. */
 bool gs_loop_is_paced(const gs_loop *loop, const gs_model *model);
-/* The last call that the loop's threads make in an iteration. */
-uint32_t gs_iteration_last_call(const gs_model *model, const gs_loop *loop,
-                                const gs_iteration *iteration);
+/* Walks back through the calls that the loop's threads make in an iteration, from its `end_call`
+ * until GS_NONE. */
+uint32_t gs_iteration_call_before(const gs_model *model, const gs_loop *loop,
+                                  const gs_iteration *iteration, uint32_t call);
 void gs_loop_free(gs_loop *loop);
 
 #endif

@@ -37,7 +37,8 @@ static beats collect_beats(const gs_loop *loop, const gs_model *model)
         int64_t start = calls[iteration->first_call].start;
         int64_t next = calls[iteration[1].first_call].start;
         int64_t done = iteration->start + iteration->latency;
-        int64_t end = gs_min(calls[gs_iteration_last_call(model, loop, iteration)].end, done);
+        uint32_t last = gs_iteration_call_before(model, loop, iteration, iteration->end_call);
+        int64_t end = gs_min(calls[last].end, done);
         GS_PUSH(list, (beat){start, next - start, end - start, next - end, next - done});
     }
     return list;
@@ -79,17 +80,45 @@ static bool pause_gives_way(const beats *list, usual period, usual work, usual p
     return kept >= 3 && 3 * kept >= 2 * tried;
 }
 
+/* By how much `count` beats overrun the usual period, frames that were skipped apart. */
+static int64_t drift(const beat *first, size_t count, int64_t period)
+{
+    int64_t sum = 0;
+    for (const beat *item = first; item < first + count; item++)
+        sum += (item->period + period / 2) % period - period / 2;
+    return sum;
+}
+
 /* Errors of a free-running loop add up as a random walk does; against a clock they do not. */
 static bool keeps_to_clock(const beats *list, usual period, usual work, usual pause)
 {
     size_t apart = (size_t)gs_min((int64_t)list->count / 8, 64);
     int64_t noise = gs_max(period.spread, work.spread);
-    if (apart < 12 || noise < 300 || 2 * pause.spread < period.spread)
+    if (apart < 12 || noise < 300 || 2 * pause.spread < period.spread ||
+        10 * period.spread > period.median)
         return false;
-    gs_values sums = {0};
-    for (size_t i = apart; i < list->count; i++)
-        GS_PUSH(sums, list->at[i].start - list->at[i - apart].start);
-    return (double)usual_of(&sums).spread <= fmax(1.4, 0.25 * sqrt((double)apart)) * (double)noise;
+    gs_values drifts = {0};
+    for (size_t i = 0; i + apart <= list->count; i++)
+        GS_PUSH(drifts, drift(&list->at[i], apart, period.median));
+    return (double)usual_of(&drifts).spread <=
+           fmax(1.4, 0.25 * sqrt((double)apart)) * (double)noise;
+}
+
+/* A period that someone chose has two significant digits, or is that of a usual frame rate. Work
+ * and a fixed sleep add up to one, this exactly, once in a hundred times. */
+static bool period_was_chosen(const beats *list, int64_t median)
+{
+    static const double frame_rates[] = {15, 24, 30, 48, 60, 72, 75, 90, 120, 144, 240};
+    size_t half = list->count / 2;
+    gs_values drifts = {0};
+    for (size_t i = 0; i + half <= list->count; i += half / 16 + 1)
+        GS_PUSH(drifts, drift(&list->at[i], half, median));
+    double period = (double)median + (double)usual_of(&drifts).median / (double)half;
+    double digit = pow(10, floor(log10(period * 1.001)) - 1);
+    double distance = fabs(remainder(period, digit));
+    for (size_t i = 0; i < GS_COUNT(frame_rates); i++)
+        distance = fmin(distance, fabs(period - GS_SECOND / frame_rates[i]));
+    return distance < digit / 200;
 }
 
 static gs_host_state state_in_pauses(const beats *list, const gs_loop *loop, const gs_model *model)
@@ -112,7 +141,7 @@ static bool judge(const beats *list, const gs_loop *loop, const gs_model *model)
     usual period = USUAL(list, period);
     usual work = USUAL(list, work);
     usual pause = USUAL(list, pause);
-    if (20 * idle.median < period.median)
+    if (20 * idle.median < period.median || period.median <= 0)
         return false;
     if (pause_gives_way(list, period, work, pause) || keeps_to_clock(list, period, work, pause))
         return true;
@@ -128,6 +157,8 @@ static bool judge(const beats *list, const gs_loop *loop, const gs_model *model)
         return true;
     bool steady = 50 * period.spread <= period.median;
     bool on_request = 4 * period.spread >= period.median;
+    if (asleep && steady && period_was_chosen(list, period.median))
+        return true;
     if (asleep && on_request && idle.median >= 4 * latency && idle.median >= GS_MS)
         return true;
     return idle.median >= 5 * GS_MS && idle.median >= (asleep ? 10 : 20) * latency &&

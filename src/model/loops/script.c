@@ -1,5 +1,7 @@
 #include "model/loops/script.h"
 
+#include "model/order.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,13 +21,17 @@ static bool is_telling(const gs_model *model, uint32_t call)
 
 static gs_token make_token(const gs_trace *trace, uint32_t call)
 {
-    gs_api_class class = gs_call_api(trace, &trace->calls.at[call])->class;
+    const gs_api *api = gs_call_api(trace, &trace->calls.at[call]);
+    gs_api_class class = api->class;
+    uint32_t op = trace->calls.at[call].op;
+    bool on_device =
+        op != GS_NONE && gs_op_shape(trace, &trace->ops.at[op])->direction == GS_DEVICE_TO_DEVICE;
     bool launch = class == GS_API_LAUNCH || class == GS_API_GRAPH_LAUNCH;
     return (gs_token){.call = call,
                       .work = launch || class == GS_API_COPY || class == GS_API_MEMSET,
                       .launch = launch,
-                      .sync = class == GS_API_DEVICE_SYNC || class == GS_API_STREAM_SYNC ||
-                              class == GS_API_EVENT_SYNC || class == GS_API_POLL,
+                      .sync = gs_api_is_sync(api) || class == GS_API_POLL,
+                      .blocks = class == GS_API_COPY && !api->async && !on_device,
                       .record = class == GS_API_EVENT_RECORD};
 }
 
@@ -122,6 +128,7 @@ uint32_t gs_script_find(const gs_script *script, int64_t time)
 bool gs_script_waits(const gs_script *script, uint32_t step)
 {
     const gs_wait *wait = &script->model->waits[script->steps.at[step].call];
-    return gs_script_token(script, step)->sync || wait->kind == GS_WAIT_HIDDEN ||
+    const gs_token *token = gs_script_token(script, step);
+    return token->sync || token->blocks || wait->kind == GS_WAIT_HIDDEN ||
            wait->kind == GS_WAIT_OWN;
 }

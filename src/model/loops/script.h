@@ -10,6 +10,7 @@ typedef struct {
     bool work;     /* gives the GPU something to do */
     bool launch;   /* of a kernel or a graph */
     bool sync;     /* a wait by name */
+    bool blocks;   /* a copy that returns only when the work before it has ended */
     bool record;   /* of an event */
 } gs_token;
 

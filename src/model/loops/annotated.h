@@ -1,6 +1,6 @@
-/* Loops that the program's annotations or the user point out. */
-#ifndef GS_MODEL_LOOPS_MARKED_H
-#define GS_MODEL_LOOPS_MARKED_H
+/* Loops that the program's annotations point out. */
+#ifndef GS_MODEL_LOOPS_ANNOTATED_H
+#define GS_MODEL_LOOPS_ANNOTATED_H
 
 #include "model/loops/measure.h"
 
@@ -14,8 +14,7 @@ typedef struct {
 /* The best for each thread; the caller frees the loops and the array. */
 gs_annotated *gs_loops_annotated(const gs_script *scripts, const gs_model *model);
 
-/* The loop that --loop names, measured. */
-int gs_loop_of_spec(gs_loop *loop, const gs_script *scripts, const gs_model *model,
-                    gs_error *error);
+/* The longest series of ranges with that name, measured; no iterations where there is none. */
+gs_loop gs_loop_of_range(const gs_script *scripts, const gs_model *model, const char *name);
 
 #endif

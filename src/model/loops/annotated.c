@@ -1,6 +1,4 @@
-#include "model/loops/marked.h"
-
-#include "util/names.h"
+#include "model/loops/annotated.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -48,7 +46,7 @@ static series_list collect_series(const gs_model *model, const char *name)
             continue;
         uint64_t key = gs_hash_mix(name ? 0 : hash_without_numbers(range->name), range->thread);
         uint32_t number = gs_map_number(&numbers, key);
-        if (number == list.count)
+        if (number >= list.count)
             GS_PUSH(list, (series){.thread = range->thread, .name = range->name});
         series *of = &list.at[number];
         if (!of->spans.count || range->start >= of->spans.at[of->spans.count - 1].end)
@@ -178,7 +176,7 @@ gs_annotated *gs_loops_annotated(const gs_script *scripts, const gs_model *model
     return best;
 }
 
-static gs_loop loop_of_range(const gs_script *scripts, const gs_model *model, const char *name)
+gs_loop gs_loop_of_range(const gs_script *scripts, const gs_model *model, const char *name)
 {
     series_list list = collect_series(model, name);
     const series *longest = list.at;
@@ -189,120 +187,4 @@ static gs_loop loop_of_range(const gs_script *scripts, const gs_model *model, co
     gs_loop loop = longest ? loop_of_series(longest, &scripts[longest->thread]) : (gs_loop){0};
     free_series(&list);
     return loop;
-}
-
-typedef struct {
-    const char *kernel; /* or NULL, for a line */
-    const char *file;
-    size_t file_length;
-    int64_t line;
-} target;
-
-static bool is_at(const gs_place *place, const target *wanted)
-{
-    if (!place->file || place->line != wanted->line || strlen(place->file) < wanted->file_length)
-        return false;
-    const char *tail = place->file + strlen(place->file) - wanted->file_length;
-    return strncmp(tail, wanted->file, wanted->file_length) == 0 &&
-           (tail == place->file || tail[-1] == '/');
-}
-
-/* 0 for no match, and more for a better one. */
-static uint64_t match(const gs_model *model, const gs_token *token, const target *wanted)
-{
-    if (!wanted->kernel) {
-        const gs_site *site = gs_model_site(model, token->call);
-        return is_at(&site->place, wanted) || is_at(&site->caller, wanted);
-    }
-    uint32_t op = model->trace->calls.at[token->call].op;
-    const char *name =
-        op == GS_NONE ? "" : gs_op_shape(model->trace, &model->trace->ops.at[op])->name;
-    if (strcmp(gs_name_kernel(name).text, wanted->kernel) == 0)
-        return 2;
-    return strstr(name, wanted->kernel) != NULL;
-}
-
-/* A line may make several calls, some of them repeatedly, so the rarest that it makes in every
- * iteration marks them. A kernel is taken where it is launched most. */
-static uint32_t find_token(const gs_script *script, const target *wanted, uint64_t *score)
-{
-    uint32_t *counts = gs_alloc(script->tokens.count, sizeof *counts);
-    GS_EACH(step, script->steps)
-        counts[step->token]++;
-    uint32_t best = GS_NONE;
-    for (uint32_t i = 0; i < script->tokens.count; i++) {
-        uint64_t quality = counts[i] >= 2 ? match(script->model, &script->tokens.at[i], wanted) : 0;
-        bool regular = !wanted->kernel && counts[i] >= script->model->settings->min_iterations;
-        uint64_t own = quality << 32 | (regular ? UINT32_MAX - counts[i] : counts[i]);
-        if (quality && own > *score) {
-            best = i;
-            *score = own;
-        }
-    }
-    free(counts);
-    return best;
-}
-
-static gs_loop loop_of_target(const gs_script *scripts, const gs_model *model, const target *wanted)
-{
-    const gs_script *script = NULL;
-    uint32_t token = GS_NONE;
-    uint64_t score = 0;
-    for (size_t i = 0; i < model->trace->threads.count; i++) {
-        uint32_t better = find_token(&scripts[i], wanted, &score);
-        if (better != GS_NONE) {
-            script = &scripts[i];
-            token = better;
-        }
-    }
-    if (!script)
-        return (gs_loop){0};
-    gs_level level =
-        gs_level_of_token(script, (gs_stretch){0, (uint32_t)script->steps.count}, token);
-    gs_stretches iterations = gs_level_cut(&level, false, gs_level_outer_token(&level, 2));
-    gs_loop loop = gs_loop_of_stretches(script, &iterations);
-    gs_loop_measure(&loop, model);
-    free(iterations.at);
-    gs_level_free(&level);
-    return loop;
-}
-
-static const char *after_prefix(const char *spec, const char *prefix)
-{
-    size_t length = strlen(prefix);
-    return strncmp(spec, prefix, length) == 0 && spec[length] ? spec + length : NULL;
-}
-
-static bool parse_line(const char *text, target *wanted)
-{
-    const char *colon = text ? strrchr(text, ':') : NULL;
-    if (!colon || colon == text)
-        return false;
-    char *end = NULL;
-    *wanted = (target){NULL, text, (size_t)(colon - text), strtoll(colon + 1, &end, 10)};
-    return !*end && wanted->line > 0;
-}
-
-int gs_loop_of_spec(gs_loop *loop, const gs_script *scripts, const gs_model *model, gs_error *error)
-{
-    const char *spec = model->settings->loop;
-    const char *range = after_prefix(spec, "nvtx:");
-    target wanted = {.kernel = after_prefix(spec, "kernel:")};
-    if (range)
-        *loop = loop_of_range(scripts, model, range);
-    else if (wanted.kernel || parse_line(after_prefix(spec, "site:"), &wanted))
-        *loop = loop_of_target(scripts, model, &wanted);
-    else
-        return gs_fail(
-            error, GS_BAD_CALL,
-            "--loop %s is not understood; write nvtx:NAME, kernel:NAME or site:FILE:LINE", spec);
-    if (loop->iterations.count)
-        return 0;
-    gs_loop_free(loop);
-    const char *lacking = wanted.kernel ? "no kernel of that name is launched repeatedly"
-                                        : "no CUDA call is made repeatedly from that line";
-    return gs_fail(error, GS_BAD_CALL,
-                   "--loop %s matches nothing: %s; check the spelling, or leave --loop out to have "
-                   "the loop found",
-                   spec, range ? "no range of that name holds a CUDA call" : lacking);
 }

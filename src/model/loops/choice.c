@@ -1,0 +1,167 @@
+#include "model/loops/choice.h"
+
+#include <stdlib.h>
+
+/* Of the host time around a call outside all loops, no more than this is taken for work with the
+ * GPU; the rest is start-up and tear-down. */
+#define LONGEST_LOOSE_CALL (100 * GS_US)
+
+void gs_loops_discard(gs_loops *loops, size_t index)
+{
+    gs_loop_free(&loops->list.at[index]);
+    for (size_t i = index + 1; i < loops->list.count; i++) {
+        gs_loop *loop = &loops->list.at[i];
+        if (loop->iterations.count && loop->parent != GS_NONE &&
+            !loops->list.at[loop->parent].iterations.count)
+            gs_loop_free(loop);
+    }
+}
+
+/* The kernels of a typical iteration, to recognise one body in two loops; 0 with none. */
+static uint64_t hash_launches(const gs_loop *loop, const gs_trace *trace)
+{
+    const gs_iteration *typical = &loop->iterations.at[loop->typical];
+    uint64_t hash = 0;
+    for (uint32_t i = typical->first_call; i < typical->end_call; i++) {
+        const gs_call *call = &trace->calls.at[i];
+        gs_api_class class = gs_call_api(trace, call)->class;
+        if (!gs_loop_has_thread(loop, call->thread) ||
+            (class != GS_API_LAUNCH && class != GS_API_GRAPH_LAUNCH))
+            continue;
+        hash += gs_hash_text(
+            1, call->op == GS_NONE ? "" : gs_op_shape(trace, &trace->ops.at[call->op])->name);
+    }
+    return hash;
+}
+
+static bool warms_up_for(const gs_loop *loop, const gs_loop *later, const gs_trace *trace)
+{
+    if (loop->thread != later->thread || loop->span.start >= later->span.start ||
+        loop->iterations.count > later->iterations.count)
+        return false;
+    uint64_t launches = hash_launches(loop, trace);
+    return launches && launches == hash_launches(later, trace);
+}
+
+static void discard_warm_up_loops(gs_loops *loops, const gs_trace *trace)
+{
+    for (size_t i = 0; i < loops->list.count; i++) {
+        GS_EACH(later, loops->list) {
+            const gs_loop *loop = &loops->list.at[i];
+            if (gs_loop_is_outermost(loop) && gs_loop_is_outermost(later) && !loop->name &&
+                warms_up_for(loop, later, trace))
+                gs_loops_discard(loops, i);
+        }
+    }
+}
+
+/* Its warm-up counts as usual iterations do. */
+static int64_t steady_time(const gs_loop *loop)
+{
+    return loop->span.end - loop->iterations.at[loop->warm_up].start +
+           (int64_t)loop->warm_up *
+               gs_min(loop->iterations.at[loop->typical].period, loop->iterations.at[0].period);
+}
+
+static int64_t gpu_time(const gs_loop *loop)
+{
+    int64_t sum = 0;
+    GS_EACH(iteration, loop->iterations)
+        sum = gs_min(sum + iteration->gpu_time, GS_TIME_LIMIT);
+    return sum;
+}
+
+/* Of loops that run side by side, the one that gives the GPU most to do. */
+static gs_loop *find_longest(const gs_loops *loops)
+{
+    gs_loop *best = NULL;
+    GS_EACH(loop, loops->list) {
+        if (gs_loop_is_outermost(loop) && (!best || steady_time(loop) > steady_time(best)))
+            best = loop;
+    }
+    if (!best)
+        return NULL;
+    const gs_loop *longest = best;
+    int64_t best_rank = -1;
+    GS_EACH(loop, loops->list) {
+        if (!gs_loop_is_outermost(loop) ||
+            2 * gs_overlap(loop->span, longest->span) < steady_time(longest))
+            continue;
+        int64_t rank = gpu_time(loop) + (loop->name || loop->paced ? GS_TIME_LIMIT : 0);
+        if (rank > best_rank) {
+            best = loop;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+/* The time outside the loop in which the program works with the GPU. */
+static int64_t time_elsewhere(const gs_loops *loops, const gs_loop *main_loop,
+                              const gs_script *script)
+{
+    const gs_model *model = script->model;
+    gs_spans spans = {0};
+    GS_EACH(loop, loops->list) {
+        if (gs_loop_is_outermost(loop))
+            GS_PUSH(spans, (gs_span){loop->iterations.at[loop->warm_up].start, loop->span.end});
+    }
+    for (uint32_t i = model->first_op; i < model->end_op; i++) {
+        const gs_op *op = &model->trace->ops.at[i];
+        if (op->start < main_loop->span.start || op->end > main_loop->span.end)
+            GS_PUSH(spans, (gs_span){op->start, op->end});
+    }
+    for (uint32_t i = 0; i + 1 < script->steps.count; i++) {
+        int64_t start = gs_script_call(script, i)->start;
+        int64_t next = gs_script_call(script, i + 1)->start;
+        if (gs_script_token(script, i)->launch &&
+            (start < main_loop->span.start || start > main_loop->span.end))
+            GS_PUSH(spans, (gs_span){start, gs_min(next, start + LONGEST_LOOSE_CALL)});
+    }
+    gs_spans_merge(&spans);
+    int64_t time =
+        gs_spans_overlap(&spans, model->window) - gs_spans_overlap(&spans, main_loop->span);
+    free(spans.at);
+    return time;
+}
+
+/* A handful of copies in a row loads the inputs of the kernels that follow. */
+static void discard_loading(gs_loops *loops, const gs_script *scripts)
+{
+    for (size_t i = 0; i < loops->list.count; i++) {
+        const gs_loop *loop = &loops->list.at[i];
+        if (!gs_loop_is_outermost(loop) || loop->name)
+            continue;
+        const gs_script *script = &scripts[loop->thread];
+        bool thread_launches = false;
+        GS_EACH(token, script->tokens)
+            thread_launches |= token->launch;
+        if (thread_launches && !hash_launches(loop, script->model->trace) &&
+            (int64_t)loop->iterations.count / 4 < script->model->settings->min_iterations)
+            gs_loops_discard(loops, i);
+    }
+}
+
+/* Repetitions in start-up and tear-down, or in what is left of an iteration that was cut off. */
+static void discard_trifles(gs_loops *loops, const gs_loop *main_loop)
+{
+    for (size_t i = 0; i < loops->list.count; i++) {
+        const gs_loop *loop = &loops->list.at[i];
+        if (gs_loop_is_outermost(loop) && loop->thread == main_loop->thread &&
+            steady_time(loop) < steady_time(main_loop) / 20)
+            gs_loops_discard(loops, i);
+    }
+}
+
+const gs_loop *gs_loops_choose_main(gs_loops *loops, const gs_script *scripts,
+                                    const gs_trace *trace)
+{
+    discard_warm_up_loops(loops, trace);
+    discard_loading(loops, scripts);
+    const gs_loop *loop = find_longest(loops);
+    if (!loop ||
+        (!loop->name && steady_time(loop) < time_elsewhere(loops, loop, &scripts[loop->thread])))
+        return NULL;
+    discard_trifles(loops, loop);
+    return loop;
+}
