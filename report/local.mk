@@ -10,6 +10,12 @@ libanalyzer_a_SOURCES += report/wording.c report/wording_loops.c report/wording.
 # Files built into the command; see report/assets.h.
 EMBEDDED =
 EMBEDDED += report/advice/jitter.yaml
+EMBEDDED += report/advice/verdict.yaml
+EMBEDDED += report/advice/notes.yaml
+EMBEDDED += report/advice/syncs.yaml
+EMBEDDED += report/advice/setup.yaml
+EMBEDDED += report/advice/launches.yaml
+EMBEDDED += report/advice/overlap.yaml
 EMBEDDED += report/advice/straggler.yaml
 
 EXTRA_DIST += report/embed.sh $(EMBEDDED)
@@ -18,3 +24,4 @@ CLEANFILES += report/embedded.c
 report/embedded.c: report/embed.sh $(EMBEDDED) Makefile
 	$(AM_V_GEN)$(MKDIR_P) report && \
 		$(SHELL) $(srcdir)/report/embed.sh $(srcdir) $(EMBEDDED) >$@.tmp && mv $@.tmp $@
+libanalyzer_a_SOURCES += report/advice.c report/advice.h

@@ -25,6 +25,7 @@ typedef struct {
     bool known;        /* false where no honest figure exists */
     bool ceiling;      /* the most that the change can gain, not a promise */
     bool whole_window; /* the scope: the window, else an iteration of the main loop */
+    bool follows;      /* it holds once the fixes listed above it are applied */
     double low, expected, high;
     int64_t before, after; /* for that scope */
 } gs_speedup;
@@ -169,6 +170,7 @@ typedef struct {
 typedef struct {
     int64_t rank; /* -1 outside a launcher */
     int64_t pid;
+    int64_t origin; /* of its trace */
     const char *host, *program;
     gs_verdict_kind verdict;
     int64_t iteration; /* the main loop's median, or 0 */

@@ -9,3 +9,5 @@ libanalyzer_a_SOURCES += src/util/names.c src/util/names.h
 libanalyzer_a_SOURCES += src/util/text.c src/util/text.h
 libanalyzer_a_SOURCES += src/util/demangle.c src/util/demangle.h
 libanalyzer_a_SOURCES += src/util/timed.c src/util/timed.h
+libanalyzer_a_SOURCES += src/util/heap.c src/util/heap.h
+libanalyzer_a_SOURCES += src/util/tally.c src/util/tally.h

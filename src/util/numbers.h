@@ -38,6 +38,13 @@ static inline int64_t gs_clamp(int64_t value, int64_t low, int64_t high)
     return gs_max(low, gs_min(value, high));
 }
 
+/* A sum that stops at the limit, for totals of values that a file can make arbitrarily large. */
+static inline int64_t gs_add(int64_t a, int64_t b)
+{
+    int64_t sum;
+    return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
 /* 0 where `whole` is not positive. */
 static inline double gs_share(int64_t part, int64_t whole)
 {

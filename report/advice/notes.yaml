@@ -1,0 +1,40 @@
+# What the reader must know about a trace.
+note.hole.paused: >-
+  Recording was off[[ for {length}]], first at {from}. That time is marked missing, not idle.
+note.hole.dropped: >-
+  Records were dropped[[ in {length} of the run]], first at {from}, because the disk or the writer
+  could not keep up. That time is marked missing, not idle. Record to a faster disk with -o.
+note.hole.other-client: >-
+  Another profiler took CUPTI over at {from}[[, and {length} is missing]]. That time is not idle
+  time. Run without torch.profiler or Nsight to record all of it.
+note.hole.cut-short: >-
+  The trace stops short at {from}: the program was killed, crashed or is still running. Its last
+  records[[ ({length})]] are missing, and that time is not counted as idle.
+note.hole.size-limit: >-
+  The trace reached its size limit at {from}[[, and {length} is missing]]. Raise --max-size, or keep
+  the recent past with --ring.
+note.hole.clock-step: >-
+  The system clock was stepped at {from}. The time round the step[[ ({length})]] is marked missing.
+note.hole.device-launch: >-
+  Kernels launched from the GPU ran[[ for {length}]], first at {from}. CUPTI does not trace them, so
+  that time is marked missing, not idle.
+note.hole.fault: >-
+  The recorder stopped at {from} after a fault[[, and {length} is missing]]. That time is not idle
+  time. `gapscope doctor` may show the cause.
+note.device-launch: >-
+  This program can launch kernels from the GPU, and CUPTI does not trace those. Time in which they
+  may have run is marked missing, not idle. One larger grid in place of the nested launches is
+  usually faster, and can be traced.
+note.managed: >-
+  This program uses managed memory. Its page faults look like slow host code or slow kernels here;
+  record with --migrations to tell them apart.
+note.managed.some: >-
+  This program uses managed memory, and the trace may hold only some of its migrations. Page faults
+  look like slow host code or slow kernels; record with gapscope run --migrations to tell them apart.
+note.replay-error: >-
+  The replay misses the traced time by {error}, so the ranges are that much wider.
+note.no-replay: >-
+  No gain is predicted: too few GPU operations here have their launch in the trace, or it is too
+  broken up by holes.
+note.unknown-events: >-
+  Some streams wait for events whose records are not in the trace, so the ranges are wider.

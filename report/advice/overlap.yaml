@@ -1,0 +1,79 @@
+# no-overlap and low-occupancy
+no-overlap.futile: >-
+  the work that it would free has little room to run beside the rest[[: {kernel} has {blocks} blocks,
+  and the GPU holds {capacity}]] ({gain} to gain[[; {later_gain} after the fixes above]])
+no-overlap.sync.title: "{call} keeps the streams from overlapping"
+no-overlap.sync.why: >-
+  the host waits here for [[{awaited}]][[{!awaited}one stream]] before it feeds the next stream, so
+  they run one after another
+no-overlap.sync.fix: >-
+  launch into all streams first and sync once after them; order streams with cudaStreamWaitEvent where
+  one needs another's result. That is safe if the host reads nothing in between
+no-overlap.sync.idea: "Removing the {call} between the streams[[ at {place}]]"
+no-overlap.legacy.title: "{call} runs in the default stream and holds the other streams up"
+no-overlap.legacy.why: >-
+  work in the legacy default stream ({kernel}) waits for all {streams} other streams, and they wait
+  for it, so nothing overlaps across it
+no-overlap.legacy.fix:
+  cuda: >-
+    issue it in the stream whose data it uses, or create the streams with cudaStreamNonBlocking. That
+    is safe if it needs no other stream's work: order that with events
+  cufft: >-
+    bind each plan to its stream with cufftSetStream. Give each stream its own plan: a plan's work
+    area cannot be shared
+  cublas: "bind the handle to the stream with cublasSetStream before each call"
+  thrust: "run it in the stream whose data it uses: thrust::cuda::par_nosync.on(stream)"
+no-overlap.legacy.idea: "Moving the {call}[[ at {place}]] out of the default stream"
+no-overlap.queues.title: "The streams share hardware queues"
+no-overlap.queues.why: >-
+  {streams} streams go through {queues} queues, and each queue starts its work in order.[[ The GPU has
+  room for {fit} of {kernel} at once ({blocks} blocks each, of {capacity})]]
+no-overlap.queues.fix: >-
+  set CUDA_DEVICE_MAX_CONNECTIONS=32, or launch the first kernel of every stream before the second
+  of any. Both are safe
+no-overlap.queues.idea: "More hardware queues (CUDA_DEVICE_MAX_CONNECTIONS)"
+no-overlap.one-stream.title: "Small kernels run one after another in one stream"
+no-overlap.one-stream.why: >-
+  {kernel} leaves most SMs idle[[: it has {blocks} blocks, and the GPU holds {capacity} ({per_sm} on
+  each of {sms} SMs, limited by {limiter}), so {fit} would fit at once]]
+no-overlap.one-stream.fix: >-
+  launch those that are independent in separate streams, or as one larger grid. A trace cannot show
+  whether they are: if each needs the one before, there is nothing to gain
+no-overlap.one-stream.idea: "More streams[[ for the kernels at {place}]]"
+no-overlap.one-stream.futile: >-
+  these kernels take only {affected}[[{in_loop} an iteration]] ({gain} to gain)
+no-overlap.full.idea: "More streams"
+no-overlap.full.futile: >-
+  {kernel} already fills all {sms} SMs: it has {blocks} blocks of {threads} threads, and the GPU holds
+  {capacity} ({per_sm} an SM, limited by {limiter}), so {fit} such kernel fits at a time
+no-overlap.full.fix: "make the kernel itself faster; ncu looks inside it"
+
+low-occupancy.title: "{kernel} can fill only {occupancy} of each SM"
+low-occupancy.why: >-
+  {per_sm} blocks of {threads} threads fit on an SM, limited by {limiter} ({registers} registers a
+  thread, {shared} of shared memory a block); {waves} waves. It is {share} of the time, so the ceiling
+  is {ceiling}x, and more warps help only if it waits for memory
+low-occupancy.fix: "look at its stall reasons with ncu before changing it"
+low-occupancy.registers.fix: >-
+  try {lift} registers a thread (__launch_bounds__({threads}, {lifted_per_sm}) or -maxrregcount) for
+  {lifted} occupancy, and measure: spills can cost more than that gains
+low-occupancy.shared.fix: >-
+  try at most {lift} of shared memory a block, for {lifted_per_sm} blocks an SM and {lifted}
+  occupancy, and measure
+low-occupancy.carveout.fix: >-
+  try without the preferred shared memory carve-out, for {lifted} occupancy, and measure
+low-occupancy.block-size.fix: "try blocks of {lift} threads, for {lifted} occupancy, and measure"
+low-occupancy.grid.title: "{kernel} has too few blocks to fill the GPU"
+low-occupancy.grid.why: >-
+  its {blocks} blocks of {threads} threads fill {filled} of a GPU that holds {capacity} ({per_sm} on
+  each of {sms} SMs, limited by {limiter}); {waves} waves. It is {share} of the time, so the ceiling is
+  {ceiling}x
+low-occupancy.grid.fix: >-
+  try splitting the same work over about {capacity} blocks, or batching more of it in a launch, and
+  measure: a trace cannot tell whether it will gain
+low-occupancy.last-wave.title: "The last wave of {kernel} leaves most of the GPU empty"
+low-occupancy.last-wave.why: >-
+  its {blocks} blocks make {waves} waves of {capacity} ({per_sm} on each of {sms} SMs, limited by
+  {limiter}). It is {share} of the time, so the ceiling is {ceiling}x
+low-occupancy.last-wave.fix: >-
+  try a grid that is a multiple of {capacity} blocks, with a grid-stride loop, and measure

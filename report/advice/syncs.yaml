@@ -1,0 +1,95 @@
+# explicit-sync and hidden-sync
+explicit-sync.title: "{call} stops the host until the GPU has run dry"
+explicit-sync.why: &drained >-
+  [[{waited} of ]]{count} calls waited[[ for {awaited}]][[, which thread {other_thread} launched, on
+  thread {thread}]]; the GPU then idled for {idle}[[{in_loop} an iteration]][[, {host} of it during
+  host code]][[. The same happens at {other_place}[[ and {more_places} more]]]]
+explicit-sync.fix:
+  cuda: >-
+    remove the sync: a stream keeps its work in order by itself. That is safe if the host reads no
+    result and reuses no buffer here; where it does, wait on an event for that work alone, one
+    iteration later
+  thrust: >-
+    use the thrust::cuda::par_nosync policy, and keep results on the GPU. That is safe until the
+    host reads them
+  cublas: >-
+    use CUBLAS_POINTER_MODE_DEVICE so that the result stays on the GPU. That is safe until the host
+    reads it
+  pytorch: >-
+    keep the value on the GPU (no .item(), .cpu(), print or if on a tensor, no
+    torch.cuda.synchronize) and read it every few steps; copy inputs with pin_memory=True and
+    non_blocking=True. That is safe unless the next step depends on the value
+  cupy: >-
+    keep the value in a CuPy array (no .get(), float(), if or synchronize()) and read it every few
+    steps. That is safe unless the next step depends on the value
+  jax: >-
+    let dispatch run ahead: no block_until_ready(), float() or np.asarray() in each step. That is
+    safe unless the host needs the value
+  numba: >-
+    drop cuda.synchronize() and pass device arrays, reading results back every few steps. That is
+    safe unless the next step depends on the value
+explicit-sync.idea: "Removing the {call}[[ at {place}]]"
+explicit-sync.futile: &real_work >-
+  it blocks for {each}, but the time would go to GPU work or another wait ({gain} to gain[[;
+  {later_gain} after the fixes above]])
+explicit-sync.all.title: "Several waits take turns to drain the GPU"
+explicit-sync.all.why: >-
+  {call}[[, {other_call} at {other_place}]][[ and {more_places} more]] each wait for the GPU, so
+  removing one only moves the wait to the next. The GPU idles for {idle}[[{in_loop} an iteration]]
+  after them
+
+hidden-sync.title: "{call} waits for the GPU[[{in_loop} in every iteration]]"
+hidden-sync.why: *drained
+hidden-sync.fix: >-
+  move the call out of the loop, or to where the GPU has nothing queued. That is safe if it does not
+  depend on the work before it
+hidden-sync.idea: "Removing the {call}[[ at {place}]]"
+hidden-sync.futile: *real_work
+hidden-sync.read-back.fix:
+  cuda: >-
+    copy the [[{bytes}]][[{!bytes}result]] with cudaMemcpyAsync into [[{pageable}memory from
+    cudaMallocHost]][[{!pageable}pinned memory]] and read it an iteration later, after an event, or
+    only every few iterations. That is safe if the next launch does not depend on the value
+  thrust: >-
+    keep the result on the GPU (cub::DeviceReduce, or an output iterator), and read it every few
+    iterations. That is safe if the next launch does not depend on the value
+  cublas: >-
+    call cublasSetPointerMode with CUBLAS_POINTER_MODE_DEVICE so that the result stays on the GPU,
+    and read it every few iterations. That is safe if the next launch does not depend on the value
+  pytorch: >-
+    keep the value on the GPU: sum loss.detach() there and call .item() or .cpu() only every few
+    steps, or copy to a pin_memory tensor with non_blocking=True. That is safe unless the next step
+    depends on the value
+  cupy: >-
+    keep the value in a CuPy array and call .get() or float() only every few steps. That is safe
+    unless the next step depends on the value
+  jax: >-
+    keep the value as a JAX array and call float() or jax.device_get only every few steps. That is
+    safe unless the next step depends on the value
+  numba: >-
+    keep the data in a device array and call copy_to_host only every few steps, or on a stream into
+    cuda.pinned_array. That is safe unless the next step depends on the value
+hidden-sync.upload.fix:
+  cuda: >-
+    upload the [[{bytes}]][[{!bytes}data]] with cudaMemcpyAsync from pinned memory. That is safe if
+    the host leaves that buffer alone until the copy has run: use two in turn
+  pytorch: >-
+    use pin_memory=True and .to(device, non_blocking=True). That is safe if the host does not change
+    the tensor before the copy has run
+  python: >-
+    keep the data on the GPU, or upload it from pinned memory on a stream. That is safe if the host
+    leaves that buffer alone until the copy has run
+hidden-sync.argument.fix: &argument
+  cuda: >-
+    pass the [[{bytes}]][[{!bytes}data]] to the kernel as an argument, by value, in place of the
+    copy. That is safe if kernels only read them
+  python: >-
+    pass the value as a Python scalar, or make the array on the GPU once, before the loop
+launch-bound.argument.fix: *argument
+hidden-sync.memset.fix: >-
+  use cudaMemsetAsync, or clear the memory in the kernel that uses it. That is safe if the host does
+  not read it before the next sync
+hidden-sync.launch-blocking.title: "Every launch waits for its kernel"
+hidden-sync.launch-blocking.why: >-
+  CUDA_LAUNCH_BLOCKING=1 is set, so the GPU idles for {idle}[[{in_loop} an iteration]] between kernels
+hidden-sync.launch-blocking.fix: "unset CUDA_LAUNCH_BLOCKING: it is only for finding errors"

@@ -1,0 +1,112 @@
+#include "model/replay/edits.h"
+
+/* The longest host time before a launch that still counts as dispatching it. */
+#define DIRECT_DISPATCH (3 * GS_US / 2)
+#define LIBRARY_DISPATCH (25 * GS_US)
+#define PYTHON_DISPATCH (150 * GS_US)
+
+void gs_edit_drop(gs_plan *plan, gs_step *step)
+{
+    step->entry = step->after = 0;
+    step->await = GS_AWAIT_NOTHING;
+    step->dropped = true;
+    for (uint32_t i = step->first_task; i < step->first_task + step->tasks; i++) {
+        gs_task *task = &plan->tasks.at[i];
+        task->op = task->release = GS_NONE;
+        task->engine = GS_ENGINE_NONE;
+        task->work = task->gap = task->latency = 0;
+    }
+}
+
+void gs_edit_make_async(gs_plan *plan, gs_step *step)
+{
+    const gs_costs *costs = &plan->model->costs;
+    gs_task *task = gs_step_task(plan, step);
+    if (task && step->await == GS_AWAIT_OWN) {
+        step->entry = costs->copy_call;
+        task->latency = gs_clamp(task->latency - step->entry, 0, 2 * costs->launch);
+    }
+    if (task)
+        task->gap = gs_min(task->gap, 2 * costs->pinned_latency);
+    step->await = GS_AWAIT_NOTHING;
+}
+
+int64_t gs_pinned_copy_time(const gs_plan *plan, gs_direction direction, int64_t bytes)
+{
+    const gs_costs *costs = &plan->model->costs;
+    double rate = direction == GS_DEVICE_TO_HOST ? costs->to_host_rate : costs->to_device_rate;
+    rate *=
+        costs->calibrated ? gs_plan_choose(plan, 0.93, 1, 1.03) : gs_plan_choose(plan, 0.8, 1, 1.1);
+    return costs->pinned_latency / 2 +
+           (int64_t)((double)gs_min(bytes, GS_TIME_LIMIT / 1000) / rate);
+}
+
+void gs_edit_pin(gs_plan *plan, gs_step *step)
+{
+    const gs_costs *costs = &plan->model->costs;
+    gs_task *task = gs_step_task(plan, step);
+    if (!task || !gs_shape_is_pageable(gs_task_shape(plan, task)))
+        return;
+    int64_t pinned = gs_pinned_copy_time(plan, gs_task_shape(plan, task)->direction,
+                                         gs_task_op(plan, task)->bytes);
+    /* One that went from the driver's staging buffer in one piece shows the true pinned speed. */
+    task->work = gs_min(task->work, pinned);
+    step->await = GS_AWAIT_OWN;
+    gs_edit_make_async(plan, step);
+    if (gs_step_api(plan, step)->async)
+        return;
+    step->await = GS_AWAIT_OWN;
+    task->latency += step->entry;
+    step->entry = 0;
+    step->after = 2 * costs->sync_call;
+}
+
+int64_t gs_dispatch_time(const gs_plan *plan, const gs_step *step)
+{
+    const gs_site *site = gs_step_site(plan, step);
+    bool python = site->dialect >= GS_DIALECT_PYTORCH || plan->model->costs.tracer_host_share > 0;
+    bool library = site->dialect != GS_DIALECT_CUDA || site == plan->model->sites.list.at;
+    int64_t longest = library ? LIBRARY_DISPATCH : DIRECT_DISPATCH;
+    longest = gs_scale(python ? PYTHON_DISPATCH : longest, gs_plan_choose(plan, 0.6, 1, 1.5));
+    return step->host <= longest ? step->host : longest / 4;
+}
+
+void gs_edit_make_graph(gs_plan *plan, const uint32_t *steps, size_t count)
+{
+    const gs_costs *costs = &plan->model->costs;
+    gs_step *launch = &plan->steps.at[steps[0]];
+    int64_t slack = (int64_t)gs_plan_choose(plan, 100, 0, -60);
+    int64_t nodes = 0;
+    for (size_t i = 0; i < count; i++) {
+        gs_step *step = &plan->steps.at[steps[i]];
+        gs_task *task = gs_step_task(plan, step);
+        if (task) {
+            task->node = nodes++ > 0;
+            task->release = GS_NONE;
+            task->latency = gs_min(task->latency, costs->launch);
+            task->gap = task->node ? gs_min(task->gap, costs->node_gap + slack) : costs->graph_gap;
+            task->work = gs_max(0, task->work + gs_min(0, task->gap));
+            task->gap = gs_max(0, task->gap);
+        }
+        /* The user's own host code still runs, before the graph is launched. */
+        int64_t kept = step->host - gs_dispatch_time(plan, step);
+        step->entry = 0;
+        step->dropped = step != launch;
+        if (step != launch) {
+            launch->host += kept;
+            step->host = 0;
+        }
+    }
+    launch->entry = gs_scale(costs->graph_launch + nodes * costs->graph_launch_node,
+                             gs_plan_choose(plan, 1.5, 1, 0.8));
+}
+
+uint32_t gs_edit_fork_lane(gs_plan *plan, uint32_t parent)
+{
+    gs_lane lane = {plan->lanes.at[parent].stream, parent, 0};
+    lane.stream.kind = GS_STREAM_NON_BLOCKING;
+    GS_EACH(other, plan->lanes)
+        lane.stream.id = gs_max(lane.stream.id, gs_add(other->stream.id, 1));
+    GS_PUSH(plan->lanes, lane);
+    return (uint32_t)plan->lanes.count - 1;
+}

@@ -1,0 +1,172 @@
+#include "model/replay/latency.h"
+
+#include <stdlib.h>
+
+/* Work launched this long before the GPU could take it was certainly waiting in the queue. */
+#define SURELY_QUEUED (10 * GS_US)
+/* A start that is later than this on a busy GPU was waiting for room, which the replay works out.
+ */
+#define LONGEST_UNCONTENDED (12 * GS_US)
+#define OUTLIER (25 * GS_US)
+#define DEFAULT_LATENCY (2 * GS_US)
+
+enum {
+    GAP,
+    LATENCY,
+    MEASURES
+};
+/* Launches from one place, and all of one kind for places that give no sample. */
+enum {
+    ALIKE,
+    SAME_KIND,
+    LEVELS
+};
+
+typedef struct {
+    gs_values samples[MEASURES];
+    int64_t typical[MEASURES];
+} group;
+
+typedef struct {
+    uint32_t groups[LEVELS];
+    int64_t issued; /* when its call let go of it */
+    int64_t held;   /* when the work ahead of it ended */
+    bool contended; /* it started beside other work */
+} observation;
+
+typedef struct {
+    gs_plan *plan;
+    gs_map index;
+    GS_LIST(group) groups;
+    observation *seen; /* for each task */
+} learner;
+
+static uint32_t group_of(learner *l, uint64_t key)
+{
+    uint32_t index = gs_map_number(&l->index, key);
+    if (index == l->groups.count)
+        GS_PUSH(l->groups, (group){0});
+    return index;
+}
+
+/* Where the driver held the launch back, it is let go by the last call before its submission. */
+static void find_release(const gs_plan *plan, const gs_plan_index *index, gs_task *task,
+                         observation *seen)
+{
+    const gs_model *model = plan->model;
+    const gs_step *step = &plan->steps.at[task->step];
+    const gs_submission *submission = gs_model_submission(model, step->call);
+    if (!submission || submission->submitted < seen->issued + SURELY_QUEUED)
+        return;
+    uint32_t call = gs_trace_find_call(model->trace, submission->submitted + 1) - 1;
+    uint32_t release = gs_map_get(&index->step_of_call, call);
+    if (release != GS_NONE && release > task->step &&
+        plan->steps.at[release].thread == step->thread) {
+        task->release = release;
+        seen->issued = model->trace->calls.at[call].start;
+    }
+}
+
+static void observe(learner *l, const gs_plan_index *index, gs_task *task, observation *seen)
+{
+    const gs_model *model = l->plan->model;
+    const gs_step *step = &l->plan->steps.at[task->step];
+    const gs_call *call = gs_step_call(l->plan, step);
+    const gs_op *op = gs_task_op(l->plan, task);
+    const gs_spans *busy = &model->busy[gs_op_device(model->trace, op)];
+    size_t span = gs_spans_find(busy, op->start);
+    uint32_t blocker = model->blocker[task->op];
+
+    seen->issued = step->await == GS_AWAIT_OWN ? call->start : call->end;
+    find_release(l->plan, index, task, seen);
+    seen->held = blocker == GS_NONE ? 0 : gs_min(model->trace->ops.at[blocker].end, op->start);
+    seen->contended = span == busy->count || busy->at[span].start < op->start;
+    if (!seen->contended && span > 0)
+        seen->held = gs_max(seen->held, busy->at[span - 1].end);
+
+    uint64_t kind = (uint64_t)gs_task_shape(l->plan, task)->kind << 3 | (uint64_t)task->node << 2 |
+                    (uint64_t)(step->await == GS_AWAIT_OWN) << 1 | (task->release != GS_NONE);
+    uint64_t place = gs_hash_mix(gs_hash_mix(kind, call->stack), op->shape);
+    if (task->release != GS_NONE)
+        place = gs_hash_mix(place, task->release - task->step);
+    seen->groups[ALIKE] = group_of(l, place);
+    seen->groups[SAME_KIND] = group_of(l, kind);
+}
+
+static void add_sample(learner *l, const observation *seen, int measure, int64_t value)
+{
+    if (seen->contended && value > LONGEST_UNCONTENDED)
+        return;
+    for (int level = 0; level < LEVELS; level++)
+        GS_PUSH(l->groups.at[seen->groups[level]].samples[measure], value);
+}
+
+/* The mean, so that totals come out right, without the rare stalls that would distort it. */
+static void settle(learner *l, int measure)
+{
+    GS_EACH(each, l->groups) {
+        gs_values *samples = &each->samples[measure];
+        int64_t limit = gs_values_quantile(samples, 0.5, 0) + OUTLIER;
+        double sum = 0;
+        GS_EACH(sample, *samples)
+            sum += (double)gs_min(*sample, limit);
+        each->typical[measure] = samples->count ? (int64_t)(sum / (double)samples->count) : 0;
+    }
+}
+
+static int64_t typical(const learner *l, const observation *seen, int measure, int64_t fallback)
+{
+    for (int level = 0; level < LEVELS; level++)
+        if (l->groups.at[seen->groups[level]].samples[measure].count)
+            return l->groups.at[seen->groups[level]].typical[measure];
+    return fallback;
+}
+
+static int64_t default_gap(const gs_plan *plan, const gs_task *task)
+{
+    const gs_costs *costs = &plan->model->costs;
+    if (gs_task_shape(plan, task)->kind == GS_OP_GRAPH)
+        return costs->graph_gap + costs->tracer_graph_gap;
+    return costs->stream_gap + costs->tracer_gap;
+}
+
+static bool was_queued(const learner *l, const observation *seen)
+{
+    return seen->held > seen->issued + SURELY_QUEUED + l->plan->model->tolerance;
+}
+
+void gs_plan_learn_latencies(gs_plan *plan, const gs_plan_index *index)
+{
+    learner l = {.plan = plan, .seen = gs_alloc(plan->tasks.count, sizeof *l.seen)};
+    GS_EACH(task, plan->tasks) {
+        observation *seen = &l.seen[task - plan->tasks.at];
+        if (task->op == GS_NONE)
+            continue;
+        observe(&l, index, task, seen);
+        if (was_queued(&l, seen) || task->node)
+            add_sample(&l, seen, GAP, gs_task_op(plan, task)->start - seen->held);
+    }
+    settle(&l, GAP);
+    GS_EACH(task, plan->tasks) {
+        const observation *seen = &l.seen[task - plan->tasks.at];
+        if (task->op == GS_NONE)
+            continue;
+        int64_t start = gs_task_op(plan, task)->start;
+        task->gap = typical(&l, seen, GAP, default_gap(plan, task));
+        if (!was_queued(&l, seen) && !task->node && start - seen->held > task->gap + GS_US / 2)
+            add_sample(&l, seen, LATENCY, start - seen->issued);
+    }
+    settle(&l, LATENCY);
+    GS_EACH(task, plan->tasks)
+        if (task->op != GS_NONE)
+            task->latency =
+                task->node ? task[-1].latency
+                           : typical(&l, &l.seen[task - plan->tasks.at], LATENCY, DEFAULT_LATENCY);
+
+    GS_EACH(each, l.groups)
+        for (int measure = 0; measure < MEASURES; measure++)
+            free(each->samples[measure].at);
+    free(l.groups.at);
+    gs_map_free(&l.index);
+    free(l.seen);
+}

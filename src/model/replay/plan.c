@@ -1,0 +1,236 @@
+/* Turns a slice's calls into steps and their operations into tasks. */
+#include "model/replay/plan.h"
+
+#include "model/order.h"
+#include "model/replay/awaits.h"
+#include "model/replay/latency.h"
+#include "model/replay/sharing.h"
+
+#include <stdlib.h>
+
+enum {
+    USUAL_QUEUE_DEPTH = 1021
+};
+
+static uint32_t add_task(gs_plan *plan, uint32_t op, uint32_t stream, uint32_t follows)
+{
+    GS_PUSH(plan->tasks, (gs_task){.op = op,
+                                   .step = (uint32_t)plan->steps.count - 1,
+                                   .stream = stream,
+                                   .follows = follows,
+                                   .release = GS_NONE,
+                                   .engine = GS_ENGINE_NONE});
+    plan->steps.at[plan->steps.count - 1].tasks++;
+    return (uint32_t)plan->tasks.count - 1;
+}
+
+static void add_operations(gs_plan *plan, gs_plan_index *index, const gs_call *call)
+{
+    const gs_op *ops = plan->model->trace->ops.at;
+    uint32_t before = GS_NONE;
+    for (uint32_t op = call->op; op != GS_NONE; op = ops[op].next) {
+        /* A graph's edges are not recorded: a node follows the one that ended before it. */
+        bool ordered = before != GS_NONE && ops[plan->tasks.at[before].op].end <= ops[op].start;
+        before = add_task(plan, op, ops[op].stream, ordered ? before : GS_NONE);
+        plan->tasks.at[before].channel = ops[op].channel;
+        plan->tasks.at[before].node = op != call->op;
+        gs_map_set(&index->task_of_op, op, before);
+    }
+}
+
+static void add_event(gs_plan *plan, gs_plan_index *index, gs_step *step)
+{
+    const gs_detail *detail = gs_call_detail(plan->model->trace, gs_step_call(plan, step));
+    gs_api_class class = gs_step_api(plan, step)->class;
+    bool placed = detail && detail->stream != GS_NONE;
+    if (class == GS_API_EVENT_RECORD && placed) {
+        gs_map_set(&index->task_of_record, step->call,
+                   add_task(plan, GS_NONE, detail->stream, GS_NONE));
+    } else if (class == GS_API_STREAM_WAIT) {
+        if (!placed || detail->record == GS_NONE) {
+            plan->doubtful = true;
+            return;
+        }
+        uint32_t record = gs_map_get(&index->task_of_record, detail->record);
+        add_task(plan, GS_NONE, detail->stream, record);
+        gs_step_need_task(plan, step, record);
+    }
+}
+
+/* A spin is one wait, so only the poll that ends it becomes a step. */
+static uint32_t start_of_spin(const gs_model *model, uint32_t call)
+{
+    while (model->previous[call] != GS_NONE &&
+           model->waits[model->previous[call]].kind == GS_WAIT_SPIN)
+        call = model->previous[call];
+    return call;
+}
+
+static void set_host_time(gs_plan *plan, const gs_plan_index *index, gs_step *step)
+{
+    const gs_model *model = plan->model;
+    const gs_call *calls = model->trace->calls.at;
+    uint32_t first = start_of_spin(model, step->call);
+    uint32_t giver = model->handover[first];
+    int64_t since = step->previous == GS_NONE ? 0 : gs_model_gap(model, first).start;
+    if (giver != GS_NONE && gs_map_get(&index->step_of_call, giver) != GS_NONE) {
+        step->needs = gs_map_get(&index->step_of_call, giver);
+        step->handed_over = true;
+        since = calls[giver].end;
+    }
+    step->host = gs_max(0, calls[first].start - gs_max(since, plan->slice.span.start));
+}
+
+static void add_steps(gs_plan *plan, gs_plan_index *index)
+{
+    const gs_model *model = plan->model;
+    const gs_slice *slice = &plan->slice;
+    const gs_iteration *iterations =
+        slice->loop ? &slice->loop->iterations.at[slice->first_iteration] : NULL;
+    uint32_t *last_step = gs_alloc_indexes(model->trace->threads.count);
+    uint32_t iteration = 0;
+    for (uint32_t i = slice->first_call; i < slice->end_call; i++) {
+        const gs_call *call = &model->trace->calls.at[i];
+        if (iterations && iteration + 1 < slice->iterations &&
+            i >= iterations[iteration + 1].first_call)
+            iteration++;
+        if (model->waits[i].kind == GS_WAIT_SPIN)
+            continue;
+        uint32_t at = (uint32_t)plan->steps.count;
+        GS_PUSH(plan->steps, (gs_step){.call = i,
+                                       .thread = call->thread,
+                                       .iteration = iteration,
+                                       .previous = last_step[call->thread],
+                                       .next = GS_NONE,
+                                       .needs = GS_NONE,
+                                       .first_task = (uint32_t)plan->tasks.count});
+        gs_step *step = &plan->steps.at[at];
+        if (step->previous != GS_NONE)
+            plan->steps.at[step->previous].next = at;
+        last_step[call->thread] = at;
+        gs_map_set(&index->step_of_call, i, at);
+        set_host_time(plan, index, step);
+        if (iterations && slice->loop->paced && i == iterations[iteration].first_call) {
+            step->not_before = call->start - slice->span.start;
+            step->host = 0;
+        }
+        add_operations(plan, index, call);
+        add_event(plan, index, step);
+    }
+    free(last_step);
+}
+
+static bool is_measured(const gs_plan *plan, uint32_t thread)
+{
+    return !plan->slice.loop || gs_loop_has_thread(plan->slice.loop, thread);
+}
+
+static void add_backlog(gs_plan *plan)
+{
+    const gs_model *model = plan->model;
+    const gs_trace *trace = model->trace;
+    uint32_t first = plan->slice.first_call;
+    uint32_t unfinished = model->waits[first].pending;
+    int64_t start = plan->slice.span.start;
+    for (uint32_t call = first; call-- > 0 && unfinished > 0;) {
+        for (uint32_t i = trace->calls.at[call].op; i != GS_NONE; i = trace->ops.at[i].next) {
+            const gs_op *op = &trace->ops.at[i];
+            if (op->end <= trace->calls.at[first].start)
+                continue;
+            unfinished -= unfinished > 0;
+            gs_lane *lane = &plan->lanes.at[op->stream];
+            lane->backlog = gs_max(lane->backlog, op->end - start);
+            if (plan->slice.loop && is_measured(plan, trace->calls.at[call].thread) &&
+                op->end < plan->slice.span.end)
+                plan->origin = gs_max(plan->origin, op->end - start);
+        }
+    }
+}
+
+static void measure_traced_time(gs_plan *plan)
+{
+    const gs_slice *slice = &plan->slice;
+    bool paced = slice->loop && slice->loop->paced;
+    gs_span *spans = gs_alloc(slice->iterations, sizeof *spans);
+    GS_EACH(step, plan->steps) {
+        if (!step->measured)
+            continue;
+        const gs_call *call = gs_step_call(plan, step);
+        gs_span *span = &spans[paced ? step->iteration : 0];
+        if (span->end == 0)
+            span->start = paced ? call->start : slice->span.start + plan->origin;
+        span->end = gs_max(span->end, call->end);
+        for (uint32_t op = call->op; op != GS_NONE; op = plan->model->trace->ops.at[op].next)
+            span->end = gs_max(span->end, plan->model->trace->ops.at[op].end);
+    }
+    plan->rest = slice->loop ? 0 : gs_max(0, slice->span.end - spans[0].end);
+    plan->traced = plan->rest;
+    for (size_t i = 0; i < slice->iterations; i++)
+        plan->traced += spans[i].end - spans[i].start;
+    free(spans);
+}
+
+static uint32_t learn_queue_depth(const gs_plan *plan)
+{
+    uint32_t depth = 0;
+    GS_EACH(step, plan->steps)
+        if (plan->model->waits[step->call].kind == GS_WAIT_QUEUE_FULL)
+            depth = (uint32_t)gs_max(depth, plan->model->waits[step->call].pending);
+    return depth > 1 ? depth : USUAL_QUEUE_DEPTH;
+}
+
+static bool most_work_has_launches(const gs_plan *plan)
+{
+    const gs_trace *trace = plan->model->trace;
+    int64_t orphans = 0;
+    int64_t launched = 0;
+    for (uint32_t i = gs_trace_find_op(trace, plan->slice.span.start + plan->origin);
+         i < trace->ops.count && trace->ops.at[i].start < plan->slice.span.end; i++)
+        orphans += trace->ops.at[i].call == GS_NONE;
+    GS_EACH(task, plan->tasks)
+        launched += task->op != GS_NONE;
+    return launched > 0 && launched >= orphans;
+}
+
+bool gs_plan_build(gs_plan *plan, const gs_model *model, gs_slice slice)
+{
+    *plan = (gs_plan){.model = model, .slice = slice};
+    if (slice.end_call <= slice.first_call)
+        return false;
+    GS_EACH(stream, model->trace->streams)
+        GS_PUSH(plan->lanes, (gs_lane){*stream, GS_NONE, 0});
+    gs_plan_index index = {0};
+    add_steps(plan, &index);
+    GS_EACH(step, plan->steps)
+        step->measured = is_measured(plan, step->thread);
+    add_backlog(plan);
+    measure_traced_time(plan);
+    plan->queue_depth = learn_queue_depth(plan);
+
+    gs_plan_share_engines(plan);
+    gs_plan_set_awaits(plan, &index);
+    gs_plan_learn_latencies(plan, &index);
+    gs_map_free(&index.step_of_call);
+    gs_map_free(&index.task_of_op);
+    gs_map_free(&index.task_of_record);
+    return plan->traced > 0 && most_work_has_launches(plan);
+}
+
+void gs_plan_copy(gs_plan *copy, const gs_plan *plan)
+{
+    *copy = *plan;
+    copy->steps.at = gs_clone(plan->steps.at, plan->steps.count, sizeof(gs_step));
+    copy->tasks.at = gs_clone(plan->tasks.at, plan->tasks.count, sizeof(gs_task));
+    copy->lanes.at = gs_clone(plan->lanes.at, plan->lanes.count, sizeof(gs_lane));
+    copy->steps.capacity = plan->steps.count;
+    copy->tasks.capacity = plan->tasks.count;
+    copy->lanes.capacity = plan->lanes.count;
+}
+
+void gs_plan_free(gs_plan *plan)
+{
+    free(plan->steps.at);
+    free(plan->tasks.at);
+    free(plan->lanes.at);
+    *plan = (gs_plan){0};
+}

@@ -1,0 +1,85 @@
+#include "model/replay/slice.h"
+
+enum {
+    ENOUGH_CALLS = 16000,
+    ENOUGH_ITERATIONS = 8,
+    MOST_CALLS = 200000
+};
+
+static bool follows_hole(const gs_model *model, const gs_iteration *iteration)
+{
+    return gs_spans_overlap(&model->holes, (gs_span){iteration[-1].start, iteration->start}) > 0;
+}
+
+/* A pass of a warm-up loop and the timed loop after it are not one run of iterations. */
+static bool follows_on(const gs_model *model, const gs_iteration *iteration)
+{
+    return iteration[-1].start + iteration[-1].period >= iteration->start &&
+           !follows_hole(model, iteration);
+}
+
+static void find_longest_run(const gs_model *model, const gs_loop *loop, gs_slice *slice)
+{
+    size_t first = loop->warm_up;
+    for (size_t i = first; i < loop->iterations.count; i++) {
+        if (i > first && !follows_on(model, &loop->iterations.at[i]))
+            first = i;
+        if (i + 1 - first > slice->iterations) {
+            slice->first_iteration = first;
+            slice->iterations = i + 1 - first;
+        }
+    }
+}
+
+gs_slice gs_slice_of_loop(const gs_model *model, const gs_loop *loop)
+{
+    gs_slice slice = {.loop = loop};
+    find_longest_run(model, loop, &slice);
+    const gs_iteration *run = &loop->iterations.at[slice.first_iteration];
+    int64_t available = (int64_t)slice.iterations;
+    int64_t calls_each = gs_max(1, (run[available - 1].end_call - run->first_call) / available);
+    int64_t wanted = gs_max(ENOUGH_CALLS / calls_each, ENOUGH_ITERATIONS);
+    slice.iterations = (size_t)gs_clamp(gs_min(wanted, MOST_CALLS / calls_each), 1, available);
+    slice.first_iteration += ((size_t)available - slice.iterations) / 2;
+
+    const gs_iteration *first = &loop->iterations.at[slice.first_iteration];
+    const gs_iteration *last = first + slice.iterations - 1;
+    slice.first_call = first->first_call;
+    slice.end_call = (uint32_t)gs_min(last->end_call, (int64_t)first->first_call + 2 * MOST_CALLS);
+    /* Each iteration brings the host time that leads up to it. The first of a run has set-up there,
+     * which is left out. */
+    bool opens_run = slice.first_iteration == 0 || !follows_on(model, first);
+    slice.span.start =
+        loop->paced || opens_run ? first->start : gs_model_gap(model, first->first_call).start;
+    slice.span.end = model->trace->calls.at[slice.end_call - 1].end;
+    slice.weight =
+        gs_share((int64_t)(loop->iterations.count - loop->warm_up), (int64_t)slice.iterations);
+    return slice;
+}
+
+gs_slice gs_slice_of_span(const gs_model *model, gs_span span)
+{
+    const gs_trace *trace = model->trace;
+    const gs_spans *holes = &model->holes;
+    gs_slice slice = {.span = {span.start, span.start}, .iterations = 1, .weight = 1};
+    int64_t start = span.start;
+    for (size_t i = gs_spans_find(holes, start); start < span.end; i++) {
+        int64_t end = i < holes->count ? gs_min(holes->at[i].start, span.end) : span.end;
+        uint32_t first = (uint32_t)gs_max(gs_trace_find_call(trace, start), model->first_call);
+        uint32_t last = (uint32_t)gs_min(gs_trace_find_call(trace, end), model->end_call);
+        if (last > first && last - first > slice.end_call - slice.first_call) {
+            slice.span = (gs_span){start, end};
+            slice.first_call = first;
+            slice.end_call = last;
+        }
+        start = i < holes->count ? holes->at[i].end : span.end;
+    }
+    if (slice.end_call - slice.first_call > MOST_CALLS) {
+        slice.weight = gs_share(slice.end_call - slice.first_call, MOST_CALLS);
+        slice.first_call += (slice.end_call - slice.first_call - MOST_CALLS) / 2;
+        slice.end_call = slice.first_call + MOST_CALLS;
+        slice.span = (gs_span){trace->calls.at[slice.first_call].start,
+                               trace->calls.at[slice.end_call - 1].end};
+    }
+    return slice;
+}

@@ -1,0 +1,51 @@
+/* Takes the tracer's cost out of a plan, so that it predicts the program as it normally runs. */
+#include "model/replay/plan.h"
+
+static int64_t less(int64_t value, int64_t cost, double factor)
+{
+    return value <= 0 ? value : gs_max(value / 8, value - gs_scale(cost, factor));
+}
+
+static void untrace_step(gs_plan *plan, gs_step *step, double factor)
+{
+    const gs_model *model = plan->model;
+    const gs_call *call = gs_step_call(plan, step);
+    const gs_spans *delays = &model->tracer[step->thread];
+    gs_tracer_cost cost = gs_costs_tracer(model, step->call);
+
+    step->host -= gs_spans_overlap(delays, (gs_span){call->start - step->host, call->start});
+    step->host = less(step->host, cost.before, factor);
+
+    /* A delay while the call was waiting anyway cost nothing. */
+    int64_t own = gs_max(0, gs_step_cost(step));
+    int64_t delayed = gs_spans_overlap(delays, (gs_span){call->end - own, call->end});
+    step->entry = less(gs_max(0, step->entry - delayed), cost.inside, factor);
+    if (step->await != GS_AWAIT_NOTHING)
+        step->after -=
+            gs_min(delayed, gs_max(0, step->after)) + gs_scale(model->costs.tracer_latency, factor);
+    gs_task *own_task = gs_step_task(plan, step);
+    if (step->await == GS_AWAIT_OWN && own_task)
+        own_task->latency = less(own_task->latency, model->costs.tracer_copy, factor);
+}
+
+static void untrace_task(const gs_plan *plan, gs_task *task, double factor)
+{
+    const gs_costs *costs = &plan->model->costs;
+    bool graph = gs_task_shape(plan, task)->kind == GS_OP_GRAPH;
+    if (task->node)
+        task->gap = gs_min(task->gap, gs_max(0, costs->node_gap));
+    else
+        task->gap = less(task->gap, graph ? costs->tracer_graph_gap : costs->tracer_gap, factor);
+}
+
+void gs_plan_untrace(gs_plan *plan, int lean)
+{
+    /* The less of the host's time is the tracer's, the more a fix has to gain. */
+    double factor = 1 - lean * plan->model->costs.doubt;
+    plan->lean = lean;
+    GS_EACH(step, plan->steps)
+        untrace_step(plan, step, factor);
+    GS_EACH(task, plan->tasks)
+        if (task->op != GS_NONE)
+            untrace_task(plan, task, factor);
+}

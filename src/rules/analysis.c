@@ -1,0 +1,150 @@
+#include "rules/analysis.h"
+
+#include "rules/engine/notes.h"
+#include "rules/engine/rank.h"
+#include "rules/engine/summary.h"
+#include "rules/engine/verdict.h"
+#include "rules/finding.h"
+#include "rules/jitter.h"
+#include "rules/rule.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_NO_GAIN = 8
+};
+/* The share of the window that a stretch beside the main loop must take to be looked at. */
+#define WORTH_A_LOOK 0.1
+
+static bool same_place(const gs_finding *a, const gs_finding *b)
+{
+    return strcmp(a->rule, b->rule) == 0 && a->site.line_id == b->site.line_id;
+}
+
+/* The same line before the loop is its warm-up, and no second finding. */
+static void drop_repeats(gs_findings *findings, size_t from)
+{
+    size_t kept = from;
+    for (size_t i = from; i < findings->count; i++) {
+        bool repeated = false;
+        for (size_t earlier = 0; earlier < from; earlier++)
+            repeated |= same_place(&findings->at[earlier], &findings->at[i]);
+        if (repeated)
+            gs_finding_free(&findings->at[i]);
+        else
+            findings->at[kept++] = findings->at[i];
+    }
+    findings->count = kept;
+}
+
+static void look_beside_loop(gs_analysis *analysis, const gs_model *model, const gs_loop *loop)
+{
+    gs_span window = model->window;
+    const gs_span spans[] = {{window.start, loop->span.start}, {loop->span.end, window.end}};
+    for (size_t i = 0; i < GS_COUNT(spans); i++) {
+        int64_t length = spans[i].end - spans[i].start -
+                         gs_spans_overlap(&model->first_use[loop->thread], spans[i]);
+        if (gs_share(length, window.end - window.start) < WORTH_A_LOOK)
+            continue;
+        size_t known = analysis->findings.count;
+        gs_rank_outside(analysis, model, spans[i]);
+        drop_repeats(&analysis->findings, known);
+    }
+}
+
+static int64_t suppress(gs_findings *findings, const gs_settings *settings)
+{
+    size_t kept = 0;
+    GS_EACH(finding, *findings) {
+        if (gs_finding_is_suppressed(settings, finding->rule, &finding->site))
+            gs_finding_free(finding);
+        else
+            findings->at[kept++] = *finding;
+    }
+    int64_t suppressed = (int64_t)(findings->count - kept);
+    findings->count = kept;
+    return suppressed;
+}
+
+static int by_affected(const void *left, const void *right)
+{
+    const gs_finding *a = left;
+    const gs_finding *b = right;
+    return a->affected != b->affected ? GS_ORDER(b->affected, a->affected)
+                                      : GS_ORDER(a->instance.start, b->instance.start);
+}
+
+static void put_in_order(gs_analysis *analysis, const gs_settings *settings)
+{
+    analysis->suppressed += suppress(&analysis->findings, settings);
+    suppress(&analysis->no_gain, settings);
+    gs_findings_sort(&analysis->findings);
+    GS_SORT(analysis->no_gain, by_affected);
+    while (analysis->no_gain.count > MOST_NO_GAIN)
+        gs_finding_free(&analysis->no_gain.at[--analysis->no_gain.count]);
+    /* The replay's fixes add up only with each other. */
+    for (size_t i = 0; i < analysis->findings.count && i < GS_SHOWN_FINDINGS; i++) {
+        const gs_finding *finding = &analysis->findings.at[i];
+        if (finding->speedup.known && !finding->then.key)
+            analysis->together_shown.known = false;
+    }
+}
+
+int gs_analyze(gs_analysis *analysis, const gs_model *model, gs_error *error)
+{
+    const gs_trace *trace = model->trace;
+    const gs_loop *loop = gs_model_main_loop(model);
+    *analysis = (gs_analysis){.origin = trace->origin,
+                              .wall_clock = gs_trace_meta_number(trace, "wall_clock", 0) == 1,
+                              .window = model->window,
+                              .deadline = model->settings->deadline,
+                              .has_main_loop = loop != NULL,
+                              .iteration = -1};
+    analysis->producer = gs_arena_copy(&analysis->arena, gs_trace_meta(trace, "producer"));
+    gs_summary_count(analysis, model);
+
+    gs_bound bound;
+    bool replayed = gs_rank_main(analysis, model, &bound);
+    if (loop)
+        look_beside_loop(analysis, model, loop);
+    for (const gs_rule *rule = gs_rules; rule->name; rule++)
+        if (rule->observe)
+            rule->observe(analysis, model);
+    if (gs_jitter_analyze(analysis, model, error) < 0)
+        return -1;
+    put_in_order(analysis, model->settings);
+
+    gs_verdict_reach(analysis, model, replayed ? &bound : NULL);
+    gs_notes_add(analysis, model);
+    gs_summary_add_process(analysis, model);
+    return 0;
+}
+
+static void free_findings(gs_findings *findings)
+{
+    GS_EACH(finding, *findings)
+        gs_finding_free(finding);
+    free(findings->at);
+}
+
+void gs_analysis_free(gs_analysis *analysis)
+{
+    free_findings(&analysis->findings);
+    free_findings(&analysis->no_gain);
+    GS_EACH(loop, analysis->loops)
+        free(loop->slow.at);
+    GS_EACH(note, analysis->notes)
+        free(note->facts.at);
+    free(analysis->verdict.facts.at);
+    free(analysis->verdict.parts.at);
+    free(analysis->devices.at);
+    free(analysis->loops.at);
+    free(analysis->iteration_lines.at);
+    free(analysis->kernels.at);
+    free(analysis->failed_calls.at);
+    free(analysis->processes.at);
+    free(analysis->notes.at);
+    gs_arena_free(&analysis->arena);
+    *analysis = (gs_analysis){0};
+}

@@ -1,0 +1,51 @@
+/* batched-submit: launched work sat in the driver's queue and reached an idle GPU in bursts. */
+#include "rules/finding.h"
+#include "rules/runs.h"
+
+static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
+{
+    const gs_plan *plan = search->plan;
+    gs_map releases = {0};
+    int64_t held = 0;
+    int64_t waited = 0;
+    GS_EACH_STEP(step, plan, candidate) {
+        const gs_task *task = gs_step_task(plan, step);
+        if (!task || task->release == GS_NONE)
+            continue;
+        gs_map_number(&releases, task->release);
+        held++;
+        waited +=
+            search->replay->steps[task->release].start - search->replay->steps[task->step].end;
+    }
+    gs_runs_describe(finding, search, candidate);
+    gs_facts_count(&finding->facts, search->arena, "burst",
+                   held / gs_max(1, (int64_t)releases.count));
+    gs_facts_time(&finding->facts, search->arena, "held", waited / gs_max(1, held));
+    gs_map_free(&releases);
+}
+
+static const gs_fix use_graph = {.rule = "batched-submit",
+                                 .wording = "batched-submit",
+                                 .edit = gs_runs_make_graphs,
+                                 .describe = describe};
+
+static void offer(gs_search *search, const uint32_t *steps, size_t count, size_t launches)
+{
+    const gs_plan *plan = search->plan;
+    size_t starved = 0;
+    for (size_t i = 0; i < count; i++) {
+        const gs_task *task = gs_step_task(plan, &plan->steps.at[steps[i]]);
+        if (task && task->release != GS_NONE)
+            starved +=
+                gs_search_idle(search, (gs_span){search->replay->steps[steps[i]].end,
+                                                 search->replay->steps[task->release].start}) > 0;
+    }
+    if (4 * starved >= launches)
+        gs_candidate_add_run(gs_search_candidate(search, &use_graph, 0), plan, steps, count);
+}
+
+void gs_batched_submit_propose(gs_search *search)
+{
+    if (search->model->trace->submissions.count && search->plan->slice.loop)
+        gs_runs_visit(search, GS_GRAPH_LAUNCHES, offer);
+}

@@ -1,0 +1,99 @@
+/* Also holds no-overlap's answer for a full GPU, which is this arithmetic alone. */
+#include "rules/capacity.h"
+
+#include "model/occupancy.h"
+#include "model/place.h"
+#include "model/replay/sharing.h"
+#include "rules/finding.h"
+#include "rules/rule.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The share of the time that a kernel takes before anyone thinks of overlapping it. */
+#define DOMINANT 0.25
+
+gs_tally gs_kernels_tally(const gs_model *model, gs_span span)
+{
+    const gs_trace *trace = model->trace;
+    gs_tally shapes = {0};
+    for (uint32_t i = gs_trace_find_op(trace, span.start);
+         i < model->end_op && trace->ops.at[i].start < span.end; i++) {
+        const gs_op *op = &trace->ops.at[i];
+        if (gs_op_shape(trace, op)->kind == GS_OP_KERNEL)
+            gs_tally_add(&shapes, op->shape, i, op->end - op->start);
+    }
+    gs_tally_sort(&shapes);
+    return shapes;
+}
+
+void gs_facts_capacity(gs_facts *facts, gs_arena *arena, const gs_device_row *device,
+                       const gs_shape_row *shape)
+{
+    gs_occupancy occupancy;
+    if (!gs_occupancy_compute(&occupancy, device, shape) || occupancy.waves <= 0)
+        return;
+    gs_facts_count(facts, arena, "blocks", occupancy.blocks);
+    gs_facts_count(facts, arena, "threads", occupancy.threads);
+    gs_facts_count(facts, arena, "sms", device->sm_count);
+    gs_facts_count(facts, arena, "per_sm", occupancy.blocks_per_sm);
+    gs_facts_count(facts, arena, "capacity", occupancy.capacity);
+    gs_facts_add(facts, arena, "limiter", "%s", gs_limit_name(occupancy.limiter));
+    gs_facts_add(facts, arena, "waves", "%.3g", occupancy.waves);
+    gs_facts_percent(facts, arena, "occupancy", occupancy.theoretical);
+    gs_facts_percent(facts, arena, "filled", occupancy.filled);
+    gs_facts_count(facts, arena, "fit", (int64_t)fmax(1, floor(1 / occupancy.waves)));
+}
+
+gs_finding gs_kernel_finding(const char *rule, gs_arena *arena, const gs_model *model,
+                             const gs_tally_entry *entry)
+{
+    const gs_trace *trace = model->trace;
+    const gs_op *op = &trace->ops.at[entry->first];
+    gs_finding finding = {.rule = rule, .count = entry->count, .affected = entry->total};
+    if (op->call != GS_NONE)
+        gs_finding_place(&finding, arena, model, op->call);
+    finding.instance = (gs_span){op->start, op->end};
+    finding.kernel = gs_arena_copy(arena, gs_shape_text(gs_op_shape(trace, op)).text);
+    gs_facts_capacity(&finding.facts, arena, &trace->devices.at[gs_op_device(trace, op)],
+                      gs_op_shape(trace, op));
+    return finding;
+}
+
+static bool has_overlap_finding(const gs_analysis *analysis)
+{
+    GS_EACH(finding, analysis->findings)
+        if (strcmp(finding->rule, "no-overlap") == 0)
+            return true;
+    return false;
+}
+
+void gs_no_overlap_observe(gs_analysis *analysis, const gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    gs_span span = gs_steady_span(model);
+    gs_tally shapes = gs_kernels_tally(model, span);
+    int64_t full = 0;
+    const gs_tally_entry *top = NULL;
+    GS_EACH(entry, shapes.entries) {
+        const gs_op *op = &trace->ops.at[entry->first];
+        if (gs_kernel_demand(&trace->devices.at[gs_op_device(trace, op)], gs_op_shape(trace, op))
+                .load < 0.9)
+            continue;
+        full = gs_add(full, entry->total);
+        top = top ? top : entry;
+    }
+    if (top && top == shapes.entries.at && gs_share(full, span.end - span.start) >= DOMINANT &&
+        !has_overlap_finding(analysis)) {
+        gs_finding finding = gs_kernel_finding("no-overlap", &analysis->arena, model, top);
+        gs_finding_word(&finding, &analysis->arena, "no-overlap.full", false);
+        /* Streams could still fill the tail of each kernel. */
+        finding.speedup = (gs_speedup){.known = true,
+                                       .whole_window = !gs_model_main_loop(model),
+                                       .low = 1 - model->settings->min_gain,
+                                       .expected = 1,
+                                       .high = 1 + model->settings->min_gain};
+        GS_PUSH(analysis->no_gain, finding);
+    }
+    gs_tally_free(&shapes);
+}

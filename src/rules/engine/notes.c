@@ -1,0 +1,66 @@
+#include "rules/engine/notes.h"
+
+#include "rules/finding.h"
+#include "util/text.h"
+
+#include <math.h>
+
+#define REPLAY_TOLERANCE 0.03
+
+static void note_holes(gs_analysis *analysis, const gs_model *model)
+{
+    static const char *const keys[] = {
+        [GS_HOLE_PAUSED] = "note.hole.paused",
+        [GS_HOLE_DROPPED] = "note.hole.dropped",
+        [GS_HOLE_OTHER_CLIENT] = "note.hole.other-client",
+        [GS_HOLE_CUT_SHORT] = "note.hole.cut-short",
+        [GS_HOLE_SIZE_LIMIT] = "note.hole.size-limit",
+        [GS_HOLE_CLOCK_STEP] = "note.hole.clock-step",
+        [GS_HOLE_DEVICE_LAUNCH] = "note.hole.device-launch",
+        [GS_HOLE_FAULT] = "note.hole.fault",
+    };
+    for (size_t reason = 0; reason < GS_COUNT(keys); reason++) {
+        int64_t ns = 0;
+        int64_t first = -1;
+        GS_EACH(hole, model->trace->holes) {
+            if (hole->reason != (int64_t)reason || hole->end_ns < model->window.start ||
+                hole->start_ns > model->window.end)
+                continue;
+            ns = gs_add(ns, gs_overlap((gs_span){hole->start_ns, hole->end_ns}, model->window));
+            first = first < 0 ? hole->start_ns : first;
+        }
+        if (first < 0)
+            continue;
+        gs_facts *facts = gs_analysis_note(analysis, keys[reason]);
+        gs_facts_time(facts, &analysis->arena, "from", first);
+        if (ns > 0)
+            gs_facts_time(facts, &analysis->arena, "length", ns);
+    }
+}
+
+static void note_replay(gs_analysis *analysis)
+{
+    const gs_replay_summary *replay = &analysis->replay;
+    double error = fabs(gs_share(replay->replayed, replay->traced) - 1);
+    if (replay->known && error > REPLAY_TOLERANCE)
+        gs_facts_percent(gs_analysis_note(analysis, "note.replay-error"), &analysis->arena, "error",
+                         error);
+    if (!replay->known &&
+        analysis->counts.kernels + analysis->counts.graphs > analysis->counts.untimed)
+        gs_analysis_note(analysis, "note.no-replay");
+}
+
+void gs_notes_add(gs_analysis *analysis, const gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    note_holes(analysis, model);
+    note_replay(analysis);
+    if (gs_trace_meta_number(trace, "device_launch", 0) == 1)
+        gs_analysis_note(analysis, "note.device-launch");
+    if (gs_trace_uses_managed_memory(trace) && gs_trace_meta_number(trace, "migrations", 0) != 1)
+        gs_analysis_note(analysis, trace->migrations.count ? "note.managed.some" : "note.managed");
+    GS_EACH(row, trace->meta)
+        if (gs_text_starts_with(row->key, "note."))
+            GS_PUSH(analysis->notes,
+                    (gs_note){.text.text = gs_arena_copy(&analysis->arena, row->value)});
+}

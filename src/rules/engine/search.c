@@ -1,0 +1,146 @@
+#include "rules/engine/search.h"
+
+#include "model/replay/limit.h"
+#include "rules/finding.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_CANDIDATES = 12
+};
+/* A cause that touches less of the time than this is not worth a word. */
+#define NEGLIGIBLE 0.005
+
+int64_t gs_search_try(const gs_search *search, const gs_candidate *first,
+                      const gs_candidate *second)
+{
+    gs_plan edited;
+    gs_plan_copy(&edited, search->plan);
+    first->fix->edit(&edited, first);
+    if (second)
+        second->fix->edit(&edited, second);
+    int64_t saved = search->replay->time - gs_replay_time(&edited);
+    gs_plan_free(&edited);
+    return gs_max(0, saved);
+}
+
+static void free_candidate(gs_candidate *candidate)
+{
+    free(candidate->steps.at);
+    gs_tally_free(&candidate->places);
+}
+
+static int64_t least_affected(const gs_search *search)
+{
+    gs_values affected = {0};
+    GS_EACH(candidate, search->candidates)
+        GS_PUSH(affected, -candidate->affected);
+    int64_t least =
+        -gs_values_quantile(&affected, gs_share(MOST_CANDIDATES, (int64_t)affected.count), 0);
+    free(affected.at);
+    return gs_max(least, gs_scale(search->replay->time, NEGLIGIBLE) + 1);
+}
+
+void gs_search_run(gs_search *search, gs_analysis *analysis, gs_map *retired)
+{
+    search->busy = gs_replay_busy(search->replay, search->plan);
+    for (const gs_rule *rule = gs_rules; rule->name; rule++)
+        if (rule->propose)
+            rule->propose(search);
+
+    int64_t least = least_affected(search);
+    size_t kept = 0;
+    GS_EACH(candidate, search->candidates) {
+        bool wanted = candidate->affected >= least && kept < (size_t)2 * MOST_CANDIDATES &&
+                      gs_map_get(retired, candidate->key) == GS_NONE;
+        if (wanted && gs_finding_is_suppressed(
+                          search->model->settings, candidate->fix->rule,
+                          gs_step_site(search->plan, gs_candidate_lead(candidate, search->plan)))) {
+            gs_map_set(retired, candidate->key, 0);
+            analysis->suppressed += !candidate->fix->last_resort;
+            wanted = false;
+        }
+        if (wanted)
+            search->candidates.at[kept++] = *candidate;
+        else
+            free_candidate(candidate);
+    }
+    search->candidates.count = kept;
+    GS_EACH(candidate, search->candidates)
+        candidate->saved = gs_search_try(search, candidate, NULL);
+}
+
+void gs_search_free(gs_search *search)
+{
+    GS_EACH(candidate, search->candidates)
+        free_candidate(candidate);
+    free(search->candidates.at);
+    free(search->busy.at);
+    gs_map_free(&search->index);
+}
+
+/* The window's calls like this one: all of them, and those that waited. */
+static void count_alike(const gs_model *model, uint32_t like, int64_t *calls, int64_t *waited)
+{
+    uint16_t api = model->trace->calls.at[like].api;
+    uint32_t line = gs_model_site(model, like)->line_id;
+    for (uint32_t i = model->first_call; i < model->end_call; i++) {
+        if (model->trace->calls.at[i].api != api || gs_model_site(model, i)->line_id != line ||
+            model->waits[i].kind == GS_WAIT_SPIN)
+            continue;
+        ++*calls;
+        *waited += model->waits[i].kind == GS_WAIT_HIDDEN || model->waits[i].kind == GS_WAIT_SYNC;
+    }
+}
+
+static void add_other_places(gs_finding *finding, const gs_search *search,
+                             const gs_candidate *candidate)
+{
+    const gs_plan *plan = search->plan;
+    uint32_t line = gs_step_site(plan, gs_candidate_lead(candidate, plan))->line_id;
+    gs_tally lines = {0};
+    GS_EACH(entry, candidate->places.entries) {
+        const gs_site *site = gs_step_site(plan, &plan->steps.at[entry->first]);
+        if (site->line_id != line)
+            gs_tally_add(&lines, site->line_id, entry->first, entry->total);
+    }
+    if (lines.entries.count) {
+        const gs_step *step = &plan->steps.at[gs_tally_top(&lines).first];
+        gs_facts_place(&finding->facts, search->arena, "other_place",
+                       &gs_step_site(plan, step)->place);
+        gs_facts_add(&finding->facts, search->arena, "other_call", "%s",
+                     gs_call_name(plan->model, step->call));
+    }
+    if (lines.entries.count > 1)
+        gs_facts_count(&finding->facts, search->arena, "more_places",
+                       (int64_t)lines.entries.count - 1);
+    gs_tally_free(&lines);
+}
+
+gs_finding gs_candidate_describe(const gs_candidate *candidate, const gs_search *search, bool helps)
+{
+    const gs_plan *plan = search->plan;
+    const gs_step *lead = gs_candidate_lead(candidate, plan);
+    gs_tally_entry top = gs_tally_top(&candidate->places);
+    gs_arena *arena = search->arena;
+    gs_finding finding = {.rule = candidate->fix->rule,
+                          .affected = gs_scale(gs_min(candidate->affected, search->replay->time),
+                                               plan->slice.weight)};
+    gs_finding_also(&finding, candidate->fix->also);
+    gs_finding_place(&finding, arena, plan->model, lead->call);
+    gs_finding_word(&finding, arena, candidate->fix->wording, helps);
+
+    int64_t waited = 0;
+    count_alike(plan->model, lead->call, &finding.count, &waited);
+    if (waited)
+        gs_facts_count(&finding.facts, arena, "waited", waited);
+    gs_facts_time(&finding.facts, arena, "each", top.total / top.count);
+    gs_facts_time(&finding.facts, arena, "affected",
+                  candidate->affected / (int64_t)plan->slice.iterations);
+    if (plan->slice.loop)
+        gs_facts_add(&finding.facts, arena, "in_loop", "%s", "");
+    add_other_places(&finding, search, candidate);
+    if (candidate->fix->describe)
+        candidate->fix->describe(&finding, search, candidate);
+    return finding;
+}

@@ -1,0 +1,212 @@
+#include "rules/engine/verdict.h"
+
+#include "model/place.h"
+#include "rules/capacity.h"
+#include "rules/finding.h"
+#include "util/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    NAMED_CALLS = 3,
+    NAMED_KERNELS = 3
+};
+#define MOSTLY_BUSY 0.8
+
+const char *gs_verdict_name(gs_verdict_kind kind)
+{
+    static const char *const names[] = {"gpu-bound", "host-bound", "transfer-bound",
+                                        "startup-bound", "paced"};
+    return names[kind];
+}
+
+/* The steady time of the busiest device. */
+typedef struct {
+    const gs_model *model;
+    int64_t length, busy;
+    int64_t by_cause[GS_IDLE_CAUSE_COUNT];
+    gs_tally calls; /* the share of cuda-call of each function */
+} ledger;
+
+static const char *call_label(const gs_model *model, uint32_t call)
+{
+    gs_api_class class = gs_call_api(model->trace, &model->trace->calls.at[call])->class;
+    return class == GS_API_LAUNCH ? "launch" : gs_call_name(model, call);
+}
+
+static void enter(const gs_idle_piece *piece, void *context)
+{
+    ledger *book = context;
+    int64_t ns = piece->span.end - piece->span.start;
+    book->by_cause[piece->cause] += ns;
+    if (piece->cause == GS_IDLE_CUDA_CALL)
+        gs_tally_add(&book->calls, (uintptr_t)call_label(book->model, piece->call), piece->call,
+                     ns);
+}
+
+static ledger keep_ledger(const gs_model *model, gs_span span)
+{
+    ledger book = {.model = model, .length = span.end - span.start};
+    uint32_t busiest = GS_NONE;
+    for (uint32_t device = 0; device < model->trace->devices.count; device++) {
+        int64_t busy = gs_spans_overlap(&model->busy[device], span);
+        if (busiest == GS_NONE || busy > book.busy) {
+            busiest = device;
+            book.busy = busy;
+        }
+    }
+    if (busiest != GS_NONE)
+        gs_idle_visit(model, busiest, span, enter, &book);
+    gs_tally_sort(&book.calls);
+    return book;
+}
+
+static void add_part(gs_analysis *analysis, const char *label, const char *cause, int64_t ns)
+{
+    if (ns <= 0)
+        return;
+    GS_EACH(part, analysis->verdict.parts)
+        if (strcmp(part->label, label) == 0) {
+            part->ns += ns;
+            return;
+        }
+    GS_PUSH(analysis->verdict.parts, (gs_part){gs_arena_copy(&analysis->arena, label), cause, ns});
+}
+
+static void list_parts(gs_analysis *analysis, const ledger *book, int64_t iterations)
+{
+    static const char *const labels[GS_IDLE_CAUSE_COUNT] = {
+        "host code", "other calls",   "launch latency", "dependency",   "pacing",
+        "start-up",  "other process", "tracing",        "not recorded", "unexplained"};
+    add_part(analysis, "GPU work", "busy", book->busy / iterations);
+    for (int cause = 0; cause < GS_IDLE_CAUSE_COUNT; cause++) {
+        int64_t rest = book->by_cause[cause];
+        for (size_t i = 0;
+             cause == GS_IDLE_CUDA_CALL && i < book->calls.entries.count && i < NAMED_CALLS; i++) {
+            const gs_tally_entry *entry = &book->calls.entries.at[i];
+            add_part(analysis, call_label(book->model, entry->first), gs_idle_cause_name(cause),
+                     entry->total / iterations);
+            rest -= entry->total;
+        }
+        add_part(analysis, labels[cause], gs_idle_cause_name(cause), rest / iterations);
+    }
+}
+
+/* ncu matches a kernel's plain name: no scope, template arguments or parameters. */
+static const char *ncu_command(gs_arena *arena, const gs_model *model, const gs_shape_row *shape)
+{
+    gs_name name = gs_name_function(shape->name);
+    const char *scope = strrchr(name.text, ':');
+    const char *program = gs_trace_meta(model->trace, "program");
+    return gs_arena_print(arena, "ncu --set full --kernel-name %s --launch-count 1 %s",
+                          gs_text_shell_word(arena, scope ? scope + 1 : name.text),
+                          program && *program ? gs_text_shell_word(arena, program) : "PROGRAM");
+}
+
+static void name_top_kernels(gs_analysis *analysis, const gs_model *model, gs_span span)
+{
+    const gs_trace *trace = model->trace;
+    gs_arena *arena = &analysis->arena;
+    gs_tally shapes = gs_kernels_tally(model, span);
+    gs_tally names = {0};
+    int64_t total = 0;
+    GS_EACH(entry, shapes.entries) {
+        gs_name name = gs_shape_text(gs_op_shape(trace, &trace->ops.at[entry->first]));
+        gs_tally_add(&names, gs_hash_text(0, name.text), entry->first, entry->total);
+        total = gs_add(total, entry->total);
+    }
+    gs_tally_sort(&names);
+    const char *list = NULL;
+    for (size_t i = 0; i < names.entries.count && i < NAMED_KERNELS; i++) {
+        const gs_op *op = &trace->ops.at[names.entries.at[i].first];
+        const gs_shape_row *shape = gs_op_shape(trace, op);
+        double share = gs_share(names.entries.at[i].total, total);
+        if (i > 0 && share < 0.05)
+            break;
+        list = gs_arena_print(arena, "%s%s%s (%.0f%%)", list ? list : "", list ? ", " : "",
+                              gs_shape_text(shape).text, 100 * share);
+        if (i > 0)
+            continue;
+        analysis->verdict.ncu = ncu_command(arena, model, shape);
+        gs_facts_add(&analysis->verdict.facts, arena, "kernel", "%s", gs_shape_text(shape).text);
+        gs_facts_capacity(&analysis->verdict.facts, arena,
+                          &trace->devices.at[gs_op_device(trace, op)], shape);
+    }
+    if (list)
+        gs_facts_add(&analysis->verdict.facts, arena, "kernels", "%s", list);
+    gs_tally_free(&names);
+    gs_tally_free(&shapes);
+}
+
+static gs_verdict_kind choose_kind(const gs_model *model, const ledger *book, const gs_bound *bound,
+                                   double idle_share)
+{
+    const gs_loop *loop = gs_model_main_loop(model);
+    if (loop && loop->paced)
+        return GS_VERDICT_PACED;
+    if (2 * book->by_cause[GS_IDLE_STARTUP] >
+        book->length - book->by_cause[GS_IDLE_MISSING] - book->by_cause[GS_IDLE_TRACER])
+        return GS_VERDICT_STARTUP_BOUND;
+    if (bound && bound->kind == GS_BOUND_BY_COPIES)
+        return GS_VERDICT_TRANSFER_BOUND;
+    bool gpu = bound ? bound->kind == GS_BOUND_BY_KERNELS : 1 - idle_share >= MOSTLY_BUSY;
+    return gpu && book->busy > 0 ? GS_VERDICT_GPU_BOUND : GS_VERDICT_HOST_BOUND;
+}
+
+static const char *choose_wording(const gs_analysis *analysis, const ledger *book)
+{
+    static const char *const keys[] = {"verdict.gpu-bound", "verdict.host-bound",
+                                       "verdict.transfer-bound", "verdict.startup-bound",
+                                       "verdict.paced"};
+    bool fixable = analysis->findings.count && analysis->findings.at->speedup.known;
+    if (book->busy == 0)
+        return book->model->trace->ops.count ? "verdict.no-work" : "verdict.no-gpu-times";
+    if (analysis->verdict.kind == GS_VERDICT_GPU_BOUND && !fixable)
+        return "verdict.nothing-to-fix";
+    return keys[analysis->verdict.kind];
+}
+
+void gs_verdict_reach(gs_analysis *analysis, const gs_model *model, const gs_bound *bound)
+{
+    const gs_loop *loop = gs_model_main_loop(model);
+    gs_verdict *verdict = &analysis->verdict;
+    gs_arena *arena = &analysis->arena;
+    gs_span span = gs_steady_span(model);
+    ledger book = keep_ledger(model, span);
+    int64_t iterations = loop ? (int64_t)(loop->iterations.count - loop->warm_up) : 1;
+    /* Time whose records are missing, or that was another process's turn, is not idle time. */
+    int64_t judged = book.length - book.by_cause[GS_IDLE_PACING] - book.by_cause[GS_IDLE_MISSING] -
+                     book.by_cause[GS_IDLE_OTHER_PROCESS];
+    verdict->idle_share = book.busy ? gs_share(judged - book.busy, judged) : 0;
+    verdict->startup = loop ? span.start - model->window.start : 0;
+    if (analysis->replay.known)
+        verdict->tracing_added =
+            fmax(0, gs_share(analysis->replay.replayed, analysis->replay.untraced) - 1);
+    verdict->kind = choose_kind(model, &book, bound, verdict->idle_share);
+    verdict->text.key = choose_wording(analysis, &book);
+    if (book.busy)
+        list_parts(analysis, &book, iterations);
+
+    gs_facts *facts = &verdict->facts;
+    gs_facts_percent(facts, arena, "idle", verdict->idle_share);
+    gs_facts_percent(facts, arena, "busy", 1 - verdict->idle_share);
+    gs_facts_time(facts, arena, "startup", book.by_cause[GS_IDLE_STARTUP]);
+    if (bound && bound->kind == GS_BOUND_BY_COPIES)
+        gs_facts_percent(facts, arena, "copying", bound->share);
+    if (loop && analysis->loops.count) {
+        const gs_loop_summary *main_loop = analysis->loops.at;
+        gs_facts_count(facts, arena, "iterations", main_loop->iterations);
+        gs_facts_time(facts, arena, "period",
+                      loop->paced
+                          ? main_loop->period.p50
+                          : (book.length - gs_spans_overlap(&model->holes, span)) / iterations);
+        gs_facts_time(facts, arena, "latency", main_loop->latency.p50);
+    } else {
+        gs_facts_time(facts, arena, "length", book.length);
+    }
+    if (verdict->kind == GS_VERDICT_GPU_BOUND)
+        name_top_kernels(analysis, model, span);
+    gs_tally_free(&book.calls);
+}

@@ -1,0 +1,135 @@
+/* first-use: context creation, lazy loading or compilation inside timed or steady work. */
+#include "rules/finding.h"
+#include "rules/rule.h"
+
+#include <stdlib.h>
+
+/* With more iterations than this, what the first one loads is the start-up of a long run. */
+enum {
+    FEW_ITERATIONS = 20
+};
+
+/* In the order in which one hides another that it overlaps. */
+enum {
+    COMPILING,
+    LOADING,
+    CONTEXT,
+    PARTS
+};
+
+typedef struct {
+    int64_t parts[PARTS];
+    int64_t total, count;
+    gs_tally calls; /* by line; context creation only where there is nothing else */
+} survey;
+
+static int64_t stalled(const gs_model *model, uint32_t thread, const gs_spans *delays, gs_span span)
+{
+    int64_t ns = 0;
+    for (size_t i = gs_spans_find(delays, span.start);
+         i < delays->count && delays->at[i].start < span.end; i++) {
+        gs_span part = {gs_max(delays->at[i].start, span.start),
+                        gs_min(delays->at[i].end, span.end)};
+        /* Time in which the GPU worked, or that the tracer added, is not there to gain. */
+        int64_t covered = gs_spans_overlap(&model->tracer[thread], part);
+        for (size_t device = 0; device < model->trace->devices.count; device++)
+            covered = gs_max(covered, gs_spans_overlap(&model->busy[device], part));
+        ns += part.end - part.start - covered;
+    }
+    return ns;
+}
+
+/* The thread that lost most: several wait for one context, and lose that time only once. */
+static uint32_t worst_thread(const gs_model *model, gs_span span)
+{
+    gs_tally threads = {0};
+    for (uint32_t thread = 0; thread < model->trace->threads.count; thread++)
+        gs_tally_add(&threads, thread, thread,
+                     stalled(model, thread, &model->first_use[thread], span));
+    return gs_tally_finish(&threads).first;
+}
+
+static survey take_survey(const gs_model *model, gs_span span)
+{
+    const gs_trace *trace = model->trace;
+    survey s = {0};
+    uint32_t thread = worst_thread(model, span);
+    if (thread == GS_NONE)
+        return s;
+    gs_spans *compiling = gs_model_delays(model, GS_DELAY_COMPILE, GS_DELAY_COMPILE);
+    gs_spans *loading = gs_model_delays(model, GS_DELAY_MODULE_LOAD, GS_DELAY_COMPILE);
+    s.total = stalled(model, thread, &model->first_use[thread], span);
+    s.parts[COMPILING] = stalled(model, thread, &compiling[thread], span);
+    s.parts[LOADING] = stalled(model, thread, &loading[thread], span) - s.parts[COMPILING];
+    s.parts[CONTEXT] = s.total - s.parts[LOADING] - s.parts[COMPILING];
+    for (uint32_t i = model->first_call; i < model->end_call && s.total > 0; i++) {
+        const gs_call *call = &trace->calls.at[i];
+        gs_span led_up = {gs_max(gs_model_gap(model, i).start, span.start),
+                          gs_min(call->end, span.end)};
+        if (call->thread != thread || led_up.end <= led_up.start)
+            continue;
+        int64_t any = gs_spans_overlap(&model->first_use[thread], led_up);
+        if (any > 0)
+            gs_tally_add(&s.calls, gs_model_site(model, i)->line_id, i, any);
+        s.count += any > 0;
+    }
+    gs_spans_free_all(compiling, trace->threads.count);
+    gs_spans_free_all(loading, trace->threads.count);
+    return s;
+}
+
+/* The time that someone would put a timer round. */
+static gs_span timed_span(const gs_model *model)
+{
+    const gs_loop *loop = gs_model_main_loop(model);
+    if (!loop || model->settings->range)
+        return model->window;
+    gs_span span = gs_steady_span(model);
+    if (loop->iterations.count < FEW_ITERATIONS)
+        span.start = loop->span.start;
+    return span;
+}
+
+static gs_speedup speedup_without(const gs_model *model, gs_span span, int64_t ns)
+{
+    int64_t before = span.end - span.start;
+    for (size_t thread = 0; thread < model->trace->threads.count; thread++)
+        before =
+            gs_min(before, span.end - span.start - gs_spans_overlap(&model->tracer[thread], span));
+    int64_t after = gs_max(1, before - ns);
+    double expected = gs_share(gs_max(before, after), after);
+    /* What is left has first-time costs too, such as cold caches, that no record shows. */
+    return (gs_speedup){.known = true,
+                        .whole_window = true,
+                        .low = 1 + (expected - 1) * 0.8,
+                        .expected = expected,
+                        .high = 1 + (expected - 1) * 1.4,
+                        .before = before,
+                        .after = after};
+}
+
+void gs_first_use_observe(gs_analysis *analysis, const gs_model *model)
+{
+    static const char *const names[PARTS] = {"compiling", "loading", "context"};
+    gs_span span = timed_span(model);
+    survey s = take_survey(model, span);
+    uint32_t call = gs_tally_finish(&s.calls).first;
+    gs_finding finding = {.rule = "first-use",
+                          .count = s.count,
+                          .affected = s.total,
+                          .saved = s.total,
+                          .speedup = speedup_without(model, span, s.total)};
+    if (call == GS_NONE || finding.speedup.expected - 1 < model->settings->min_gain)
+        return;
+    gs_arena *arena = &analysis->arena;
+    gs_finding_place(&finding, arena, model, call);
+    bool once =
+        !gs_model_main_loop(model) && !model->settings->range && 2 * s.parts[CONTEXT] > s.total;
+    gs_finding_word(&finding, arena, once ? "first-use.start-up" : "first-use", true);
+    gs_facts_time(&finding.facts, arena, "total", s.total);
+    gs_facts_time(&finding.facts, arena, "whole", finding.speedup.before);
+    for (int part = 0; part < PARTS; part++)
+        if (s.parts[part] > 0)
+            gs_facts_time(&finding.facts, arena, names[part], s.parts[part]);
+    GS_PUSH(analysis->findings, finding);
+}

@@ -1,0 +1,68 @@
+/* hidden-sync: a call that is not a sync by name returned only when earlier GPU work ended.
+ * Frees and plans that wait are offered with their whole set-up, in repeated_setup.c. */
+#include "model/order.h"
+#include "model/replay/edits.h"
+#include "rules/finding.h"
+#include "rules/stalls.h"
+#include "util/units.h"
+
+#include <stdlib.h>
+
+static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
+{
+    const gs_plan *plan = search->plan;
+    const gs_task *task = gs_step_task(plan, gs_candidate_lead(candidate, plan));
+    gs_stalls_describe(finding, search, candidate);
+    if (!task || gs_task_op(plan, task)->bytes <= 0)
+        return;
+    gs_facts_add(&finding->facts, search->arena, "bytes", "%s",
+                 gs_bytes_text(gs_task_op(plan, task)->bytes).text);
+    if (gs_shape_is_pageable(gs_task_shape(plan, task)))
+        gs_facts_add(&finding->facts, search->arena, "pageable", "%s", "");
+}
+
+/* Pinning alone is the smaller change, so it goes first where it gains half as much. */
+#define HIDDEN_SYNC(name)                                                                          \
+    {                                                                                              \
+        .rule = "hidden-sync", .wording = (name), .edit = gs_stalls_remove, .describe = describe,  \
+        .yields = 0.5                                                                              \
+    }
+
+static const gs_fix read_back = HIDDEN_SYNC("hidden-sync.read-back");
+static const gs_fix upload = HIDDEN_SYNC("hidden-sync.upload");
+static const gs_fix argument = HIDDEN_SYNC("hidden-sync.argument");
+static const gs_fix clear = HIDDEN_SYNC("hidden-sync.memset");
+static const gs_fix blocking = HIDDEN_SYNC("hidden-sync.launch-blocking");
+static const gs_fix other = HIDDEN_SYNC("hidden-sync");
+
+static const gs_fix *fix_for(const gs_plan *plan, const gs_step *step)
+{
+    const gs_task *task = gs_step_task(plan, step);
+    if (!task)
+        return &other;
+    const gs_shape_row *shape = gs_task_shape(plan, task);
+    if (shape->kind == GS_OP_MEMSET)
+        return &clear;
+    if (shape->kind != GS_OP_COPY)
+        return step->await == GS_AWAIT_OWN ? &blocking : &other;
+    if (gs_step_is_tiny_upload(plan, step))
+        return &argument;
+    return shape->direction == GS_HOST_TO_DEVICE ? &upload : &read_back;
+}
+
+void gs_hidden_sync_propose(gs_search *search)
+{
+    const gs_plan *plan = search->plan;
+    gs_stalls stalls = gs_stalls_find(search);
+    GS_EACH(stall, stalls) {
+        const gs_step *lead = &plan->steps.at[stall->lead];
+        const gs_api *api = gs_step_api(plan, lead);
+        if (gs_api_is_sync(api) || api->class == GS_API_POLL)
+            continue;
+        const gs_fix *fix = fix_for(plan, lead);
+        /* CUDA_LAUNCH_BLOCKING is one cause for all launches. */
+        uint64_t group = fix == &blocking ? 0 : gs_stall_habit(search, stall);
+        gs_stall_add(gs_search_candidate(search, fix, group), search, stall);
+    }
+    free(stalls.at);
+}

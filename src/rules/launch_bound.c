@@ -1,0 +1,193 @@
+/* launch-bound: issuing the work takes longer than running it. */
+#include "model/replay/edits.h"
+#include "rules/finding.h"
+#include "rules/runs.h"
+#include "rules/stalls.h"
+#include "util/units.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Hundreds of launches of one tiny grid are taken to be one for each item of a list. A few dozen
+ * are more often the passes of an iterative method, which only a graph can speed up. */
+enum {
+    BATCH_LAUNCHES = 200,
+    TINY_GRID_BLOCKS = 4,
+    MERGED_COPIES = 4
+};
+#define SMALL_COPY (INT64_C(64) * 1024)
+/* A host that stays ahead leaves only the gaps between kernels, which is no launch-bound loop. */
+#define GAIN_WHEN_AHEAD 0.1
+
+static void batch_run(gs_plan *plan, const uint32_t *steps, size_t count)
+{
+    gs_task *all = gs_step_task(plan, &plan->steps.at[steps[0]]);
+    int64_t work = 0;
+    int64_t launches = 0;
+    for (size_t i = 0; i < count; i++) {
+        gs_step *step = &plan->steps.at[steps[i]];
+        const gs_task *task = gs_step_task(plan, step);
+        launches += task != NULL;
+        work += task ? task->work : 0;
+        if (i > 0) {
+            step->host -= gs_dispatch_time(plan, step);
+            gs_edit_drop(plan, step);
+        }
+    }
+    double load = (double)launches * all->load;
+    all->work = gs_scale(work / launches, fmax(1, load * gs_plan_choose(plan, 1.5, 0.5, 0)));
+    all->room = (float)fmin(1, (double)launches * all->room);
+    all->load = (float)fmin(1, load);
+}
+
+static void batch(gs_plan *plan, const gs_candidate *candidate)
+{
+    gs_candidate_each_run(plan, candidate, batch_run);
+}
+
+static void merge_run(gs_plan *plan, const uint32_t *steps, size_t count)
+{
+    gs_step *kept = &plan->steps.at[steps[count - 1]];
+    gs_task *all = gs_step_task(plan, kept);
+    int64_t bytes = 0;
+    for (size_t i = 0; i + 1 < count; i++) {
+        gs_step *step = &plan->steps.at[steps[i]];
+        bytes += gs_task_op(plan, gs_step_task(plan, step))->bytes;
+        gs_edit_drop(plan, step);
+    }
+    /* A tiny upload by itself becomes a kernel's argument. */
+    if (count == 1) {
+        gs_edit_drop(plan, kept);
+        return;
+    }
+    const gs_shape_row *shape = gs_task_shape(plan, all);
+    int64_t time = gs_pinned_copy_time(plan, shape->direction, bytes);
+    all->work += time;
+    if (gs_shape_is_pageable(shape))
+        *(kept->await == GS_AWAIT_NOTHING ? &kept->entry : &kept->after) += 3 * time;
+}
+
+static void merge(gs_plan *plan, const gs_candidate *candidate)
+{
+    gs_candidate_each_run(plan, candidate, merge_run);
+}
+
+static void describe_copies(gs_finding *finding, const gs_search *search,
+                            const gs_candidate *candidate)
+{
+    const gs_task *task = gs_step_task(search->plan, gs_candidate_lead(candidate, search->plan));
+    gs_runs_describe(finding, search, candidate);
+    finding->kernel = NULL;
+    gs_facts_add(&finding->facts, search->arena, "bytes", "%s",
+                 gs_bytes_text(gs_task_op(search->plan, task)->bytes).text);
+}
+
+static const gs_fix use_graph = {.rule = "launch-bound",
+                                 .wording = "launch-bound",
+                                 .edit = gs_runs_make_graphs,
+                                 .describe = gs_runs_describe};
+static const gs_fix use_batch = {.rule = "launch-bound",
+                                 .also = "low-occupancy",
+                                 .wording = "launch-bound.batch",
+                                 .edit = batch,
+                                 .describe = gs_runs_describe};
+static const gs_fix merge_copies = {.rule = "launch-bound",
+                                    .wording = "launch-bound.copies",
+                                    .edit = merge,
+                                    .describe = describe_copies};
+static const gs_fix pass_as_argument = {.rule = "launch-bound",
+                                        .wording = "launch-bound.argument",
+                                        .edit = merge,
+                                        .describe = describe_copies};
+
+static bool is_one_tiny_kernel(const gs_plan *plan, const uint32_t *steps, size_t count)
+{
+    const gs_task *first = gs_step_task(plan, &plan->steps.at[steps[0]]);
+    const gs_shape_row *shape = gs_task_shape(plan, first);
+    if (shape->kind != GS_OP_KERNEL || shape->grid_x <= 0 ||
+        (double)shape->grid_x * (double)shape->grid_y * (double)shape->grid_z > TINY_GRID_BLOCKS)
+        return false;
+    for (size_t i = 1; i < count; i++) {
+        const gs_task *task = gs_step_task(plan, &plan->steps.at[steps[i]]);
+        if (task && gs_task_shape(plan, task) != shape)
+            return false;
+    }
+    return true;
+}
+
+static void offer_batch(gs_search *search, const uint32_t *steps, size_t count, size_t launches)
+{
+    if (launches >= BATCH_LAUNCHES && is_one_tiny_kernel(search->plan, steps, count))
+        gs_candidate_add_run(gs_search_candidate(search, &use_batch, 0), search->plan, steps,
+                             count);
+}
+
+static void offer_graph(gs_search *search, const uint32_t *steps, size_t count, size_t launches)
+{
+    (void)launches;
+    gs_candidate_add_run(gs_search_candidate(search, &use_graph, 0), search->plan, steps, count);
+}
+
+static void demand_more_when_ahead(gs_search *search)
+{
+    gs_candidate *graph = gs_search_candidate(search, &use_graph, 0);
+    int64_t work = 0;
+    GS_EACH_STEP(step, search->plan, graph)
+        work += gs_step_task(search->plan, step) ? gs_step_task(search->plan, step)->work : 0;
+    if (work > graph->affected)
+        graph->min_gain = GAIN_WHEN_AHEAD;
+}
+
+static const gs_shape_row *small_copy(const gs_plan *plan, const gs_step *step)
+{
+    const gs_task *task = gs_step_task(plan, step);
+    if (!task || task->node || step->tasks != 1 || gs_task_shape(plan, task)->kind != GS_OP_COPY ||
+        gs_task_op(plan, task)->bytes >= SMALL_COPY || gs_step_is_setup(plan, step))
+        return NULL;
+    return gs_task_shape(plan, task);
+}
+
+static bool feeds_kernel(const gs_search *search, const gs_step *step)
+{
+    const gs_plan *plan = search->plan;
+    const gs_task *next = gs_step_task_after(plan, step);
+    /* One that waits for earlier work is a hidden sync, with the same fix. */
+    return gs_step_is_tiny_upload(plan, step) && step->await == GS_AWAIT_NOTHING && next &&
+           gs_task_shape(plan, next)->kind == GS_OP_KERNEL && plan->slice.loop;
+}
+
+static void offer_copies(gs_search *search)
+{
+    const gs_plan *plan = search->plan;
+    gs_indexes run = {0};
+    GS_EACH(first, plan->steps) {
+        const gs_shape_row *shape = small_copy(plan, first);
+        if (!shape || (first->previous != GS_NONE && !first->not_before &&
+                       small_copy(plan, &plan->steps.at[first->previous]) == shape))
+            continue;
+        run.count = 0;
+        for (uint32_t i = (uint32_t)(first - plan->steps.at);
+             i != GS_NONE && small_copy(plan, &plan->steps.at[i]) == shape &&
+             (run.count == 0 || !plan->steps.at[i].not_before);
+             i = plan->steps.at[i].next)
+            GS_PUSH(run, i);
+        if (run.count >= MERGED_COPIES)
+            gs_candidate_add_run(gs_search_candidate(search, &merge_copies, 0), plan, run.at,
+                                 run.count);
+        else if (run.count == 1 && feeds_kernel(search, first))
+            gs_candidate_add_run(gs_search_candidate(search, &pass_as_argument, 0), plan, run.at,
+                                 1);
+    }
+    free(run.at);
+}
+
+void gs_launch_bound_propose(gs_search *search)
+{
+    gs_runs_visit(search, SIZE_MAX, offer_batch);
+    offer_copies(search);
+    /* Building a graph costs more than launching its kernels once. */
+    if (!search->plan->slice.loop)
+        return;
+    gs_runs_visit(search, GS_GRAPH_LAUNCHES, offer_graph);
+    demand_more_when_ahead(search);
+}

@@ -1,0 +1,100 @@
+/* managed-migration: managed pages bounce between the host and the GPU, one fault at a time. */
+#include "model/replay/edits.h"
+#include "rules/finding.h"
+#include "rules/rule.h"
+#include "util/timed.h"
+#include "util/units.h"
+
+/* Faults and migrations this close together are one episode, whose pauses are fault handling too.
+ */
+#define SAME_EPISODE (100 * GS_US)
+
+typedef struct {
+    int64_t ns, bytes;
+} toll;
+
+/* What unrequested migration in one direction took out of a span. */
+static toll toll_within(const gs_trace *trace, gs_span span, bool to_device)
+{
+    toll sum = {0};
+    int64_t reached = -1;
+    for (size_t i = GS_ROW_AFTER(trace->migrations, span.start - 1);
+         i < trace->migrations.count && trace->migrations.at[i].start_ns < span.end; i++) {
+        const gs_migration_row *row = &trace->migrations.at[i];
+        if (row->prefetch || to_device != (row->kind == GS_MIGRATION_TO_DEVICE ||
+                                           row->kind == GS_MIGRATION_GPU_FAULT))
+            continue;
+        if (reached < 0 || row->start_ns - reached > SAME_EPISODE)
+            reached = row->start_ns;
+        int64_t end = gs_clamp(row->end_ns, reached, span.end);
+        sum.ns += end - reached;
+        reached = end;
+        if (row->kind == GS_MIGRATION_TO_DEVICE || row->kind == GS_MIGRATION_TO_HOST)
+            sum.bytes = gs_add(sum.bytes, gs_max(0, row->bytes));
+    }
+    return sum;
+}
+
+static toll toll_on_host(const gs_plan *plan, const gs_step *step)
+{
+    return toll_within(plan->model->trace, gs_model_gap(plan->model, step->call), false);
+}
+
+static toll toll_on_gpu(const gs_plan *plan, const gs_step *step)
+{
+    const gs_task *task = gs_step_task(plan, step);
+    if (!task)
+        return (toll){0};
+    const gs_op *op = gs_task_op(plan, task);
+    return toll_within(plan->model->trace, (gs_span){op->start, op->end}, true);
+}
+
+static int64_t replace(const gs_plan *plan, int64_t time, toll faults, gs_direction direction)
+{
+    if (faults.ns == 0)
+        return time;
+    int64_t rest = gs_max(0, time - faults.ns);
+    return gs_scale(rest, gs_plan_choose(plan, 1.3, 1, 0.5)) + plan->model->costs.copy_call +
+           gs_pinned_copy_time(plan, direction, faults.bytes);
+}
+
+static void copy_explicitly(gs_plan *plan, const gs_candidate *candidate)
+{
+    GS_EACH_STEP(step, plan, candidate) {
+        gs_task *task = gs_step_task(plan, step);
+        step->host = replace(plan, step->host, toll_on_host(plan, step), GS_DEVICE_TO_HOST);
+        if (task)
+            task->work = replace(plan, task->work, toll_on_gpu(plan, step), GS_HOST_TO_DEVICE);
+    }
+}
+
+static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
+{
+    int64_t iterations = (int64_t)search->plan->slice.iterations;
+    int64_t to_host = 0;
+    int64_t to_device = 0;
+    GS_EACH_STEP(step, search->plan, candidate) {
+        to_host = gs_add(to_host, toll_on_host(search->plan, step).bytes);
+        to_device = gs_add(to_device, toll_on_gpu(search->plan, step).bytes);
+    }
+    gs_facts_add(&finding->facts, search->arena, "to_host", "%s",
+                 gs_bytes_text(to_host / iterations).text);
+    gs_facts_add(&finding->facts, search->arena, "to_device", "%s",
+                 gs_bytes_text(to_device / iterations).text);
+}
+
+static const gs_fix use_copies = {.rule = "managed-migration",
+                                  .wording = "managed-migration",
+                                  .edit = copy_explicitly,
+                                  .describe = describe};
+
+void gs_managed_migration_propose(gs_search *search)
+{
+    const gs_plan *plan = search->plan;
+    for (uint32_t i = 0; plan->model->trace->migrations.count && i < plan->steps.count; i++) {
+        const gs_step *step = &plan->steps.at[i];
+        int64_t ns = toll_on_host(plan, step).ns + toll_on_gpu(plan, step).ns;
+        if (ns > 0)
+            gs_candidate_add(gs_search_candidate(search, &use_copies, 0), plan, i, ns);
+    }
+}

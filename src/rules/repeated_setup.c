@@ -1,0 +1,184 @@
+/* repeated-setup: allocations, plans, handles, module loads and slow queries inside the loop. */
+#include "model/order.h"
+#include "model/replay/edits.h"
+#include "rules/finding.h"
+#include "rules/stalls.h"
+#include "util/units.h"
+
+#include <string.h>
+
+/* Queries and pooled allocations are meant to be called often, and count only past this. */
+#define SLOW_CALL (20 * GS_US)
+enum {
+    LEAST_REPEATS = 3
+};
+
+/* Calls that one change removes together. */
+typedef enum {
+    DEVICE_MEMORY,
+    PINNED_MEMORY,
+    LIBRARY_OBJECT,
+    MODULE,
+    HANDLE,
+    QUERY,
+    FAMILIES,
+} family;
+
+static family family_of(const gs_plan *plan, const gs_step *step)
+{
+    const gs_api *api = gs_step_api(plan, step);
+    const gs_site *site = gs_step_site(plan, step);
+    const gs_call *call = gs_step_call(plan, step);
+    if (step->dropped || call->result != 0 ||
+        (!plan->slice.loop && gs_spans_overlap(&plan->model->first_use[call->thread],
+                                               (gs_span){call->start, call->end})))
+        return FAMILIES;
+    if (api->class == GS_API_INQUIRY && !gs_step_is_setup(plan, step))
+        return step->entry > SLOW_CALL ? QUERY : FAMILIES;
+    if (!gs_step_is_setup(plan, step))
+        return FAMILIES;
+    if (site->dialect == GS_DIALECT_CUFFT || site->dialect == GS_DIALECT_CUBLAS)
+        return LIBRARY_OBJECT;
+    if (api->class == GS_API_MODULE)
+        return MODULE;
+    if (api->class == GS_API_HANDLE)
+        return HANDLE;
+    if (api->async && step->entry < SLOW_CALL)
+        return FAMILIES;
+    return api->pinned ? PINNED_MEMORY : DEVICE_MEMORY;
+}
+
+static bool in_one_library_call(const gs_plan *plan, const gs_step *step, uint32_t other)
+{
+    const gs_site *site = gs_step_site(plan, step);
+    return other != GS_NONE && site->via && gs_step_site(plan, &plan->steps.at[other]) == site;
+}
+
+/* A library also works before its first CUDA call. That time cannot be told from the user's own,
+ * but is unlikely to be much more than what it spends between its calls. */
+static void drop_library_time(gs_plan *plan, gs_step *first)
+{
+    int64_t inside = 0;
+    for (gs_step *step = first; in_one_library_call(plan, step, step->next);) {
+        step = &plan->steps.at[step->next];
+        inside += step->host;
+        step->host = 0;
+    }
+    first->host -= gs_min(first->host, gs_scale(inside, gs_plan_choose(plan, 0.25, 1, 3)));
+}
+
+static void do_once(gs_plan *plan, const gs_candidate *candidate)
+{
+    /* With no loop to move them out of, one allocation takes the place of many. */
+    bool keep = !plan->slice.loop;
+    GS_EACH_STEP(step, plan, candidate) {
+        if (family_of(plan, step) == LIBRARY_OBJECT &&
+            !in_one_library_call(plan, step, step->previous))
+            drop_library_time(plan, step);
+        if (!keep)
+            gs_edit_drop(plan, step);
+        keep = false;
+    }
+}
+
+static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
+{
+    const gs_plan *plan = search->plan;
+    const gs_trace *trace = plan->model->trace;
+    const gs_step *lead = gs_candidate_lead(candidate, plan);
+    const gs_detail *detail = gs_call_detail(trace, gs_step_call(plan, lead));
+    if (detail && detail->bytes > 0 && family_of(plan, lead) != LIBRARY_OBJECT)
+        gs_facts_add(&finding->facts, search->arena, "bytes", "%s",
+                     gs_bytes_text(detail->bytes).text);
+    int64_t library_calls = 0;
+    bool waited = false;
+    GS_EACH_STEP(step, plan, candidate) {
+        waited |= plan->model->waits[step->call].kind == GS_WAIT_HIDDEN;
+        library_calls += gs_step_site(plan, step) == gs_step_site(plan, lead) &&
+                         !in_one_library_call(plan, step, step->previous);
+    }
+    if (family_of(plan, lead) == LIBRARY_OBJECT)
+        finding->count = (int64_t)((double)library_calls * plan->slice.weight + 0.5);
+    if (!waited)
+        return;
+    gs_finding_also(finding, "hidden-sync");
+    gs_facts_add(&finding->facts, search->arena, "waits", "%s", "");
+    gs_stalls_describe(finding, search, candidate);
+}
+
+#define SETUP(name)                                                                                \
+    {                                                                                              \
+        .rule = "repeated-setup", .wording = "repeated-setup." name, .edit = do_once,              \
+        .describe = describe                                                                       \
+    }
+#define WAITING_FREE(name)                                                                         \
+    {                                                                                              \
+        .rule = "hidden-sync", .also = "repeated-setup", .wording = "hidden-sync." name,           \
+        .edit = do_once, .describe = describe                                                      \
+    }
+
+static const gs_fix hoist[FAMILIES] = {SETUP("memory"), SETUP("pinned"), SETUP("library"),
+                                       SETUP("module"), SETUP("handle"), SETUP("query")};
+static const gs_fix hoist_free[] = {WAITING_FREE("free"), WAITING_FREE("pinned-free")};
+
+typedef struct {
+    gs_tally places;
+    int64_t waiting[FAMILIES], working[FAMILIES];
+} survey;
+
+static survey take_survey(const gs_search *search)
+{
+    const gs_plan *plan = search->plan;
+    survey s = {0};
+    GS_EACH(step, plan->steps) {
+        family kind = family_of(plan, step);
+        if (kind == FAMILIES)
+            continue;
+        /* A pipeline that runs once repeats itself on different lines. */
+        gs_tally_add(&s.places, plan->slice.loop ? gs_step_place_key(plan, step) : kind, 0, 1);
+        if (plan->model->waits[step->call].kind == GS_WAIT_HIDDEN)
+            s.waiting[kind] +=
+                gs_replay_wait(search->replay, plan, (uint32_t)(step - plan->steps.at));
+        s.working[kind] += gs_max(0, gs_step_cost(step));
+    }
+    return s;
+}
+
+/* The finding belongs at the line that waits, or else the one that creates. */
+static int64_t blame(const gs_search *search, uint32_t index, bool for_waiting)
+{
+    const gs_step *step = &search->plan->steps.at[index];
+    const gs_site *site = gs_step_site(search->plan, step);
+    if (for_waiting)
+        return gs_replay_wait(search->replay, search->plan, index);
+    const char *name = site->via ? site->via : gs_step_api(search->plan, step)->name;
+    bool undoes = strstr(name, "Destroy") || strstr(name, "Free") || strstr(name, "Unload") ||
+                  strstr(name, "Unregister");
+    return undoes ? 0 : gs_max(0, gs_step_cost(step)) + 1;
+}
+
+void gs_repeated_setup_propose(gs_search *search)
+{
+    const gs_plan *plan = search->plan;
+    survey s = take_survey(search);
+    int64_t least =
+        plan->slice.loop ? gs_min(LEAST_REPEATS, (int64_t)plan->slice.iterations) : LEAST_REPEATS;
+    for (uint32_t i = 0; i < plan->steps.count; i++) {
+        const gs_step *step = &plan->steps.at[i];
+        family kind = family_of(plan, step);
+        if (kind == FAMILIES ||
+            gs_tally_add(&s.places, plan->slice.loop ? gs_step_place_key(plan, step) : kind, 0, 0)
+                    ->total < least ||
+            (!plan->slice.loop && !gs_step_task_after(plan, step)))
+            continue;
+        bool for_waiting = kind < GS_COUNT(hoist_free) && 2 * s.waiting[kind] > s.working[kind];
+        gs_candidate *candidate =
+            gs_search_candidate(search, for_waiting ? &hoist_free[kind] : &hoist[kind], 0);
+        int64_t blamed = blame(search, i, for_waiting);
+        gs_candidate_add(candidate, plan, i, blamed);
+        candidate->affected += search->replay->steps[i].end - search->replay->steps[i].start -
+                               blamed +
+                               (in_one_library_call(plan, step, step->previous) ? step->host : 0);
+    }
+    gs_tally_free(&s.places);
+}

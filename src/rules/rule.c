@@ -1,0 +1,67 @@
+#include "rules/rule.h"
+
+const gs_rule gs_rules[] = {
+    {"managed-migration", gs_managed_migration_propose, NULL},
+    {"pageable-copy", gs_pageable_copy_propose, NULL},
+    {"repeated-setup", gs_repeated_setup_propose, NULL},
+    {"hidden-sync", gs_hidden_sync_propose, NULL},
+    {"explicit-sync", gs_explicit_sync_propose, NULL},
+    {"batched-submit", gs_batched_submit_propose, NULL},
+    {"launch-bound", gs_launch_bound_propose, NULL},
+    {"no-overlap", gs_no_overlap_propose, gs_no_overlap_observe},
+    {"idle-gap", gs_idle_gap_propose, NULL},
+    {"first-use", NULL, gs_first_use_observe},
+    {"queue-full", NULL, gs_queue_full_observe},
+    {"low-occupancy", NULL, gs_low_occupancy_observe},
+    {"jitter", NULL, NULL},    /* comes with the loops' statistics: jitter.h */
+    {"straggler", NULL, NULL}, /* needs every rank: straggler.h */
+    {NULL, NULL, NULL},
+};
+
+const char *gs_rule_name(size_t index)
+{
+    return index < GS_COUNT(gs_rules) ? gs_rules[index].name : NULL;
+}
+
+gs_candidate *gs_search_candidate(gs_search *search, const gs_fix *fix, uint64_t group)
+{
+    uint64_t key = gs_hash_mix((uintptr_t)fix, group);
+    uint32_t index = gs_map_number(&search->index, key);
+    if (index == search->candidates.count)
+        GS_PUSH(search->candidates, (gs_candidate){.fix = fix, .key = key});
+    return &search->candidates.at[index];
+}
+
+uint64_t gs_step_place_key(const gs_plan *plan, const gs_step *step)
+{
+    return (uint64_t)gs_step_site(plan, step)->line_id << 16 | gs_step_call(plan, step)->api;
+}
+
+void gs_candidate_add(gs_candidate *candidate, const gs_plan *plan, uint32_t step, int64_t ns)
+{
+    GS_PUSH(candidate->steps, step);
+    gs_tally_add(&candidate->places, gs_step_place_key(plan, &plan->steps.at[step]), step, ns);
+    candidate->affected = gs_add(candidate->affected, ns);
+}
+
+void gs_candidate_end_run(gs_candidate *candidate)
+{
+    GS_PUSH(candidate->steps, GS_NONE);
+}
+
+const gs_step *gs_candidate_lead(const gs_candidate *candidate, const gs_plan *plan)
+{
+    return &plan->steps.at[gs_tally_top(&candidate->places).first];
+}
+
+void gs_candidate_each_run(gs_plan *plan, const gs_candidate *candidate,
+                           void (*edit)(gs_plan *plan, const uint32_t *steps, size_t count))
+{
+    const uint32_t *start = candidate->steps.at;
+    GS_EACH(step, candidate->steps) {
+        if (*step != GS_NONE)
+            continue;
+        edit(plan, start, (size_t)(step - start));
+        start = step + 1;
+    }
+}

@@ -1,0 +1,215 @@
+#include "rules/stalls.h"
+
+#include "model/order.h"
+#include "model/place.h"
+#include "model/replay/edits.h"
+#include "rules/finding.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* More host time than this between two waits makes them two stalls. */
+#define SAME_STALL (25 * GS_US)
+enum {
+    FARTHEST_LOOK = 64
+};
+
+static bool names_setup(const char *via)
+{
+    return via && (strstr(via, "Plan") || strstr(via, "Create") || strstr(via, "Destroy"));
+}
+
+bool gs_step_is_setup(const gs_plan *plan, const gs_step *step)
+{
+    gs_api_class class = gs_step_api(plan, step)->class;
+    const gs_site *site = gs_step_site(plan, step);
+    return class == GS_API_ALLOCATE || class == GS_API_FREE || class == GS_API_MODULE ||
+           class == GS_API_HANDLE ||
+           ((site->dialect == GS_DIALECT_CUFFT || site->dialect == GS_DIALECT_CUBLAS) &&
+            names_setup(site->via));
+}
+
+static const gs_task *task_beside(const gs_plan *plan, const gs_step *step, bool after)
+{
+    for (int looked = 0; looked < FARTHEST_LOOK; looked++) {
+        uint32_t index = after ? step->next : step->previous;
+        if (index == GS_NONE)
+            break;
+        step = &plan->steps.at[index];
+        if (gs_step_task(plan, step))
+            return gs_step_task(plan, step);
+    }
+    return NULL;
+}
+
+const gs_task *gs_step_task_before(const gs_plan *plan, const gs_step *step)
+{
+    return task_beside(plan, step, false);
+}
+
+const gs_task *gs_step_task_after(const gs_plan *plan, const gs_step *step)
+{
+    return task_beside(plan, step, true);
+}
+
+static bool waits(const gs_plan *plan, const gs_step *step)
+{
+    const gs_call *call = gs_step_call(plan, step);
+    return step->await != GS_AWAIT_NOTHING && !gs_step_is_setup(plan, step) &&
+           !gs_spans_overlap(&plan->model->first_use[call->thread],
+                             (gs_span){call->start, call->end});
+}
+
+/* For each iteration, or for the slice unless it is paced: the last step that queues work. */
+static uint32_t *find_last_launches(const gs_plan *plan, bool paced)
+{
+    uint32_t *last = gs_alloc(plan->slice.iterations, sizeof *last);
+    GS_EACH(step, plan->steps)
+        if (gs_step_task(plan, step) && step->await == GS_AWAIT_NOTHING && step->measured)
+            last[paced ? step->iteration : 0] = (uint32_t)(step - plan->steps.at);
+    return last;
+}
+
+static gs_stall gather(const gs_search *search, uint32_t first, bool *taken)
+{
+    const gs_plan *plan = search->plan;
+    gs_stall stall = {first, first, first, 0};
+    int64_t longest = -1;
+    for (uint32_t i = first; i != GS_NONE; i = plan->steps.at[i].next) {
+        const gs_step *step = &plan->steps.at[i];
+        bool waiting = waits(plan, step);
+        if (i != first && (step->host > SAME_STALL || step->not_before ||
+                           (!waiting && (step->tasks || gs_step_is_setup(plan, step)))))
+            break;
+        taken[i] = true;
+        if (!waiting)
+            continue;
+        stall.last = i;
+        stall.ns += search->replay->steps[i].end - search->replay->steps[i].start;
+        if (gs_replay_wait(search->replay, plan, i) > longest) {
+            longest = gs_replay_wait(search->replay, plan, i);
+            stall.lead = i;
+        }
+    }
+    return stall;
+}
+
+gs_stalls gs_stalls_find(const gs_search *search)
+{
+    const gs_plan *plan = search->plan;
+    bool paced = plan->slice.loop && plan->slice.loop->paced;
+    bool endless = plan->slice.loop && !paced;
+    uint32_t *last_launch = find_last_launches(plan, paced);
+    bool *taken = gs_alloc(plan->steps.count, sizeof *taken);
+    gs_stalls stalls = {0};
+    for (uint32_t i = 0; i < plan->steps.count; i++) {
+        const gs_step *step = &plan->steps.at[i];
+        if (taken[i] || !waits(plan, step))
+            continue;
+        gs_stall stall = gather(search, i, taken);
+        if (endless || stall.last < last_launch[paced ? step->iteration : 0])
+            GS_PUSH(stalls, stall);
+    }
+    free(taken);
+    free(last_launch);
+    return stalls;
+}
+
+void gs_stall_add(gs_candidate *candidate, const gs_search *search, const gs_stall *stall)
+{
+    const gs_plan *plan = search->plan;
+    for (uint32_t i = stall->first; i <= stall->last; i = plan->steps.at[i].next)
+        if (waits(plan, &plan->steps.at[i]))
+            gs_candidate_add(candidate, plan, i, i == stall->lead ? stall->ns : 0);
+}
+
+uint64_t gs_stall_habit(const gs_search *search, const gs_stall *stall)
+{
+    const gs_step *step = &search->plan->steps.at[stall->lead];
+    const gs_site *site = gs_step_site(search->plan, step);
+    uint64_t key = gs_hash_text(gs_step_call(search->plan, step)->api, site->via);
+    /* Copies on different lines move different data, and need different fixes. */
+    if (step->tasks || !site->place.function)
+        return gs_hash_mix(key, site->line_id);
+    return gs_hash_text(key, site->place.function);
+}
+
+void gs_stalls_remove(gs_plan *plan, const gs_candidate *candidate)
+{
+    GS_EACH_STEP(step, plan, candidate) {
+        const gs_api *api = gs_step_api(plan, step);
+        if (gs_api_is_sync(api) || api->class == GS_API_POLL ||
+            gs_step_is_tiny_upload(plan, step)) {
+            gs_edit_drop(plan, step);
+        } else {
+            gs_edit_pin(plan, step);
+            gs_edit_make_async(plan, step);
+        }
+    }
+}
+
+/* The GPU's idle time from each stall's start to the next work that its thread launches. */
+static int64_t idle_after(const gs_search *search, const gs_candidate *candidate, int64_t *host)
+{
+    const gs_plan *plan = search->plan;
+    gs_spans spans = {0};
+    GS_EACH_STEP(step, plan, candidate) {
+        const gs_task *next = gs_step_task_after(plan, step);
+        if (!next)
+            continue;
+        gs_span span = {search->replay->steps[step - plan->steps.at].start,
+                        search->replay->tasks[next - plan->tasks.at].start};
+        if (span.end > span.start)
+            GS_PUSH(spans, span);
+    }
+    gs_spans_merge(&spans);
+    int64_t idle = 0;
+    GS_EACH(span, spans)
+        idle += gs_search_idle(search, *span);
+    GS_EACH(step, plan->steps) {
+        gs_span gap = {search->replay->steps[step - plan->steps.at].start - step->host, 0};
+        gap.end = gap.start + step->host;
+        if (step->measured && gs_spans_overlap(&spans, gap) > 0)
+            *host += gs_search_idle(search, gap);
+    }
+    free(spans.at);
+    return idle;
+}
+
+static void describe_awaited(gs_finding *finding, const gs_search *search,
+                             const gs_candidate *candidate)
+{
+    const gs_plan *plan = search->plan;
+    const gs_trace *trace = search->model->trace;
+    uint64_t place = gs_step_place_key(plan, gs_candidate_lead(candidate, plan));
+    gs_tally shapes = {0};
+    GS_EACH_STEP(step, plan, candidate) {
+        const gs_wait *wait = &search->model->waits[step->call];
+        if (wait->op != GS_NONE && gs_step_place_key(plan, step) == place)
+            gs_tally_add(&shapes, trace->ops.at[wait->op].shape, step->call, wait->ns);
+    }
+    uint32_t call = gs_tally_finish(&shapes).first;
+    if (call == GS_NONE)
+        return;
+    const gs_op *op = &trace->ops.at[search->model->waits[call].op];
+    gs_facts_add(&finding->facts, search->arena, "awaited", "%s",
+                 gs_shape_text(gs_op_shape(trace, op)).text);
+    finding->instance = (gs_span){trace->calls.at[call].start, trace->calls.at[call].end};
+    uint32_t waiter = trace->calls.at[call].thread;
+    uint32_t launcher = trace->calls.at[op->call].thread;
+    if (waiter == launcher)
+        return;
+    gs_facts_thread(&finding->facts, search->arena, "thread", &trace->threads.at[waiter]);
+    gs_facts_thread(&finding->facts, search->arena, "other_thread", &trace->threads.at[launcher]);
+}
+
+void gs_stalls_describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
+{
+    int64_t iterations = (int64_t)search->plan->slice.iterations;
+    int64_t host = 0;
+    int64_t idle = idle_after(search, candidate, &host);
+    describe_awaited(finding, search, candidate);
+    gs_facts_time(&finding->facts, search->arena, "idle", idle / iterations);
+    if (4 * host > idle)
+        gs_facts_time(&finding->facts, search->arena, "host", gs_min(host, idle) / iterations);
+}

@@ -1,0 +1,45 @@
+/* Stalls: places where a thread stops for the GPU, in one call or several in a row. PyTorch's
+ * .item() is a copy and a sync, and removing either alone would gain nothing. */
+#ifndef GS_RULES_STALLS_H
+#define GS_RULES_STALLS_H
+
+#include "rules/rule.h"
+
+typedef struct {
+    uint32_t first, last; /* steps of one thread */
+    uint32_t lead;        /* the one that waited longest in the replay */
+    int64_t ns;           /* the time in all of them */
+} gs_stall;
+
+typedef GS_LIST(gs_stall) gs_stalls;
+
+/* Those that more work follows. The wait for a program's or a frame's result is none. */
+gs_stalls gs_stalls_find(const gs_search *search);
+void gs_stall_add(gs_candidate *candidate, const gs_search *search, const gs_stall *stall);
+/* A key that stalls on one function share when the same function of the user's makes them. */
+uint64_t gs_stall_habit(const gs_search *search, const gs_stall *stall);
+
+/* The edit: syncs go, and other calls no longer wait. */
+void gs_stalls_remove(gs_plan *plan, const gs_candidate *candidate);
+/* Adds what the leading call waited for, on which thread, and how long the GPU then idled. */
+void gs_stalls_describe(gs_finding *finding, const gs_search *search,
+                        const gs_candidate *candidate);
+
+/* The nearest operation that the step's thread issues before or after it, or NULL. */
+const gs_task *gs_step_task_before(const gs_plan *plan, const gs_step *step);
+const gs_task *gs_step_task_after(const gs_plan *plan, const gs_step *step);
+
+/* Whether the call makes or destroys something that could outlive an iteration. */
+bool gs_step_is_setup(const gs_plan *plan, const gs_step *step);
+
+/* A kernel's arguments can hold this much. */
+#define GS_ARGUMENT_BYTES 4096
+
+static inline bool gs_step_is_tiny_upload(const gs_plan *plan, const gs_step *step)
+{
+    const gs_task *task = gs_step_task(plan, step);
+    return task && gs_task_shape(plan, task)->direction == GS_HOST_TO_DEVICE &&
+           gs_task_op(plan, task)->bytes <= GS_ARGUMENT_BYTES;
+}
+
+#endif
