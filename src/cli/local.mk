@@ -5,3 +5,4 @@ gapscope_SOURCES = src/cli/main.c
 gapscope_SOURCES += src/cli/command.c src/cli/command.h
 gapscope_SOURCES += src/cli/calibrate.c
 gapscope_SOURCES += src/cli/import.c
+gapscope_SOURCES += src/cli/record.c src/cli/record.h

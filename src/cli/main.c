@@ -10,7 +10,7 @@
 /* In the order in which --help lists them. */
 static const gs_command *const commands[] = {
     // &gs_run_command,
-    // &gs_record_command,
+    &gs_record_command,
 
     // &gs_report_command,
     // &gs_diff_command,

@@ -1,5 +1,6 @@
 # tests/unit/NAME is built from tests/unit/NAME.c and links the analyzer and cmocka.
 UNIT_TESTS =
+UNIT_TESTS += tests/unit/test_config
 UNIT_TESTS += tests/unit/test_typed_text
 UNIT_TESTS += tests/unit/test_calibration
 UNIT_TESTS += tests/unit/test_occupancy
