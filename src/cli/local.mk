@@ -6,3 +6,5 @@ gapscope_SOURCES += src/cli/command.c src/cli/command.h
 gapscope_SOURCES += src/cli/calibrate.c
 gapscope_SOURCES += src/cli/import.c
 gapscope_SOURCES += src/cli/record.c src/cli/record.h
+gapscope_SOURCES += src/cli/ctl.c
+gapscope_SOURCES += src/cli/doctor.c

@@ -19,11 +19,11 @@ static const gs_command *const commands[] = {
 
     &gs_import_command,
 
-    // &gs_ctl_command,
+    &gs_ctl_command,
 
     &gs_calibrate_command,
 
-    // &gs_doctor_command,
+    &gs_doctor_command,
     NULL,
 };
 

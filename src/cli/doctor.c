@@ -1,0 +1,225 @@
+#include "calibrate/cache.h"
+#include "calibrate/driver.h"
+#include "cli/command.h"
+#include "config/config.h"
+#include "config/libraries.h"
+#include "config/recording.h"
+#include "launch/preload.h"
+#include "util/numbers.h"
+#include "util/text.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define RECORDER_CORE "libgapscope-recorder.so"
+#define CUPTI_HAS_ANOTHER_CLIENT 39
+
+/* What earlier examinations found, for later ones. */
+typedef struct {
+    gs_recording recording;
+    const char *private_folder; /* the recorder's, or NULL */
+    char gpu[256];              /* empty where there is none */
+    const char *text;           /* the latest result, with its remedy */
+    gs_arena arena;
+} machine;
+
+static bool conclude(machine *here, bool works, const char *format, ...) GS_PRINTF(3, 4);
+
+static bool conclude(machine *here, bool works, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    here->text = gs_arena_vprint(&here->arena, format, args);
+    va_end(args);
+    return works;
+}
+
+static bool examine_configuration(machine *here)
+{
+    gs_config config;
+    gs_error error;
+    bool valid = gs_config_load(&config, NULL, &error) == 0 &&
+                 gs_recording_load(&here->recording, &error) == 0;
+    const char *source = config.path ? config.path : "no " GS_CONFIG_NAME ", so the defaults";
+    gs_config_free(&config);
+    return conclude(here, valid, "%s", valid ? source : error.message);
+}
+
+static bool examine_recorder(machine *here)
+{
+    gs_error error;
+    const char *shim = gs_preload_find(&here->arena, &error);
+    if (!shim)
+        return conclude(here, false, "%s", error.message);
+    static const char *const places[] = {"", PACKAGE "/"};
+    for (size_t i = 0; i < GS_COUNT(places); i++) {
+        here->private_folder =
+            gs_arena_print(&here->arena, "%.*s%s", (int)(basename(shim) - shim), shim, places[i]);
+        if (!access(gs_arena_print(&here->arena, "%s" RECORDER_CORE, here->private_folder), R_OK))
+            return conclude(here, true, "%s", shim);
+    }
+    return conclude(here, false, RECORDER_CORE " is not in %s. Install or unpack gapscope again.",
+                    here->private_folder);
+}
+
+static bool examine_driver(machine *here)
+{
+    gs_driver driver;
+    gs_error error;
+    if (gs_driver_load(&driver, &error) < 0)
+        return conclude(here, false,
+                        "libcuda.so.1 cannot be used. Install NVIDIA's driver; for a container, "
+                        "give it the GPU (docker run --gpus all).");
+    int device, status = driver.init(0), version = gs_driver_version();
+    if (status == 0)
+        status = driver.device_get(&device, 0);
+    if (status == 0)
+        status = driver.device_name(here->gpu, sizeof here->gpu, device);
+    if (status == 0)
+        return conclude(here, true, "CUDA %d.%d, %s", version / 1000, version % 1000 / 10,
+                        here->gpu);
+    const char *reason = NULL;
+    driver.error_text(status, &reason);
+    return conclude(here, false, "%s (error %d). Check nvidia-smi and CUDA_VISIBLE_DEVICES.",
+                    reason ? reason : "it did not start", status);
+}
+
+static void ignore_callback(void)
+{
+}
+
+/* Subscribing is where CUPTI first meets the driver. Returns its error number. */
+static int try_subscribing(const gs_cupti_library *cupti)
+{
+    typedef int subscribe_function(void **subscriber, void (*callback)(void), void *data);
+    subscribe_function *subscribe = (subscribe_function *)dlsym(cupti->handle, "cuptiSubscribe");
+    int (*unsubscribe)(void *) = (int (*)(void *))dlsym(cupti->handle, "cuptiUnsubscribe");
+    void *subscriber;
+    int status = subscribe ? subscribe(&subscriber, ignore_callback, NULL) : -1;
+    if (status == 0 && unsubscribe)
+        unsubscribe(subscriber);
+    return status;
+}
+
+static bool examine_cupti(machine *here)
+{
+    gs_cupti_library cupti;
+    gs_error error;
+    if (gs_cupti_library_load(&cupti, here->recording.cupti, &error) < 0)
+        return conclude(here, false,
+                        "%s A program that brings its own, as PyTorch does, needs none.",
+                        error.message);
+    int status = *here->gpu ? try_subscribing(&cupti) : 0;
+    if (status == CUPTI_HAS_ANOTHER_CLIENT)
+        return conclude(here, false,
+                        "another profiler or debugger holds CUPTI. Run without it, and unset "
+                        "CUDA_INJECTION64_PATH.");
+    if (status != 0)
+        return conclude(
+            here, false,
+            "%s does not start with this driver and GPU (error %d). Name one that suits "
+            "them with --cupti or GAPSCOPE_CUPTI.",
+            cupti.path, status);
+    return conclude(here, true, "%s (version %u)", cupti.path, cupti.version);
+}
+
+static bool examine_unwinder(machine *here)
+{
+    if (gs_unwinder_load(here->private_folder))
+        return conclude(here, true, "libunwind");
+    return conclude(here, false,
+                    "libunwind.so.8 is missing, so call stacks cost far more. Install libunwind8.");
+}
+
+/* Whether the file has a line that starts so. */
+static bool file_has(const char *path, const char *start)
+{
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return false;
+    bool found = false;
+    for (char line[256]; !found && fgets(line, sizeof line, file);)
+        found = gs_text_starts_with(line, start);
+    fclose(file);
+    return found;
+}
+
+static bool examine_thread_state(machine *here)
+{
+    static const char path[] = "/proc/thread-self/schedstat";
+    if (file_has(path, "") && !file_has(path, "0 0 0"))
+        return conclude(here, true, "CPU time, switches, page faults and run-queue delay");
+    return conclude(here, false,
+                    "%s gives no run-queue delay, so being preempted is harder to tell. It needs a "
+                    "kernel with CONFIG_SCHED_INFO.",
+                    path);
+}
+
+static bool examine_clocks(machine *here)
+{
+    if (dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL))
+        return conclude(here, true, "NVML, for --gpu-clocks");
+    return conclude(here, false,
+                    "--gpu-clocks needs libnvidia-ml.so.1, which comes with the driver.");
+}
+
+static bool examine_calibration(machine *here)
+{
+    gs_calibration costs;
+    if (*here->gpu && gs_calibration_load(&costs, here->gpu))
+        return conclude(here, true, "this machine's own costs");
+    return conclude(here, false,
+                    "predictions use built-in costs. 'gapscope calibrate' measures a GPU's own.");
+}
+
+static const struct {
+    const char *name;
+    bool (*examine)(machine *);
+    bool needed; /* without it, nothing can be recorded */
+} examinations[] = {
+    {"configuration", examine_configuration, true},
+    {"recorder", examine_recorder, true},
+    {"driver", examine_driver, true},
+    {"CUPTI", examine_cupti, true},
+    {"unwinder", examine_unwinder, false},
+    {"thread state", examine_thread_state, false},
+    {"GPU clocks", examine_clocks, false},
+    {"calibration", examine_calibration, false},
+};
+
+static int doctor(const gs_arguments *arguments, gs_error *error)
+{
+    (void)error;
+    machine here = {0};
+    bool can_record = true;
+    for (size_t i = 0; i < GS_COUNT(examinations); i++) {
+        bool works = examinations[i].examine(&here), fatal = !works && examinations[i].needed;
+        const char *mark = works ? "ok" : "note";
+        printf("%-7s%-15s%s\n", fatal ? "FAILS" : mark, examinations[i].name,
+               gs_text_printable(&here.arena, here.text));
+        can_record = can_record && !fatal;
+    }
+    gs_arena_free(&here.arena);
+    puts(can_record ? "\nPrograms can be recorded here."
+                    : "\nTo record here, mend what FAILS. Reading traces needs no GPU, driver or "
+                      "CUPTI.");
+    return can_record || !gs_argument(arguments, "strict") ? GS_OK : GS_BUDGET_BROKEN;
+}
+
+static const gs_option options[] = {
+    {"strict", 0, NULL, "exit 1 unless programs can be recorded here"},
+    {0},
+};
+
+const gs_command gs_doctor_command = {
+    .name = "doctor",
+    .summary = "say what works here, and the remedy for what does not",
+    .description =
+        "Looks for the recorder, the driver, CUPTI and the rest as the recorder would.\n",
+    .examples = "  gapscope doctor\n"
+                "  GAPSCOPE_CUPTI=/opt/cuda/lib64/libcupti.so.12 gapscope doctor\n",
+    .options = {options},
+    .run = doctor,
+};
