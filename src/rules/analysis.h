@@ -47,9 +47,10 @@ typedef struct {
     bool blamed; /* the finding is about it */
 } gs_bar;
 
-/* A typical iteration, or the window where there is no loop, cut to a few hundred bars. */
+/* A typical iteration, or the window where there is no loop, cut to a few thousand bars. */
 typedef struct {
     int64_t length;
+    int64_t drawn; /* up to here no bar is left out */
     GS_LIST(gs_bar) bars;
 } gs_picture;
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_BARS = 300,
+    MOST_BARS = 2000,
     ITERATIONS_TRIED = 12
 };
 
@@ -42,8 +42,12 @@ typedef struct {
 
 static void add_bar(canvas *c, gs_span span, gs_bar bar)
 {
-    if (c->room == 0 || gs_overlap(span, c->view) == 0)
+    if (gs_overlap(span, c->view) == 0)
         return;
+    if (c->room == 0) {
+        c->picture.drawn = gs_clamp(span.start - c->view.start, 0, c->picture.drawn);
+        return;
+    }
     c->room--;
     bar.start = gs_max(span.start, c->view.start) - c->view.start;
     bar.end = gs_min(span.end, c->view.end) - c->view.start;
@@ -81,7 +85,7 @@ static void draw_operations(canvas *c, const gs_plan *plan, const gs_replay *rep
     c->room = MOST_BARS;
     GS_EACH(task, plan->tasks) {
         gs_span span = replay->tasks[task - plan->tasks.at];
-        if (task->op == GS_NONE || c->room == 0 || gs_overlap(span, c->view) == 0)
+        if (task->op == GS_NONE || gs_overlap(span, c->view) == 0)
             continue;
         const gs_shape_row *shape = gs_task_shape(plan, task);
         gs_name name = gs_shape_text(shape);
@@ -107,7 +111,7 @@ gs_picture gs_picture_draw(gs_arena *arena, const gs_plan *plan, const gs_candid
         blamed[step - plan->steps.at] = true;
 
     canvas c = {.view = choose_view(&fresh, &replay), .arena = arena};
-    c.picture.length = gs_max(0, c.view.end - c.view.start);
+    c.picture.length = c.picture.drawn = gs_max(0, c.view.end - c.view.start);
     draw_calls(&c, &fresh, &replay, blamed);
     draw_operations(&c, &fresh, &replay, blamed);
     free(blamed);
