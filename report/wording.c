@@ -35,6 +35,12 @@ gs_label gs_wording_factor(double factor)
     return factor_like(factor, factor);
 }
 
+const char *gs_wording_range(gs_arena *arena, const gs_speedup *speedup)
+{
+    return gs_arena_print(arena, "%s to %s", factor_like(speedup->low, speedup->expected).text,
+                          factor_like(speedup->high, speedup->expected).text);
+}
+
 const char *gs_wording_speedup(gs_arena *arena, const gs_analysis *analysis,
                                const gs_speedup *speedup)
 {
@@ -44,9 +50,8 @@ const char *gs_wording_speedup(gs_arena *arena, const gs_analysis *analysis,
     gs_label expected = gs_wording_factor(speedup->expected);
     if (speedup->ceiling)
         return gs_arena_print(arena, "up to %sx faster%s", expected.text, scope);
-    return gs_arena_print(arena, "%sx faster%s (%s to %s)", expected.text, scope,
-                          factor_like(speedup->low, speedup->expected).text,
-                          factor_like(speedup->high, speedup->expected).text);
+    return gs_arena_print(arena, "%sx faster%s (%s)", expected.text, scope,
+                          gs_wording_range(arena, speedup));
 }
 
 const char *gs_wording_gain(gs_arena *arena, const gs_analysis *analysis, const gs_finding *finding)

@@ -13,7 +13,8 @@ const char *gs_wording_join(gs_arena *arena, const char *left, const char *betwe
 const char *gs_wording_count(gs_arena *arena, int64_t count, const char *noun);
 /* A speed-up with the digits that matter: 1.04, 2.3, 41. */
 gs_label gs_wording_factor(double factor);
-
+/* `1.9 to 2.1`. */
+const char *gs_wording_range(gs_arena *arena, const gs_speedup *speedup);
 /* `2.0x faster (1.9 to 2.1)`, or `up to 2.0x faster` for a ceiling. */
 const char *gs_wording_speedup(gs_arena *arena, const gs_analysis *analysis,
                                const gs_speedup *speedup);

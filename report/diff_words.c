@@ -1,0 +1,189 @@
+#include "report/diff.h"
+
+#include "model/place.h"
+#include "report/wording.h"
+
+#include <string.h>
+
+#define MAX_FIGURES 16
+
+const char *gs_fate_name(gs_fate fate)
+{
+    static const char *const names[] = {"went", "stayed", "came"};
+    return names[fate];
+}
+
+const char *gs_outcome_name(gs_outcome outcome)
+{
+    static const char *const names[] = {"faster", "slower", "same"};
+    return names[outcome];
+}
+
+static const char *what_is_timed(const gs_diff *diff)
+{
+    if (diff->basis == GS_BASIS_ITERATION)
+        return diff->after->loops.at->paced ? "an iteration's latency" : "an iteration";
+    return diff->basis == GS_BASIS_WORK ? "the work after start-up" : "the whole run";
+}
+
+static const char *headline(gs_arena *arena, const gs_diff *diff)
+{
+    double ratio = diff->measured.expected;
+    const char *result = "No change beyond the noise";
+    if (diff->outcome != GS_OUTCOME_SAME)
+        result =
+            gs_arena_print(arena, "%sx %s", gs_wording_factor(ratio < 1 ? 1 / ratio : ratio).text,
+                           gs_outcome_name(diff->outcome));
+    return gs_arena_print(arena, "%s: %s went from %s to %s.", result, what_is_timed(diff),
+                          gs_time_text(diff->pace_before.untraced).text,
+                          gs_time_text(diff->pace_after.untraced).text);
+}
+
+static const char *first_of(const gs_analysis *analysis, bool device)
+{
+    if (device)
+        return analysis->devices.count > 0 ? analysis->devices.at->name : NULL;
+    return analysis->producer;
+}
+
+static bool differ(const gs_diff *diff, bool device)
+{
+    const char *before = first_of(diff->before, device), *after = first_of(diff->after, device);
+    return before && after && strcmp(before, after) != 0;
+}
+
+static const char *basis(gs_arena *arena, const gs_diff *diff)
+{
+    static const char *const texts[] = {
+        [GS_BASIS_ITERATION] = "Times are means of whole steady iterations, less the estimated "
+                               "cost of tracing.",
+        [GS_BASIS_WORK] =
+            "The two runs do not share a loop, so all their work is compared, less "
+            "the estimated cost of tracing. That holds only if both did the same job.",
+        [GS_BASIS_WINDOW] = "Times are less the estimated cost of tracing. Start-up varies from "
+                            "run to run; --range compares only the part that matters.",
+    };
+    const char *text = texts[diff->basis];
+    if (differ(diff, true))
+        text = gs_wording_join(arena, text, " ", "The runs were on different kinds of GPU.");
+    if (differ(diff, false))
+        text = gs_wording_join(arena, text, " ", "Different profilers recorded them.");
+    if (diff->before->counts.lost > 0 || diff->after->counts.lost > 0)
+        text = gs_wording_join(arena, text, " ", "Records were lost.");
+    return text;
+}
+
+static const char *factor_text(gs_arena *arena, const gs_speedup *speedup)
+{
+    if (!speedup->known)
+        return NULL;
+    if (speedup->ceiling)
+        return gs_arena_print(arena, "up to %sx", gs_wording_factor(speedup->expected).text);
+    return gs_arena_print(arena, "%sx (%s)", gs_wording_factor(speedup->expected).text,
+                          gs_wording_range(arena, speedup));
+}
+
+static const char *agreement(const gs_diff *diff)
+{
+    const gs_speedup *predicted = &diff->predicted, *measured = &diff->measured;
+    if (!predicted->known)
+        return diff->before->findings.count > 0
+                   ? "No finding with a predicted gain went, so no prediction applies."
+                   : NULL;
+    if (measured->low > predicted->high)
+        return "The change gained more than was predicted for the findings that went.";
+    if (predicted->ceiling)
+        return "The gain lies within the ceiling that was predicted.";
+    if (measured->high < predicted->low)
+        return "The change gained less than was predicted for the findings that went.";
+    return "The gain agrees with the prediction for the findings that went.";
+}
+
+typedef struct {
+    gs_arena *arena;
+    gs_diff_words *words;
+} figure_list;
+
+static void add_figure(figure_list *list, const char *name, const char *before, const char *after)
+{
+    list->words->figures.at[list->words->figures.count++] = (gs_diff_figure){
+        name, gs_arena_copy(list->arena, before), gs_arena_copy(list->arena, after)};
+}
+
+static void add_times(figure_list *list, const char *name, int64_t before, int64_t after)
+{
+    add_figure(list, name, gs_time_text(before).text, gs_time_text(after).text);
+}
+
+static const char *pace_text(gs_arena *arena, const gs_pace *pace)
+{
+    return gs_arena_print(arena, "%s +/- %s", gs_time_text(pace->untraced).text,
+                          gs_time_text(pace->noise).text);
+}
+
+static void add_loop_figures(figure_list *list, const gs_diff *diff)
+{
+    const gs_loop_summary *before = diff->before->loops.at, *after = diff->after->loops.at;
+    add_figure(list, "iterations", gs_count_text(before->iterations).text,
+               gs_count_text(after->iterations).text);
+    add_times(list, "GPU work in each", before->gpu_time, after->gpu_time);
+    add_times(list, "p50, as traced", before->time.p50, after->time.p50);
+    add_times(list, "p99, as traced", before->time.p99, after->time.p99);
+    if (diff->after->deadline > 0)
+        add_figure(list, "deadline misses", gs_count_text(before->deadline_misses).text,
+                   gs_count_text(after->deadline_misses).text);
+}
+
+static void add_figures(figure_list *list, const gs_diff *diff)
+{
+    const gs_analysis *before = diff->before, *after = diff->after;
+    add_figure(list, what_is_timed(diff), pace_text(list->arena, &diff->pace_before),
+               pace_text(list->arena, &diff->pace_after));
+    add_times(list, "the same, as traced", diff->pace_before.traced, diff->pace_after.traced);
+    if (before->has_main_loop && after->has_main_loop)
+        add_loop_figures(list, diff);
+    add_figure(list, "GPU idle", gs_percent_text(before->verdict.idle_share).text,
+               gs_percent_text(after->verdict.idle_share).text);
+    add_figure(list, "verdict", gs_verdict_name(before->verdict.kind),
+               gs_verdict_name(after->verdict.kind));
+}
+
+gs_diff_words gs_diff_word(gs_arena *arena, const gs_diff *diff)
+{
+    gs_diff_words words = {
+        .headline = headline(arena, diff),
+        .basis = basis(arena, diff),
+        .measured = factor_text(arena, &diff->measured),
+        .predicted = factor_text(arena, &diff->predicted),
+        .agreement = agreement(diff),
+        .figures.at = gs_arena_alloc(arena, MAX_FIGURES * sizeof(gs_diff_figure)),
+    };
+    add_figures(&(figure_list){arena, &words}, diff);
+    return words;
+}
+
+static const char *worth(gs_arena *arena, const char *when, const gs_analysis *analysis,
+                         const gs_finding *finding)
+{
+    const char *gain = finding ? gs_wording_gain(arena, analysis, finding) : NULL;
+    return gain ? gs_wording_join(arena, when, ": ", gain) : NULL;
+}
+
+const char *gs_change_worth(gs_arena *arena, const gs_diff *diff, const gs_change *change)
+{
+    if (change->no_gain)
+        return "It was listed under \"Will not help\".";
+    const char *text = gs_wording_join(
+        arena,
+        worth(arena, change->before && change->before->speedup.known ? "predicted" : "before",
+              diff->before, change->before),
+        "; ",
+        worth(arena, change->after && change->after->speedup.known ? "a fix now" : "now",
+              diff->after, change->after));
+    if (change->fate == GS_FATE_STAYED && gs_place_has_line(&change->before->site.place) &&
+        change->before->site.place.line != change->after->site.place.line)
+        text = gs_wording_join(arena, text, "; ",
+                               gs_wording_join(arena, "it was at", " ",
+                                               gs_place_text(&change->before->site.place).text));
+    return text;
+}

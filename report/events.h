@@ -1,0 +1,24 @@
+/* What the page's timeline and Perfetto call a trace's tracks and events. */
+#ifndef GS_REPORT_EVENTS_H
+#define GS_REPORT_EVENTS_H
+
+#include "rules/analysis.h"
+
+/* Kinds of event begin with those of gs_bar_kind. */
+enum {
+    GS_EVENT_RANGE = GS_BAR_GRAPH + 1,
+    GS_EVENT_BUSY,
+    GS_EVENT_IDLE, /* plus a gs_idle_cause */
+    GS_EVENT_KIND_COUNT = GS_EVENT_IDLE + GS_IDLE_CAUSE_COUNT,
+};
+
+const char *gs_event_kind_name(int kind);
+int gs_event_op_kind(const gs_shape_row *shape);
+
+/* `1,024 blocks of 256 threads, 32 registers`, `pageable memory`; NULL where nothing is known. */
+const char *gs_event_shape_text(gs_arena *arena, const gs_shape_row *shape);
+const char *gs_event_thread_text(gs_arena *arena, const gs_thread *thread);
+const char *gs_event_stream_text(gs_arena *arena, const gs_stream *stream);
+const char *gs_event_device_text(gs_arena *arena, const gs_device_row *device);
+
+#endif

@@ -1,0 +1,171 @@
+// A card for each finding, and the list of what will not help.
+
+import { button, html, section } from "./dom.js";
+import { sentence, timeText } from "./format.js";
+import { legend } from "./kinds.js";
+import { kindsIn, pictureRows } from "./rows.js";
+import { Strip } from "./strip.js";
+
+/** @param {Source} source */
+function sourceLines({ first, line, text }) {
+  const lines = text.replaceAll("\t", "    ").split("\n").slice(0, -1);
+  const indent = Math.min(...lines.filter((code) => code.trim()).map((code) => code.search(/\S/)));
+  return lines.map((code, i) =>
+    html(
+      first + i === line ? "mark" : "span",
+      "line",
+      html("span", "line-number", String(first + i)),
+      `${code.slice(indent)}\n`,
+    ),
+  );
+}
+
+/** @param {Finding} finding */
+function sourceBox({ site, source }) {
+  if (!source) return null;
+  return html(
+    "figure",
+    "source",
+    html("figcaption", {}, site),
+    html("pre", { tabindex: 0 }, html("code", {}, ...sourceLines(source))),
+    source.newer && html("p", "hint", "Saved after the recording, so lines may have moved."),
+  );
+}
+
+/** @param {Finding} finding */
+function pictures({ before, after, ceiling, wholeRun }) {
+  if (!before || before.length <= 0) return null;
+  /** @type {Span} */
+  const view = [0, Math.max(before.length, after?.length ?? 0)];
+  /** @type {Row[]} */
+  const drawn = [];
+  /** @type {(picture: Picture, caption: string) => HTMLElement} */
+  const draw = (picture, caption) => {
+    const rows = pictureRows(picture);
+    const saved = before.length - picture.length;
+    const until = { time: picture.length, label: saved > 0 ? `${timeText(saved)} saved` : "" };
+    drawn.push(...rows);
+    return html(
+      "figure",
+      {},
+      html(
+        "figcaption",
+        {},
+        `${caption}: `,
+        html("strong", {}, timeText(picture.length)),
+        picture.drawn < picture.length && ` (too much to draw past ${timeText(picture.drawn)})`,
+      ),
+      new Strip({ rows, view, until }, caption).element,
+    );
+  };
+  const figures = [
+    draw(before, wholeRun ? "As it ran" : "A typical iteration, as it ran"),
+    after && draw(after, `As it would run after the fix${ceiling ? ", at best" : ""}`),
+  ];
+  const key = legend(kindsIn(drawn));
+  if (drawn.some(({ slices }) => slices.some(({ blamed }) => blamed))) {
+    key.append(html("li", {}, html("span", "swatch blame"), "What this finding is about"));
+  }
+  return html("div", "pictures", ...figures, key);
+}
+
+/**
+ * `2.0x faster (1.9 to 2.1)` with its range set apart.
+ * @param {Finding} finding
+ */
+export function gainBadge({ gain, predicted }) {
+  if (!gain) return null;
+  const [figure, range] = gain.replace(/\)$/, "").split(" (");
+  const small = range && html("small", {}, `likely ${range}`);
+  return html("div", predicted ? "gain" : "gain unknown", html("strong", {}, figure), small);
+}
+
+/**
+ * @param {Candidate} candidate
+ * @param {Reveal | null} reveal
+ * @param {string} className
+ */
+function revealButton({ instance, title }, reveal, className) {
+  if (!reveal || instance[1] <= instance[0]) return null;
+  return button("Show in the timeline", () => reveal(instance, title), className);
+}
+
+/** @param {Finding} finding */
+function explanation({ site, source, ranks, why, fix, then }) {
+  /** @type {[string, Node | string | null][]} */
+  const entries = [
+    ["Where", site && !source ? html("code", {}, site) : null],
+    ["Ranks", ranks],
+    ["Why", why && sentence(why)],
+    ["Fix", fix && sentence(fix)],
+    ["Then", then && sentence(then)],
+  ];
+  const terms = entries
+    .filter(([, text]) => text)
+    .map(([name, text]) =>
+      html("div", name.toLowerCase(), html("dt", {}, name), html("dd", {}, text)),
+    );
+  return html("dl", {}, ...terms);
+}
+
+/**
+ * @param {Finding} finding
+ * @param {number} number
+ * @param {Reveal | null} reveal
+ */
+function findingCard(finding, number, reveal) {
+  return html(
+    "article",
+    { class: "card finding", id: `finding-${number}` },
+    html(
+      "header",
+      {},
+      html("span", "rank", String(number)),
+      html("h3", {}, finding.title),
+      gainBadge(finding),
+    ),
+    html("div", "columns", explanation(finding), sourceBox(finding)),
+    pictures(finding),
+    html(
+      "footer",
+      {},
+      revealButton(finding, reveal, "primary"),
+      html("span", "hint", "Rule: ", html("code", {}, finding.rule)),
+    ),
+  );
+}
+
+/**
+ * @param {ReportData} report
+ * @param {Reveal | null} reveal
+ */
+export function findingsSection({ findings, remarks }, reveal) {
+  if (findings.length === 0) return remarks ? html("p", "introduction", remarks) : null;
+  const cards = findings.map((finding, i) => findingCard(finding, i + 1, reveal));
+  const check = html("code", {}, "gapscope diff BEFORE AFTER");
+  const next = html("p", "introduction", "Record again, and check your change with ", check, ".");
+  return section("findings", "What to change", remarks, ...cards, next);
+}
+
+/**
+ * @param {ReportData} report
+ * @param {Reveal | null} reveal
+ */
+export function noGainSection({ noGain }, reveal) {
+  if (noGain.length === 0) return null;
+  const entries = noGain.map((candidate) =>
+    html(
+      "li",
+      {},
+      html("strong", {}, candidate.title),
+      html(
+        "p",
+        {},
+        candidate.why && `${sentence(candidate.why)} `,
+        revealButton(candidate, reveal, "link"),
+      ),
+    ),
+  );
+  const introduction = "These may look guilty, but changing them would gain next to nothing.";
+  return section("no-gain", "Will not help", introduction, html("ul", "card entries", ...entries));
+}

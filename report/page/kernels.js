@@ -1,0 +1,133 @@
+// The table of kernels, and what limits the chosen one's occupancy.
+
+import { chart } from "./chart.js";
+import { button, html, section, svg } from "./dom.js";
+import { bytesText, countText, percentText, timeText } from "./format.js";
+import { sortableTable } from "./table.js";
+
+const OCCUPANCY_CHART_HEIGHT = 150;
+const KIB = 1024;
+
+/**
+ * @param {string} title
+ * @param {Curve} curve
+ * @param {number} share the occupancy as it is
+ * @param {number} spacing of ticks
+ * @param {(value: number) => string} text
+ */
+function occupancyChart(title, { now, last, steps }, share, spacing, text) {
+  const count = Math.floor(last / spacing) + 1;
+  const marks = Array.from({ length: count }, (_, i) => i * spacing);
+  const across = { low: 0, high: last, ticks: () => marks, text };
+  const up = { low: 0, high: 1, ticks: () => [0, 0.5, 1], text: percentText };
+  return chart(title, OCCUPANCY_CHART_HEIGHT, across, up, (x, y) => {
+    const corners = steps.map((value, i) => (i % 2 ? `V${y(value)}` : `H${x(value)}`));
+    const onLeft = now > last / 2;
+    const label = {
+      class: "callout",
+      x: x(now) + (onLeft ? -9 : 9),
+      y: y(share) + (share > 0.7 ? 18 : -9),
+      "text-anchor": onLeft ? "end" : "start",
+    };
+    const d = `M${x(steps[0])},${y(steps[1])}${corners.join("")}H${x(last)}`;
+    return [
+      svg("path", { class: "curve", d }),
+      svg("circle", { class: "now", cx: x(now), cy: y(share), r: 5 }),
+      svg("text", label, `now: ${text(now)}`),
+    ];
+  });
+}
+
+/** @param {Occupancy} occupancy */
+function occupancyText({ share, limiter, blocksPerSm, blocks, capacity }) {
+  const limit =
+    `Each SM (one of the GPU's processors) holds ${countText(blocksPerSm)} of these blocks, ` +
+    `limited by ${limiter}: an occupancy of ${percentText(share)}.`;
+  if (capacity === 0) return limit;
+  const fill =
+    blocks < capacity
+      ? `${percentText(blocks / capacity)} of that`
+      : `${(blocks / capacity).toFixed(1)} times that`;
+  return `${limit} The GPU holds ${countText(capacity)} at once, and a launch has ${countText(blocks)}: ${fill}.`;
+}
+
+/** @param {Kernel} kernel */
+function kernelDetails({ name, fullName, launch, occupancy }) {
+  const charts = occupancy && [
+    occupancyChart(
+      "Occupancy by threads in a block",
+      occupancy.threads,
+      occupancy.share,
+      256,
+      countText,
+    ),
+    occupancyChart(
+      "By registers for a thread",
+      occupancy.registers,
+      occupancy.share,
+      64,
+      countText,
+    ),
+    occupancyChart(
+      "By shared memory for a block",
+      occupancy.shared,
+      occupancy.share,
+      occupancy.shared.last > 128 * KIB ? 96 * KIB : 32 * KIB,
+      (bytes) => (bytes ? bytesText(bytes) : "0"),
+    ),
+  ];
+  return html(
+    "div",
+    {},
+    html("h4", {}, name),
+    fullName !== name && html("p", "full-name", html("code", {}, fullName)),
+    html(
+      "p",
+      {},
+      launch && `${launch}. `,
+      occupancy ? occupancyText(occupancy) : "The trace lacks what occupancy is worked out from.",
+    ),
+    charts && html("div", "occupancy-charts", ...charts),
+    charts &&
+      html("p", "hint", "Higher occupancy can hide memory latency, but is not always faster."),
+  );
+}
+
+/** @param {ReportData} report */
+export function kernelsSection({ kernels, kernelCount }) {
+  if (kernels.length === 0) return null;
+  const panel = html("div", { class: "comparison", tabindex: -1 }, kernelDetails(kernels[0]));
+  const open = (/** @type {Kernel} */ kernel) => {
+    panel.replaceChildren(kernelDetails(kernel));
+    panel.scrollIntoView({ block: "nearest" });
+  };
+  const mean = (/** @type {Kernel} */ { total, count }) => total / Math.max(count, 1);
+  const table = sortableTable(kernels, [
+    {
+      title: "Kernel",
+      value: ({ name }) => name,
+      show: (kernel) => button(kernel.name, () => open(kernel), "link name"),
+    },
+    { title: "Share", value: ({ share }) => share, show: ({ share }) => percentText(share) },
+    { title: "Total", value: ({ total }) => total, show: ({ total }) => timeText(total) },
+    { title: "Launches", value: ({ count }) => count, show: ({ count }) => countText(count) },
+    { title: "Mean", value: mean, show: (kernel) => timeText(mean(kernel)) },
+    { title: "Longest", value: ({ longest }) => longest, show: ({ longest }) => timeText(longest) },
+    {
+      title: "Occupancy",
+      value: ({ occupancy }) => occupancy?.share ?? -1,
+      show: ({ occupancy }) => (occupancy ? percentText(occupancy.share) : "–"),
+    },
+    {
+      title: "GPU filled",
+      value: ({ occupancy }) => occupancy?.filled ?? -1,
+      show: ({ occupancy }) => (occupancy?.capacity ? percentText(occupancy.filled) : "–"),
+    },
+  ]);
+  const cut =
+    kernelCount > kernels.length
+      ? ` These are the ${countText(kernels.length)} of ${countText(kernelCount)} that take most time.`
+      : "";
+  const introduction = `Click a kernel to see what limits how much of the GPU it can use.${cut}`;
+  return section("kernels", "Kernels", introduction, html("div", "card", table, panel));
+}

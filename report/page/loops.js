@@ -1,0 +1,180 @@
+// A card for each loop: its figures and charts, and any iteration beside a typical one.
+
+import { button, html, section } from "./dom.js";
+import { countText, sentence, timeText } from "./format.js";
+import { legend } from "./kinds.js";
+import { histogramChart, iterationChart } from "./loop_charts.js";
+import { hasDetail, kindsIn, slicesWithin } from "./rows.js";
+import { Strip } from "./strip.js";
+import { sortableTable } from "./table.js";
+
+/** @import { Timeline } from "./timeline.js" */
+
+/** @param {Loop} loop */
+function loopFigures({ p50, p99, p999, max, gpuTime }) {
+  /** @type {[string, number][]} */
+  const figures = [
+    ["Median", p50],
+    ["99% within", p99],
+    ["99.9% within", p999],
+    ["Longest", max],
+    ["GPU work, median", gpuTime],
+  ];
+  const entries = figures.map(([name, time]) =>
+    html("div", {}, html("dt", {}, name), html("dd", {}, timeText(time))),
+  );
+  return html("dl", "figures", ...entries);
+}
+
+/**
+ * Two iterations on one scale, with the rows that either uses.
+ * @param {Timeline} timeline
+ * @param {[caption: string, span: Span][]} shown
+ */
+function sideBySide({ data, rows: all }, shown) {
+  const length = Math.max(...shown.map(([, [start, end]]) => end - start), 1);
+  const used = (/** @type {Row} */ row) => shown.flatMap(([, span]) => slicesWithin(row, span));
+  const rows = all.filter((row) => row.role === "device" || used(row).length > 0);
+  const figures = shown.map(([caption, [start, end]]) => {
+    const until = { time: end, label: "" };
+    /** @type {Scene} */
+    const scene = { rows, view: [start, start + length], zero: start, timeline: data, until };
+    const partial = !hasDetail(data, start) || !hasDetail(data, end);
+    return html(
+      "figure",
+      {},
+      html(
+        "figcaption",
+        {},
+        `${caption}: `,
+        html("strong", {}, timeText(end - start)),
+        partial && " (the page has only an overview of it, or of its end)",
+      ),
+      new Strip(scene, caption).element,
+    );
+  });
+  const kinds = kindsIn(rows.map((row) => ({ role: row.role, name: "", slices: used(row) })));
+  return html("div", "pictures", ...figures, legend(kinds));
+}
+
+/**
+ * @param {Loop} loop
+ * @param {Iteration} iteration
+ * @param {Timeline | null} timeline
+ */
+function comparison(loop, { index, start, time }, timeline) {
+  const spike = loop.spikes.find((candidate) => candidate.index === index);
+  const name = `Iteration ${index}`;
+  /** @type {Span} */
+  const span = [start, start + time];
+  const cause =
+    spike &&
+    html(
+      "p",
+      {},
+      `It took ${timeText(spike.extra)} more than usual. Cause: `,
+      html("strong", {}, spike.cause),
+      spike.evidence ? `: ${sentence(spike.evidence)} ` : ". ",
+      spike.site && html("code", {}, spike.site),
+    );
+  const pictures =
+    timeline &&
+    loop.series &&
+    sideBySide(timeline, [
+      [name, span],
+      [`A typical one, iteration ${loop.series.typicalIndex}`, loop.series.typical],
+    ]);
+  return html(
+    "div",
+    {},
+    html("h4", {}, `${name} beside a typical one`),
+    cause,
+    pictures,
+    timeline && button("Show in the timeline", () => timeline.reveal(span, name)),
+  );
+}
+
+/**
+ * @param {Loop} loop
+ * @param {(iteration: Iteration) => void} open
+ */
+function spikeTable({ spikes, spikeCount }, open) {
+  if (spikes.length === 0) return null;
+  const table = sortableTable(spikes, [
+    {
+      title: "Iteration",
+      value: ({ index }) => index,
+      show: (spike) => button(String(spike.index), () => open(spike), "link"),
+    },
+    { title: "Time", value: ({ time }) => time, show: ({ time }) => timeText(time) },
+    { title: "Cause", value: ({ cause }) => cause, show: ({ cause }) => html("code", {}, cause) },
+    { title: "Evidence", value: ({ evidence }) => evidence ?? "" },
+  ]);
+  const cut = spikeCount > spikes.length ? `: the worst ${countText(spikes.length)}` : "";
+  return html("details", "spikes", html("summary", {}, `All slow iterations${cut}`), table);
+}
+
+/**
+ * @param {Loop} loop
+ * @param {Timeline | null} timeline
+ * @param {boolean} opened whether the worst spike is shown at first
+ */
+function loopCard(loop, timeline, opened) {
+  const panel = html("div", { class: "comparison", tabindex: -1 });
+  const show = (/** @type {Iteration} */ iteration) =>
+    panel.replaceChildren(comparison(loop, iteration, timeline));
+  const open = (/** @type {Iteration} */ iteration) => {
+    show(iteration);
+    panel.focus({ preventScroll: true });
+    panel.scrollIntoView({ block: "nearest" });
+  };
+  if (opened && loop.spikes.length > 0) show(loop.spikes[0]);
+  const { series, slow, worst } = loop;
+  const charts = series && [
+    iterationChart(loop, series, open),
+    histogramChart(loop, series.histogram),
+  ];
+  return html(
+    "article",
+    "card loop",
+    html("h3", {}, loop.title),
+    loopFigures(loop),
+    slow && html("p", {}, sentence(slow), worst && ` The worst: ${sentence(worst)}`),
+    charts && html("div", "loop-charts", ...charts),
+    panel,
+    spikeTable(loop, open),
+  );
+}
+
+/** @param {ReportData} report */
+function askedIteration({ iteration, iterationLines }) {
+  if (iterationLines.length === 0) return null;
+  /** @type {(title: string, value: (line: IterationLine) => number) => import("./table.js").Column<IterationLine>} */
+  const times = (title, value) => ({ title, value, show: (line) => timeText(value(line)) });
+  const table = sortableTable(iterationLines, [
+    { title: "What", value: ({ what }) => what },
+    { title: "Where", value: ({ site }) => site },
+    times("This one", ({ time }) => time),
+    times("Typical", ({ typical }) => typical),
+    times("Difference", ({ time, typical }) => time - typical),
+  ]);
+  return html("div", "card", html("h3", {}, `Iteration ${iteration}, line by line`), table);
+}
+
+/**
+ * @param {ReportData} report
+ * @param {Timeline | null} timeline
+ */
+export function loopsSection(report, timeline) {
+  if (report.loops.length === 0) return null;
+  const matters =
+    report.loops[0].deadline > 0 || report.findings.some(({ rule }) => rule === "jitter");
+  const [main, ...others] = report.loops.map((loop, i) =>
+    loopCard(loop, timeline, matters && i === 0),
+  );
+  const rest =
+    others.length > 0 &&
+    html("details", {}, html("summary", {}, `Other loops (${others.length})`), ...others);
+  const introduction = timeline && "Click an iteration or a spike to see it beside a typical one.";
+  return section("loops", "Loops", introduction, main, askedIteration(report), rest);
+}

@@ -1,0 +1,303 @@
+// Draws a scene on a canvas. Slices too narrow to see are summed for each column of pixels, so that
+// a zoomed-out row still shows how busy it was.
+
+import { clamp, ticks, timeText } from "./format.js";
+import { kindOf, kindVariable } from "./kinds.js";
+import { hasDetail, slicesWithin } from "./rows.js";
+
+export const ROW_HEIGHT = 28;
+export const AXIS_HEIGHT = 22;
+const BAR_HEIGHT = 22;
+const NARROWEST = 2;
+const NARROWEST_LABELLED = 34;
+const TICK_SPACING = 110;
+const STRIPE_SPACING = 7;
+const MOST_LINKS = 60;
+const FADED = 0.2;
+/** These have dark fills in both themes. */
+const LIGHT_LABELS = new Set(["kernel", "graph", "busy", "memset", "call"]);
+
+/** @typedef {{ slice: Slice, x: number, y: number }} Anchor */
+
+/** @param {Slice} slice */
+export function sliceName({ kind, label }) {
+  if (kind === "cuda-call" && label) return `Idle: ${label}`;
+  return kindOf(kind).idle || !label ? kindOf(kind).name : label;
+}
+
+export class Painter {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Scene} scene
+   */
+  constructor(canvas, scene) {
+    this.scene = scene;
+    this.width = canvas.clientWidth;
+    this.height = canvas.clientHeight;
+    this.top = scene.zero === undefined ? 0 : AXIS_HEIGHT;
+    this.style = getComputedStyle(canvas);
+    /** @type {Map<string, string>} */
+    this.colours = new Map();
+    canvas.width = Math.round(this.width * devicePixelRatio);
+    canvas.height = Math.round(this.height * devicePixelRatio);
+    this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    this.context.scale(devicePixelRatio, devicePixelRatio);
+    this.context.font = `12px ${this.style.fontFamily}`;
+    this.context.textBaseline = "middle";
+    this.stripes = this.makeStripes();
+  }
+
+  /** @param {string} variable */
+  colour(variable) {
+    const colour = this.colours.get(variable) ?? this.style.getPropertyValue(variable);
+    this.colours.set(variable, colour);
+    return colour;
+  }
+
+  makeStripes() {
+    const tile = document.createElement("canvas");
+    tile.width = tile.height = STRIPE_SPACING;
+    const context = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+    context.fillStyle = this.colour("--stripe");
+    for (let i = 0; i < STRIPE_SPACING; i++) context.fillRect(i, STRIPE_SPACING - 1 - i, 2, 1);
+    return /** @type {CanvasPattern} */ (this.context.createPattern(tile, "repeat"));
+  }
+
+  /** @param {number} time */
+  x(time) {
+    const [start, end] = this.scene.view;
+    return ((time - start) / (end - start)) * this.width;
+  }
+
+  /**
+   * The left edge and the width of what is visible of a span.
+   * @param {number} start
+   * @param {number} end
+   */
+  extent(start, end) {
+    const left = clamp(this.x(start), -1, this.width + 1);
+    return [left, clamp(this.x(end), -1, this.width + 1) - left];
+  }
+
+  paint() {
+    const { rows, view, zero, mark, until } = this.scene;
+    if (zero !== undefined) this.paintAxis(zero);
+    if (mark) this.paintMark(mark);
+    /** @type {Map<number, Anchor[]>} */
+    const links = new Map();
+    rows.forEach((row, index) => {
+      const y = this.top + index * ROW_HEIGHT + (ROW_HEIGHT - BAR_HEIGHT) / 2;
+      const slices = slicesWithin(row, view);
+      this.paintRow(row, slices, y);
+      this.collectLinks(links, row, slices, y);
+    });
+    for (const anchors of links.values()) this.paintLink(anchors);
+    if (until) this.paintRest(until.time, until.label);
+  }
+
+  /** @param {number} zero */
+  paintAxis(zero) {
+    const { context } = this;
+    const [start, end] = this.scene.view;
+    const times = ticks(start - zero, end - zero, this.width / TICK_SPACING);
+    const digits = clamp(Math.ceil(Math.log10((end - zero) / (end - start))) + 3, 3, 15);
+    for (const time of times) {
+      const x = Math.round(this.x(zero + time));
+      const label = timeText(time, digits);
+      context.fillStyle = this.colour("--line");
+      context.fillRect(x, 4, 1, this.height);
+      context.fillStyle = this.colour("--quiet");
+      if (x + 4 + context.measureText(label).width < this.width) context.fillText(label, x + 4, 11);
+    }
+  }
+
+  /** @param {Span} span */
+  paintMark([start, end]) {
+    const [left, width] = this.extent(start, end);
+    this.context.fillStyle = this.colour("--mark");
+    this.context.fillRect(left, this.top, Math.max(width, 2), this.height);
+    this.context.fillStyle = this.colour("--accent");
+    this.context.fillRect(left, this.top - 2, Math.max(width, 2), 3);
+  }
+
+  /**
+   * @param {number} time
+   * @param {string} label
+   */
+  paintRest(time, label) {
+    const { context } = this;
+    const [left, width] = this.extent(time, this.scene.view[1]);
+    if (width < NARROWEST) return;
+    context.clearRect(left, this.top, width + 1, this.height);
+    context.fillStyle = this.colour("--accent");
+    context.fillRect(left, this.top, 2, this.height);
+    context.font = `600 13px ${this.style.fontFamily}`;
+    if (context.measureText(label).width + 16 < width) {
+      context.fillText(label, left + 12, (this.top + this.height) / 2);
+    }
+  }
+
+  /**
+   * @param {Row} row
+   * @param {Slice[]} slices
+   * @param {number} y
+   */
+  paintRow(row, slices, y) {
+    const { matches, selected } = this.scene;
+    /** @type {Map<string, Float32Array>} */
+    const cover = new Map();
+    /** @type {(kind: string, left: number, right: number, share: number) => void} */
+    const addCover = (kind, left, right, share) => {
+      const columns = cover.get(kind) ?? new Float32Array(this.width);
+      cover.set(kind, columns);
+      for (let x = Math.max(0, Math.floor(left)); x <= right && x < this.width; x++) {
+        columns[x] += share * Math.max(Math.min(right, x + 1) - Math.max(left, x), 1e-6);
+      }
+    };
+    const standsOut = (/** @type {Slice} */ slice) =>
+      slice === selected || slice.blamed || matches?.has(slice);
+    const wide = slices.filter((slice) => {
+      const [left, right] = [this.x(slice.start), this.x(slice.end)];
+      if (right - left >= NARROWEST || standsOut(slice)) return true;
+      addCover(slice.kind, left, right, 1);
+      return false;
+    });
+    this.coverFromOverview(row, addCover);
+    this.paintCover(cover, y, row.role === "device");
+    for (const slice of wide) this.paintSlice(slice, y);
+  }
+
+  /**
+   * @param {Row} row
+   * @param {(kind: string, left: number, right: number, share: number) => void} addCover
+   */
+  coverFromOverview({ overview }, addCover) {
+    const { timeline, view } = this.scene;
+    if (!timeline || timeline.complete || !overview) return;
+    const perPixel = (view[1] - view[0]) / this.width;
+    for (let x = 0; x < this.width; x++) {
+      const time = view[0] + (x + 0.5) * perPixel;
+      if (hasDetail(timeline, time)) continue;
+      const first = Math.floor((time - perPixel / 2 - timeline.window[0]) / timeline.bucket);
+      const count = Math.ceil(perPixel / timeline.bucket);
+      for (const [kind, buckets] of Object.entries(overview)) {
+        let total = 0;
+        for (let i = first; i < first + count; i++) total += buckets[i] ?? 0;
+        if (total > 0) addCover(kind, x, x + 0.999, total / count / 100);
+      }
+    }
+  }
+
+  /**
+   * A device's column is split by share; on other rows, paler means emptier.
+   * @param {Map<string, Float32Array>} cover
+   * @param {number} y
+   * @param {boolean} split
+   */
+  paintCover(cover, y, split) {
+    const { context } = this;
+    const fade = this.scene.matches ? FADED : 1;
+    const filled = new Float32Array(this.width);
+    const totals = new Float32Array(this.width);
+    for (const columns of cover.values()) columns.forEach((share, x) => (totals[x] += share));
+    for (const [kind, columns] of [...cover].sort(([a], [b]) => a.localeCompare(b))) {
+      context.fillStyle = this.colour(kindVariable(kind));
+      columns.forEach((share, x) => {
+        if (share === 0) return;
+        const height = split ? (share / totals[x]) * BAR_HEIGHT : BAR_HEIGHT;
+        const faint = kind === "host" || kind === "idle" ? 0 : 0.3;
+        context.globalAlpha = fade * (split ? 1 : Math.min(1, faint + share));
+        context.fillRect(x, y + BAR_HEIGHT - filled[x] - height, 1, height);
+        if (split) filled[x] += height;
+      });
+    }
+    context.globalAlpha = 1;
+  }
+
+  /**
+   * @param {Slice} slice
+   * @param {number} y
+   */
+  paintSlice(slice, y) {
+    const { context } = this;
+    const { matches, selected } = this.scene;
+    const [left, extent] = this.extent(slice.start, slice.end);
+    const width = Math.max(extent - (extent > 4 ? 1 : 0), NARROWEST);
+    context.globalAlpha = !matches || matches.has(slice) ? 1 : FADED;
+    context.fillStyle = this.colour(kindVariable(slice.kind));
+    context.fillRect(left, y, width, BAR_HEIGHT);
+    if (kindOf(slice.kind).idle) {
+      context.fillStyle = this.stripes;
+      context.fillRect(left, y, width, BAR_HEIGHT);
+    }
+    if (width >= NARROWEST_LABELLED) this.paintLabel(slice, left, y, width);
+    context.globalAlpha = 1;
+    if (slice.blamed) {
+      context.fillStyle = this.colour("--blame");
+      context.fillRect(left, y + BAR_HEIGHT - 1, width, 4);
+    }
+    if (slice === selected) {
+      context.strokeStyle = this.colour("--ink");
+      context.lineWidth = 2;
+      context.strokeRect(left, y - 1, width, BAR_HEIGHT + 2);
+    }
+  }
+
+  /**
+   * @param {Slice} slice
+   * @param {number} left
+   * @param {number} y
+   * @param {number} width
+   */
+  paintLabel(slice, left, y, width) {
+    const { context } = this;
+    const name = sliceName(slice);
+    const fits = Math.floor((name.length * (width - 10)) / context.measureText(name).width);
+    const onPage = slice.kind === "host" || slice.kind === "range" || slice.kind === "wait";
+    const ink = LIGHT_LABELS.has(slice.kind) ? "--on-dark" : "--on-light";
+    context.fillStyle = this.colour(onPage ? "--ink" : ink);
+    const shown = fits >= name.length ? name : `${name.slice(0, Math.max(fits - 1, 0))}…`;
+    if (shown.length > 4 || shown === name) {
+      context.fillText(shown, left + 5, y + BAR_HEIGHT / 2 + 1, width - 8);
+    }
+  }
+
+  /**
+   * All links are drawn while there are few; the selected slice's always is.
+   * @param {Map<number, Anchor[]>} links
+   * @param {Row} row
+   * @param {Slice[]} slices
+   * @param {number} y
+   */
+  collectLinks(links, row, slices, y) {
+    const chosen = this.scene.selected?.link;
+    const few = slices.length <= MOST_LINKS ? slices.filter(({ link }) => link !== chosen) : [];
+    const own = chosen ? row.slices.filter(({ link }) => link === chosen) : [];
+    for (const slice of [...few, ...own.slice(0, MOST_LINKS)]) {
+      if (!slice.link) continue;
+      const isCall = row.role === "calls";
+      const x = clamp(this.x(slice.start), -100 * this.width, 100 * this.width);
+      const anchor = { slice, x, y: isCall ? y + BAR_HEIGHT : y };
+      const anchors = links.get(slice.link) ?? [];
+      if (isCall) links.set(slice.link, [anchor]);
+      else anchors.push(anchor);
+    }
+  }
+
+  /** @param {Anchor[]} anchors the call, then its GPU work */
+  paintLink([call, ...work]) {
+    const { context } = this;
+    const chosen = call.slice.link === this.scene.selected?.link;
+    context.strokeStyle = context.fillStyle = this.colour("--ink");
+    context.globalAlpha = chosen ? 1 : 0.35;
+    context.lineWidth = chosen ? 2 : 1;
+    for (const { x, y } of work) {
+      context.beginPath();
+      context.moveTo(call.x, call.y);
+      context.lineTo(x, y);
+      context.stroke();
+      context.fillRect(x - 2, y - 2, 4, 4);
+    }
+    context.globalAlpha = 1;
+  }
+}

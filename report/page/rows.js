@@ -1,0 +1,177 @@
+// From the page's data to rows of slices.
+
+const EVENT_SIZE = 7;
+const BAR_SIZE = 6;
+const MAX_ROWS_A_TRACK = 6;
+const MAX_PICTURE_LANES = 8;
+
+/**
+ * Spreads slices over rows so that none overlap; the last row takes whatever is left.
+ * @param {Slice[]} slices by start
+ * @param {number} most
+ */
+function stack(slices, most) {
+  /** @type {Slice[][]} */
+  const rows = [[]];
+  for (const slice of slices) {
+    const free = rows.find((row) => row.length === 0 || row[row.length - 1].end <= slice.start);
+    if (free) free.push(slice);
+    else if (rows.length < most) rows.push([slice]);
+    else rows[most - 1].push(slice);
+  }
+  return rows;
+}
+
+/**
+ * @param {TimelineData} timeline
+ * @returns {Row[]}
+ */
+export function timelineRows({ tracks, texts, kinds }) {
+  return tracks.flatMap(({ role, name, events, overview }) => {
+    /** @type {Slice[]} */
+    const slices = [];
+    for (let at = 0, start = 0; at < events.length; at += EVENT_SIZE) {
+      start += events[at];
+      slices.push({
+        start,
+        end: start + events[at + 1],
+        kind: kinds[events[at + 2]],
+        label: texts[events[at + 3]],
+        about: texts[events[at + 4]],
+        amount: events[at + 5],
+        link: events[at + 6],
+      });
+    }
+    return stack(slices, MAX_ROWS_A_TRACK).map((row, depth) =>
+      depth === 0 ? { role, name, slices: row, overview } : { role, name: "", slices: row },
+    );
+  });
+}
+
+/**
+ * The stretches of 0 to `length` that no bar covers.
+ * @param {Bar[]} bars by start
+ * @param {number} length
+ * @param {string} kind
+ * @returns {Slice[]}
+ */
+function gapsBetween(bars, length, kind) {
+  const gaps = [];
+  let covered = 0;
+  for (const { start, end } of [...bars, { start: length, end: length }]) {
+    if (start > covered) gaps.push({ start: covered, end: start, kind, label: "" });
+    covered = Math.max(covered, end);
+  }
+  return gaps;
+}
+
+/**
+ * @param {Slice} a
+ * @param {Slice} b
+ */
+export function byStart(a, b) {
+  return a.start - b.start;
+}
+
+/**
+ * A row for each lane; the last takes all the lanes that have none of their own.
+ * @param {Bar[]} bars
+ */
+function byLane(bars) {
+  const lanes = [...new Set(bars.map((bar) => bar.lane))].sort((a, b) => a - b);
+  return lanes.slice(0, MAX_PICTURE_LANES).map((lane, i) => {
+    const rest = i === MAX_PICTURE_LANES - 1 && lanes.length > MAX_PICTURE_LANES;
+    return {
+      suffix: lanes.length === 1 ? "" : ` ${lane}${rest ? " and on" : ""}`,
+      bars: bars.filter((bar) => bar.lane === lane || (rest && bar.lane > lane)),
+    };
+  });
+}
+
+/**
+ * @param {Picture} picture
+ * @returns {Bar[]}
+ */
+function unpackBars({ bars, kinds, labels }) {
+  return Array.from({ length: bars.length / BAR_SIZE }, (_, i) => {
+    const [start, length, kind, lane, label, blamed] = bars.slice(i * BAR_SIZE, (i + 1) * BAR_SIZE);
+    return {
+      start,
+      end: start + length,
+      kind: kinds[kind],
+      lane,
+      label: labels[label],
+      blamed: blamed > 0,
+    };
+  });
+}
+
+/**
+ * @param {Picture} picture
+ * @returns {Row[]}
+ */
+export function pictureRows(picture) {
+  const length = picture.drawn;
+  const sorted = unpackBars(picture)
+    .filter(({ start }) => start < length)
+    .sort(byStart);
+  const onHost = (/** @type {Bar} */ bar) => bar.kind === "call" || bar.kind === "wait";
+  const work = sorted.filter((bar) => !onHost(bar));
+  const idle = gapsBetween(work, length, "idle");
+  /** @type {Row[]} */
+  const threads = byLane(sorted.filter(onHost)).map((lane) => ({
+    role: "calls",
+    name: lane.suffix ? `Thread${lane.suffix}` : "CPU",
+    slices: [...lane.bars, ...gapsBetween(lane.bars, length, "host")].sort(byStart),
+  }));
+  /** @type {Row[]} */
+  const streams = byLane(work).map((lane) => ({
+    role: "stream",
+    name: lane.suffix ? `Stream${lane.suffix}` : "GPU",
+    slices: [...lane.bars, ...idle].sort(byStart),
+  }));
+  return [...threads, ...streams];
+}
+
+/**
+ * The index of the first slice that ends at or after `time`, or their count.
+ * @param {Slice[]} slices
+ * @param {number} time
+ */
+export function findSlice(slices, time) {
+  let [low, high] = [0, slices.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (slices[middle].end < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/**
+ * @param {Row} row
+ * @param {Span} span
+ */
+export function slicesWithin({ slices }, [start, end]) {
+  const first = findSlice(slices, start);
+  let last = first;
+  while (last < slices.length && slices[last].start <= end) last++;
+  return slices.slice(first, last);
+}
+
+/**
+ * @param {TimelineData} timeline
+ * @param {number} time
+ */
+export function hasDetail({ detail }, time) {
+  return detail.some(([start, end]) => start <= time && time <= end);
+}
+
+/** @param {Row[]} rows */
+export function kindsIn(rows) {
+  const kinds = new Set(rows.flatMap((row) => Object.keys(row.overview ?? {})));
+  for (const row of rows) {
+    for (const slice of row.slices) kinds.add(slice.kind);
+  }
+  return kinds;
+}

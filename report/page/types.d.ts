@@ -1,0 +1,290 @@
+// The data that report/page_*.c write, and the shapes that the scripts share. Times are nanoseconds.
+
+type Span = [start: number, end: number];
+
+interface Part {
+  label: string;
+  cause: string;
+  time: number;
+}
+
+interface Verdict {
+  kind: string;
+  text: string;
+  coverage: string | null;
+  scope: string;
+  ncu: string | null;
+  parts: Part[];
+}
+
+interface Bar {
+  start: number;
+  end: number;
+  kind: string;
+  lane: number;
+  label: string;
+  blamed: boolean;
+}
+
+interface Picture {
+  length: number;
+  /** Past this time there were too many bars to keep. */
+  drawn: number;
+  /** Six numbers each: start, length, kind, lane, label, blamed. */
+  bars: number[];
+  kinds: string[];
+  labels: string[];
+}
+
+interface Source {
+  first: number;
+  line: number;
+  text: string;
+  /** Saved after the recording began. */
+  newer: boolean;
+}
+
+interface Candidate {
+  rule: string;
+  title: string;
+  site: string | null;
+  why: string | null;
+  instance: Span;
+}
+
+interface Finding extends Candidate {
+  fix: string | null;
+  then: string | null;
+  ranks: string | null;
+  gain: string | null;
+  predicted: boolean;
+  ceiling: boolean;
+  wholeRun: boolean;
+  source: Source | null;
+  before: Picture | null;
+  after: Picture | null;
+}
+
+interface Iteration {
+  index: number;
+  start: number;
+  time: number;
+}
+
+interface Spike extends Iteration {
+  extra: number;
+  cause: string;
+  evidence: string | null;
+  site: string;
+}
+
+interface Histogram {
+  least: number;
+  most: number;
+  byRatio: boolean;
+  counts: number[];
+}
+
+interface Series {
+  warmUp: number;
+  typicalIndex: number;
+  typical: Span;
+  /** Each column is the longest of so many iterations. */
+  step: number;
+  columns: Iteration[];
+  histogram: Histogram;
+}
+
+interface Loop {
+  title: string;
+  slow: string | null;
+  worst: string | null;
+  paced: boolean;
+  iterations: number;
+  /** 0 for none. */
+  deadline: number;
+  p50: number;
+  p99: number;
+  p999: number;
+  max: number;
+  gpuTime: number;
+  series: Series | null;
+  spikeCount: number;
+  /** Worst first. */
+  spikes: Spike[];
+}
+
+interface IterationLine {
+  what: string;
+  site: string;
+  time: number;
+  typical: number;
+}
+
+interface Curve {
+  now: number;
+  last: number;
+  /** Pairs of a value and the occupancy from there on. */
+  steps: number[];
+}
+
+interface Occupancy {
+  share: number;
+  limiter: string;
+  blocksPerSm: number;
+  blocks: number;
+  /** The blocks that the GPU holds at once; 0 where not known. */
+  capacity: number;
+  filled: number;
+  threads: Curve;
+  registers: Curve;
+  shared: Curve;
+}
+
+interface Kernel {
+  name: string;
+  fullName: string | null;
+  launch: string | null;
+  count: number;
+  total: number;
+  longest: number;
+  share: number;
+  occupancy: Occupancy | null;
+}
+
+/** Time by kind: "busy", and the causes of idle time. */
+type Use = Record<string, number>;
+
+interface Device {
+  name: string | null;
+  uuid: string;
+  use: Use;
+}
+
+interface Process {
+  /** -1 outside a launcher. */
+  rank: number;
+  pid: number;
+  host: string | null;
+  verdict: string;
+  iteration: number;
+  waiting: number;
+  use: Use;
+}
+
+type Role = "ranges" | "calls" | "device" | "stream";
+
+interface Track {
+  role: Role;
+  name: string;
+  /** Seven numbers each: start after the previous start, length, kind, label, about, amount, link. */
+  events: number[];
+  /** For each kind, the per cent of each bucket that it covers. */
+  overview: Record<string, number[]>;
+}
+
+interface TimelineData {
+  process: string | null;
+  window: Span;
+  complete: boolean;
+  leftOut: number;
+  bucket: number;
+  detail: Span[];
+  tracks: Track[];
+  texts: string[];
+  kinds: string[];
+}
+
+interface ReportData {
+  command: "report";
+  generator: string;
+  subject: string | null;
+  verdict: Verdict;
+  notes: string[];
+  failedCalls: string[];
+  findings: Finding[];
+  noGain: Candidate[];
+  remarks: string | null;
+  loops: Loop[];
+  iteration: number;
+  iterationLines: IterationLine[];
+  kernelCount: number;
+  kernels: Kernel[];
+  devices: Device[];
+  processCount: number;
+  processes: Process[];
+  timeline: TimelineData | null;
+}
+
+interface Change {
+  fate: "went" | "stayed" | "came";
+  rule: string;
+  title: string;
+  site: string | null;
+  worth: string | null;
+  fix: string | null;
+}
+
+interface Pace {
+  time: number;
+  noise: number;
+}
+
+interface DiffData {
+  command: "diff";
+  generator: string;
+  subject: string | null;
+  outcome: "faster" | "slower" | "same";
+  headline: string;
+  basis: string;
+  predicted: string | null;
+  measured: string;
+  agreement: string | null;
+  paceBefore: Pace;
+  paceAfter: Pace;
+  before: Verdict;
+  after: Verdict;
+  figures: [name: string, before: string, after: string][];
+  changes: Change[];
+}
+
+/** Something drawn on a row. */
+interface Slice {
+  start: number;
+  end: number;
+  kind: string;
+  label: string;
+  about?: string;
+  /** The time that a call waited, or the bytes that an operation moved. */
+  amount?: number;
+  /** Shared by a call and its GPU work. */
+  link?: number;
+  blamed?: boolean;
+}
+
+interface Row {
+  role: Role;
+  name: string;
+  /** By start, and not overlapping. */
+  slices: Slice[];
+  overview?: Record<string, number[]>;
+}
+
+/** What a strip of rows shows at present. */
+interface Scene {
+  rows: Row[];
+  view: Span;
+  /** The time that the axis calls 0; no axis without it. */
+  zero?: number;
+  /** For rows with an overview. */
+  timeline?: TimelineData;
+  /** Shaded. */
+  mark?: Span;
+  /** The rest of the view is covered, and labelled. */
+  until?: { time: number; label: string };
+  selected?: Slice;
+  matches?: Set<Slice>;
+}
+
+/** Brings a span of the trace into view on the timeline. */
+type Reveal = (span: Span, label: string) => void;
