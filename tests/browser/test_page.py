@@ -1,0 +1,55 @@
+"""Makes the pages that page.test.js tries in headless Chromium."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import scenes
+from support.program import US
+
+
+def large():
+    """More events than a page keeps."""
+    program = scenes.frames()
+    main = program.main
+    for _ in range(35_000):
+        main.launch("tail", 5 * US)
+    return program
+
+
+def make_pages(gapscope):
+    Path("filter.cu").write_text("".join(f"line_{number}();\n" for number in range(1, 100)))
+    Path("<b>bold.cu").write_text(f"// {scenes.MARKUP}\n" * 100)
+    hostile = scenes.temp_buffer(kernel=scenes.MARKUP, file="<b>bold.cu", program="<i>app")
+    times = dict(start_ns=hostile.start, end_ns=hostile.main.now, thread=hostile.main.id)
+    hostile.add("ranges", kind="nvtx", name=hostile.string("<u>label</u>"), **times)
+    programs = dict(slow=scenes.temp_buffer(), fixed=scenes.temp_buffer(fixed=True))
+    programs.update(frames=scenes.frames(), hostile=hostile, large=large())
+    for name, program in programs.items():
+        program.write(f"{name}.gapscope")
+        options = ["--deadline=2ms", "--loop=nvtx:frame"] if name in ("frames", "large") else []
+        gapscope("report", *options, "-o", f"{name}.html", f"{name}.gapscope")
+    gapscope("diff", "-o", "diff.html", "slow.gapscope", "fixed.gapscope")
+    for rank in range(3):
+        scenes.temp_buffer(rank=rank, host=f"node{rank}", uuids=[f"G{rank}"]).write(f"rank{rank}")
+        gapscope("report", "-o", f"rank{rank}.json", f"rank{rank}")
+    gapscope("report", "-o", "job.html", "rank0.json", "rank1.json", "rank2.json")
+
+
+def test_pages_in_chromium(gapscope, source, tmp_path):
+    browser = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    if not browser or not shutil.which("node"):
+        pytest.skip("needs node, and chromium on PATH or named by CHROMIUM")
+    if not (source / "node_modules/playwright-core").exists():
+        pytest.skip("needs playwright-core: run npm ci")
+    make_pages(gapscope)
+    done = subprocess.run(
+        ["node", "--test-reporter=spec", source / "tests/browser/page.test.js"],
+        env={**os.environ, "CHROMIUM": browser, "PAGES": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr

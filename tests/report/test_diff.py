@@ -1,0 +1,62 @@
+import pytest
+from support import scenes
+from support.program import US, Program
+
+
+def test_the_gain_is_measured_beside_its_prediction(as_json, gapscope, slow, fixed):
+    diff = as_json("diff", slow, fixed)
+    assert (diff["outcome"], diff["basis"]) == ("faster", "iteration")
+    assert diff["before"]["traced_ns"] == pytest.approx(425 * US, rel=0.02)
+    # The fixed form's host runs ahead, in 154 us an iteration: the GPU's pace is what counts.
+    assert diff["after"]["traced_ns"] == pytest.approx(231 * US, rel=0.02)
+    assert diff["predicted"]["low"] < diff["measured"]["expected"] < diff["predicted"]["high"]
+    assert [finding["call"] for finding in diff["went"]] == ["cudaFree"]
+    assert diff["stayed"] == []
+    text = gapscope("diff", slow, fixed).stdout
+    assert text.startswith("1.8x faster: an iteration went from")
+    assert "agrees with the prediction" in text and "Findings that went" in text
+    assert max(map(len, text.splitlines())) <= 100
+
+
+def test_a_regression_shows_the_finding_that_came(as_json, slow, fixed):
+    diff = as_json("diff", fixed, slow)
+    assert (diff["outcome"], diff["predicted"]) == ("slower", None)
+    assert diff["came"][0]["site"]["line"] == 88
+
+
+def test_a_finding_stays_when_its_line_moves_and_the_run_is_shorter(as_json, slow):
+    scenes.temp_buffer(line=131, iterations=37, file="other/filter.cu", seed=1).write("moved")
+    diff = as_json("diff", slow, "moved")
+    assert (diff["outcome"], diff["went"], diff["came"]) == ("same", [], [])
+    pair = diff["stayed"][0]
+    assert (pair["before"]["site"]["line"], pair["after"]["site"]["line"]) == (88, 131)
+
+
+def steps(path, launches, kernel):
+    program = Program()
+    for _ in range(launches):
+        program.main.launch("step", kernel, at="main.cu:9 main")
+        program.main.sync(at="main.cu:10 main")
+    program.write(path)
+    return path
+
+
+@pytest.mark.parametrize("launches", [1, 20])
+def test_a_change_that_regroups_the_loop_is_judged_on_all_its_work(as_json, launches):
+    before = steps("before", 1000, 10 * US)
+    after = steps("after", launches, 10_000 * US // launches)
+    diff = as_json("diff", before, after)
+    assert (diff["basis"], diff["outcome"]) == ("work", "faster")
+    traced = diff["before"]["traced_ns"] / diff["after"]["traced_ns"]
+    assert traced == pytest.approx(1.9, rel=0.05)
+    assert diff["measured"]["expected"] < traced
+
+
+def test_a_json_report_can_stand_for_a_trace(gapscope, as_json, slow, fixed):
+    gapscope("report", "-o", "before.json", slow)
+    assert as_json("diff", "before.json", fixed)["went"] == as_json("diff", slow, fixed)["went"]
+
+
+def test_bad_input(gapscope, slow):
+    assert "absent" in gapscope("diff", slow, "absent", status=3).stderr
+    assert "perfetto" in gapscope("diff", "--format", "perfetto", slow, slow, status=2).stderr

@@ -1,0 +1,64 @@
+import json
+from collections import Counter, defaultdict
+from decimal import Decimal
+
+from support import scenes
+from support.program import MS, US
+
+
+def events_of(gapscope, *paths):
+    text = gapscope("report", "--format", "perfetto", *paths).stdout
+    return json.loads(text, parse_float=Decimal)["traceEvents"]
+
+
+def slices(events):
+    return [event for event in events if event["ph"] == "X"]
+
+
+def test_every_event_is_there_with_a_flow_from_call_to_kernel(gapscope, as_json, slow):
+    events = events_of(gapscope, slow)
+    counts = Counter(event["cat"] for event in slices(events))
+    report = as_json("report", slow)
+    assert (counts["call"], counts["kernel"]) == (601, 200)
+    assert counts["finding"] == len(report["findings"]) > 0
+
+    starting = {(event["tid"], event["ts"]): event["name"] for event in slices(events)}
+    flows = defaultdict(dict)
+    for event in events:
+        if event["ph"] in "sf":
+            flows[event["id"]][event["ph"]] = starting[event["tid"], event["ts"]]
+    assert list(flows.values()) == [{"s": "cudaLaunchKernel", "f": "blur"}] * 200
+
+    idle = sum(event["dur"] for event in slices(events) if event["cat"] == "idle")
+    (device,) = report["devices"]
+    assert idle * US == device["lead_ns"] + device["idle_ns"] + device["tail_ns"]
+
+
+def test_slices_that_cross_get_tracks_of_their_own(gapscope):
+    program = scenes.temp_buffer(iterations=10)
+    for name, start, end in ("outer", 0, 30), ("inner", 1, 9), ("crossing", 20, 40):
+        times = dict(start_ns=program.start + start * US, end_ns=program.start + end * US)
+        program.add("ranges", thread=1000, kind="nvtx", name=program.string(name), **times)
+    program.write("t.gapscope")
+    track = {event["name"]: event["tid"] for event in slices(events_of(gapscope, "t.gapscope"))}
+    assert track["outer"] == track["inner"] != track["crossing"]
+
+
+def test_ranks_share_one_clock_and_no_ids(gapscope):
+    first = scenes.temp_buffer(iterations=10, rank=1, host="b", uuids=["G1"])
+    second = scenes.temp_buffer(iterations=10, rank=0, host="a", start=first.start + 5 * MS)
+    first.write("1.gapscope")
+    second.write("0.gapscope")
+    events = events_of(gapscope, "0.gapscope", "1.gapscope")
+    groups = {e["args"]["name"]: e["pid"] for e in events if e["name"] == "process_name"}
+    starts = [
+        min(event["ts"] for event in slices(events) if event["pid"] == groups[f"rank {rank}: host"])
+        for rank in (0, 1)
+    ]
+    assert starts == [5000, 0]
+    assert len({event["id"] for event in events if event["ph"] == "s"}) == 20
+
+
+def test_a_json_report_has_no_events(gapscope, slow):
+    gapscope("report", "-o", "r.json", slow)
+    assert "Name the traces" in gapscope("report", "--format=perfetto", "r.json", status=3).stderr

@@ -1,0 +1,118 @@
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+from support import scenes
+from support.program import MS, US, Program
+
+TEMPLATE = (
+    "void at::native::vectorized_elementwise_kernel<4, at::native::CUDAFunctor_add<float>, "
+    "std::array<char*, 3ul> >(int, at::native::CUDAFunctor_add<float>, std::array<char*, 3ul>)"
+)
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def busy_gpu(kernel, **meta):
+    program = Program(**meta)
+    for _ in range(20):
+        program.main.launch(kernel, 5 * MS, at="main.cu:7 main")
+    program.main.sync()
+    return program
+
+
+def test_the_answer_comes_first_on_one_screen(gapscope, slow, as_json):
+    text = gapscope("report", slow).stdout
+    assert words(text).startswith(as_json("report", slow)["verdict"]["text"])
+    order = ["Each iteration", "\n1. ", "x faster (", "filter.cu:88 smooth() <- main.cu:41"]
+    order += ["   why ", "   fix ", "Main loop", "gapscope diff BEFORE AFTER"]
+    positions = [text.index(part) for part in order]
+    assert positions == sorted(positions)
+    assert len(text.splitlines()) <= 40
+
+
+@pytest.mark.parametrize("name", [TEMPLATE, "k" * 5000, "核" * 300, "a b " * 300], ids=len)
+def test_any_name_fits_100_columns(gapscope, name):
+    scenes.temp_buffer(kernel=name, file="f" * 300 + ".cu").write("t.gapscope")
+    text = gapscope("report", "--all", "--iteration", 9, "t.gapscope").stdout
+    assert max(len(line) + line.count("核") for line in text.splitlines()) <= 100
+
+
+def test_a_busy_gpu_gets_short_kernel_names_and_a_command_that_can_be_pasted(gapscope, as_json):
+    busy_gpu(TEMPLATE, program="/opt/" + "long/" * 30 + "my app").write("t.gapscope")
+    text = gapscope("report", "t.gapscope").stdout
+    assert re.search(r"vectorized_elementwise_kernel<CUDAFunctor_add> +100% +20 +5 ms", text)
+    assert "std::array" not in text
+    printed = re.search(r"^   ncu (.*\\\n)*.*", text, re.M)[0]
+
+    def arguments(command):
+        script = "ncu() { printf '%s\\n' \"$@\"; }\n" + command
+        return subprocess.run(["bash", "-c", script], capture_output=True, check=True).stdout
+
+    assert arguments(printed) == arguments(as_json("report", "t.gapscope")["verdict"]["ncu"])
+
+
+def test_a_name_cannot_steer_the_terminal(gapscope):
+    busy_gpu("evil\x1b[2J\rname").write("t.gapscope")
+    text = gapscope("report", "t.gapscope").stdout
+    assert "evil" in text and "\x1b" not in text
+
+
+@pytest.mark.parametrize("variables, coloured", [({}, True), ({"NO_COLOR": "1"}, False)])
+def test_colour_on_a_terminal(build, slow, variables, coloured):
+    ours, theirs = pty.openpty()
+    command = [build / "gapscope", "report", slow]
+    with subprocess.Popen(command, stdout=theirs, env={"TERM": "xterm", **variables}):
+        assert os.read(ours, 4096).startswith(b"\x1b[") == coloured
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_a_loop_shows_its_misses_and_the_time_of_the_worst(gapscope, frames):
+    text = words(gapscope("report", "--deadline", "2ms", frames, env={"TZ": "UTC"}).stdout)
+    assert re.search(r"latency p50 7\d\d us \| p99 \S+ \S+ \| p99.9 \S+ ms \| max 4.3\d? ms", text)
+    assert "2 of 200 missed the deadline of 2 ms" in text
+    assert re.search(r"iteration (60|140) took .* at 2023-11-14 22:13:2[01]\.\d{3} UTC", text)
+
+
+def test_an_iteration_beside_a_typical_one(gapscope, frames):
+    text = gapscope("report", "--iteration", 60, frames).stdout
+    table = text[text.index("Iteration 60 beside a typical one") :]
+    assert re.search(r"audio.cu:22 .* \+[34](\.\d+)? ms", table)
+
+
+def test_lost_records_and_failed_calls_are_told(gapscope):
+    program = scenes.temp_buffer()
+    program.main.malloc(1 << 40, result=2, at="main.cu:60 main")
+    start = program.start + 10 * MS
+    program.add("holes", start_ns=start, end_ns=start + 500 * US, reason="dropped", lost=1234)
+    program.write("t.gapscope")
+    text = words(gapscope("report", "t.gapscope").stdout)
+    assert "1,234 records were lost" in text and "No records were lost" not in text
+    assert re.search(r"failed cudaMalloc returned .*2\)?, at main.cu:60", text)
+
+
+def test_a_place_with_no_line_gets_the_flag_to_rebuild_with(gapscope, slow):
+    program = scenes.temp_buffer()
+    for symbol in program.rows["symbols"]:
+        symbol.update(file="", line=0)
+    program.write("t.gapscope")
+    text = words(gapscope("report", "t.gapscope").stdout)
+    assert "smooth() in app" in text and "rebuild app with -g" in text
+    assert "rebuild" not in gapscope("report", slow).stdout
+
+
+def test_ranks_get_a_table_which_all_completes(gapscope, tmp_path):
+    (tmp_path / "job").mkdir()
+    for rank in range(10):
+        program = scenes.temp_buffer(iterations=20, rank=rank, pid=100 + rank, uuids=[f"G{rank}"])
+        program.write(f"job/{rank}.gapscope")
+
+    def rows(*options):
+        return len(re.findall(r"^ +\d+  node +10\d ", gapscope("report", *options).stdout, re.M))
+
+    assert (rows("job"), rows("--all", "job")) == (8, 10)
