@@ -128,6 +128,7 @@ static const gs_field speedup_fields[] = {
     REAL("high", high),
     CHOICE("scope", whole_window, scope_label),
     BOOL("ceiling", ceiling),
+    BOOL("follows", follows),
     INTEGER("before_ns", before),
     INTEGER("after_ns", after),
 };
@@ -337,6 +338,7 @@ static const gs_field process_fields[] = {
     WIDE("pid", pid),
     TEXT("host", host),
     TEXT("program", program),
+    WIDE("origin_ns", origin),
     ENUM("verdict", verdict, verdict_label),
     OPTIONAL("iteration_ns", iteration, 0),
     INTEGER("busy_ns", busy),

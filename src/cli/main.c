@@ -12,8 +12,8 @@ static const gs_command *const commands[] = {
     // &gs_run_command,
     &gs_record_command,
 
-    // &gs_report_command,
-    // &gs_diff_command,
+    &gs_report_command,
+    &gs_diff_command,
 
     // &gs_check_command,
 
