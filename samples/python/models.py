@@ -16,11 +16,12 @@ class Trainer:
 
     def __init__(self, width: int, layers: int) -> None:
         self.model = perceptron(width, layers)
-        self.optimizer = torch.optim.SGD(self.model.parameters(), lr=0.01)
 
     def step(self, batch: torch.Tensor) -> torch.Tensor:
-        self.optimizer.zero_grad()
+        self.model.zero_grad()
         loss = torch.nn.functional.mse_loss(self.model(batch), batch)
         loss.backward()
-        self.optimizer.step()
+        with torch.no_grad():
+            for weights in self.model.parameters():
+                weights.add_(weights.grad, alpha=-0.01)
         return loss.detach()

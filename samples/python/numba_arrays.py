@@ -10,6 +10,9 @@ from sample import Sample, main
 BLOCK = 256
 BLOCKS = 8192
 
+# NumPy 2.5 dropped this alias, and releases of numba-cuda from before then still look it up.
+vars(numpy).setdefault("row_stack", numpy.vstack)
+
 
 @cuda.jit
 def advance(cells: numpy.ndarray, rounds: int) -> None:
