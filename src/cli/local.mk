@@ -10,3 +10,5 @@ gapscope_SOURCES += src/cli/ctl.c
 gapscope_SOURCES += src/cli/doctor.c
 gapscope_SOURCES += src/cli/report.c src/cli/report.h src/cli/diff.c
 gapscope_SOURCES += src/cli/output.c src/cli/output.h src/cli/selection.c src/cli/selection.h
+gapscope_SOURCES += src/cli/check.c
+gapscope_SOURCES += src/cli/run.c
