@@ -2,6 +2,7 @@
 
 #include "rules/jitter_evidence.h"
 #include "rules/jitter_findings.h"
+#include "util/radix.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -18,6 +19,7 @@ static gs_values steady_values(const gs_loop *loop, size_t offset)
     for (size_t i = 0; i < count; i++)
         values.at[i] =
             *(const int64_t *)((const char *)&loop->iterations.at[loop->warm_up + i] + offset);
+    gs_values_sort(&values);
     return values;
 }
 

@@ -1,0 +1,72 @@
+"""A wait for the next frame or request is pacing; a fixed pause that starves the GPU is not."""
+
+import pytest
+from support.program import MS, US, Program
+
+from .host import Host
+
+
+def run(pause, frames=200, kernel=lambda dice: 200 * US, states=True):
+    program = Program(noise=0.02)
+    main, dice = program.main, program.random
+    host = Host(main)
+    for frame in range(frames):
+        main.launch("filter", kernel(dice))
+        host.sync()
+        pause(host, program.start + (frame + 1) * MS - main.now, dice)
+    if not states:
+        program.rows["thread_states"].clear()
+    return program
+
+
+def uneven(dice):
+    return dice.randint(100 * US, 600 * US)
+
+
+def sleep_until_due(host, left, dice):
+    host.sleep(left + dice.randint(0, 4 * US))
+
+
+def sleep_until_tick(host, left, dice):
+    sleep_until_due(host, left % MS, dice)
+
+
+def spiky(dice):
+    return 2700 * US if dice.random() < 0.07 else 200 * US
+
+
+PACED = {
+    "steady work on a clock": dict(pause=sleep_until_due),
+    "few uneven frames": dict(pause=sleep_until_due, frames=12, kernel=uneven),
+    "few steady frames": dict(pause=sleep_until_due, frames=30),
+    "frames skipped": dict(pause=sleep_until_tick, kernel=spiky, frames=400, states=False),
+    "no thread state": dict(pause=sleep_until_due, states=False),
+    "spinning until due": dict(pause=lambda host, left, dice: host.spend(left)),
+    "long fixed sleep": dict(pause=lambda host, left, dice: host.sleep(10700 * US), frames=20),
+    "requests": dict(pause=lambda host, left, dice: host.sleep(int(dice.expovariate(0.3 / MS)))),
+}
+FREE = {
+    "fixed host work": dict(pause=lambda host, left, dice: host.spend(800 * US)),
+    "long host work": dict(pause=lambda host, left, dice: host.spend(30 * MS)),
+    "uneven host work": dict(pause=lambda host, left, dice: host.spend(uneven(dice))),
+    "fixed sleep": dict(pause=lambda host, left, dice: host.sleep(MS + dice.randint(0, 9 * US))),
+    "fixed sleep, uneven work": dict(pause=lambda host, left, dice: host.sleep(MS), kernel=uneven),
+    "no pause": dict(pause=lambda host, left, dice: None),
+}
+
+
+@pytest.mark.parametrize("case", PACED)
+def test_paced(analyse, case):
+    (loop,) = analyse(run(**PACED[case]))["loops"]
+    assert loop["paced"] and loop["p50_ns"] < 700 * US
+
+
+@pytest.mark.parametrize("case", FREE)
+def test_free_running(analyse, case):
+    (loop,) = analyse(run(**FREE[case]))["loops"]
+    assert not loop["paced"]
+
+
+def test_deadline_makes_a_sleep_the_wait_for_the_next_frame(analyse):
+    (loop,) = analyse(run(**FREE["fixed sleep"]), "--deadline", "1ms")["loops"]
+    assert loop["paced"] and loop["deadline_misses"] == 0
