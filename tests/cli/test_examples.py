@@ -56,10 +56,13 @@ def examples(language):
 
 
 def write_pytorch_trace(path):
-    launch = {"ph": "X", "cat": "cuda_runtime", "name": "cudaLaunchKernel", "ts": 10, "dur": 4}
-    kernel = {"ph": "X", "cat": "kernel", "name": "blur", "ts": 20, "dur": 100}
-    arguments = {"correlation": 1, "device": 0, "stream": 7}
-    events = [{**event, "pid": 1, "tid": 1, "args": arguments} for event in (launch, kernel)]
+    """Ten seconds, with a kernel every 100 ms."""
+    events = []
+    for step in range(1, 101):
+        common = {"ph": "X", "pid": 1, "tid": 1, "ts": step * 100_000}
+        common["args"] = {"correlation": step, "device": 0, "stream": 7}
+        events.append({**common, "cat": "cuda_runtime", "name": "cudaLaunchKernel", "dur": 4})
+        events.append({**common, "cat": "kernel", "name": "blur", "dur": 900})
     text = json.dumps({"traceEvents": events}).encode()
     Path(path).write_bytes(gzip.compress(text) if path.endswith(".gz") else text)
 

@@ -88,7 +88,7 @@ def test_a_program_that_cannot_start(gapscope, program, status, message):
         (["--cupti", "/no/libcupti.so"], "gapscope doctor"),
         (["--config", "absent.yaml"], "cannot read the configuration"),
         (["--format", "pdf"], "pdf"),
-        (["--report", "/proc/report.html"], "/proc/report.html"),
+        (["--report", "absent/report.html"], "absent/report.html"),
     ],
 )
 def test_our_own_failure_comes_before_the_program(gapscope, options, message):

@@ -17,7 +17,7 @@ def smoothing(fixed=False, iterations=50, kernel_time=200 * US, **meta):
     """A loop whose slow form allocates and frees a buffer in each iteration."""
     program = Program(**meta)
     main = program.main
-    with main.frame("main.cu:41 main"):
+    with main.frame("main.cu:41 main"), main.range("solve"):
         for _ in range(iterations):
             with main.range("frame"):
                 if not fixed:
