@@ -4,6 +4,8 @@ include tests/loops/local.mk
 include tests/python/local.mk
 include tests/calibrate/local.mk
 include tests/gpu/local.mk
+include tests/imports/local.mk
+include tests/fuzz/local.mk
 
 EXTRA_DIST += tests/conftest.py
 EXTRA_DIST += pytest.ini

@@ -40,6 +40,12 @@ static inline void gs_program_meta(gs_program *program, const char *key, int64_t
     GS_PROGRAM_ADD(program, META, meta, key, text);
 }
 
+static inline void gs_program_device(gs_program *program, const char *uuid)
+{
+    GS_PROGRAM_ADD(program, DEVICES, device, 0, uuid, "NVIDIA H100 80GB HBM3", 9, 0, 132, 64, 32,
+                   65536, 65536, 233472, 232448, 3, INT64_C(80) << 30);
+}
+
 /* With no sink, the rows go to a builder of its own. */
 static inline gs_program gs_program_begin(gs_sink *sink)
 {
@@ -51,8 +57,7 @@ static inline gs_program gs_program_begin(gs_sink *sink)
     GS_PROGRAM_ADD(&program, META, meta, "producer", "gapscope");
     gs_program_meta(&program, "start_ns", program.now);
     gs_program_meta(&program, "complete", 1);
-    GS_PROGRAM_ADD(&program, DEVICES, device, 0, "GPU-0000", "NVIDIA H100 80GB HBM3", 9, 0, 132, 64,
-                   32, 65536, 65536, 233472, 232448, 3, INT64_C(80) << 30);
+    gs_program_device(&program, "GPU-0000");
     GS_PROGRAM_ADD(&program, MODULES, module, 1, "/opt/app", "");
     for (int64_t stream = 1; stream < GS_PROGRAM_STREAMS; stream++)
         GS_PROGRAM_ADD(&program, STREAMS, stream, .context = 1, .stream = stream,

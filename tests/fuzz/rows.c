@@ -1,0 +1,229 @@
+/* Mutated files mostly exercise SQLite, so this target goes straight to the rows. The input is a
+ * loop's body for a simulated program, then edits that damage the rows on their way. */
+#include "report/advice.h"
+#include "rules/straggler.h"
+#include "tests/fuzz/outputs.h"
+#include "tests/support/program.h"
+#include "trace/schema.h"
+
+#include <string.h>
+
+enum {
+    HEADER_BYTES = 3, /* iterations, options, steps */
+    EDIT_BYTES = 5,   /* table, period, phase, column, change */
+    MAX_EDITS = 16,
+};
+
+typedef struct {
+    gs_sink sink;
+    gs_sink *next;
+    const uint8_t *edits;
+    size_t edit_count;
+    unsigned seen[GS_TABLE_COUNT];
+} vandal;
+
+static int64_t changed(int64_t value, uint8_t change)
+{
+    static const int64_t extremes[] = {0, -1, INT64_MAX, INT64_MIN, UINT32_MAX, GS_TIME_LIMIT};
+    uint64_t step = UINT64_C(1) << change % 48;
+    switch (change / 48) {
+    case 0:
+    case 1:
+        return (int64_t)((uint64_t)value + step);
+    case 2:
+        return (int64_t)((uint64_t)value - step);
+    case 3:
+        return change % 12;
+    default:
+        return extremes[change % GS_COUNT(extremes)];
+    }
+}
+
+static int damage(gs_sink *sink, gs_table table, const void *row)
+{
+    vandal *self = (vandal *)sink;
+    const gs_table_schema *schema = gs_schema_table(table);
+    int64_t copy[GS_MAX_ROW_SIZE / sizeof(int64_t)];
+    memcpy(copy, row, schema->row_size);
+    unsigned number = self->seen[table]++;
+    for (size_t i = 0; i < self->edit_count; i++) {
+        const uint8_t *edit = self->edits + i * EDIT_BYTES;
+        size_t column = edit[3] % (schema->column_count + 1);
+        if (edit[0] % GS_TABLE_COUNT != table ||
+            number % (edit[1] + 1U) != edit[2] % (edit[1] + 1U))
+            continue;
+        if (column == schema->column_count)
+            return 0;
+        if (schema->columns[column].type != GS_COLUMN_TEXT)
+            copy[column] = changed(copy[column], edit[4]);
+    }
+    return self->next->add(self->next, table, copy);
+}
+
+static void link_call(gs_program *program, uint8_t value)
+{
+    static const char *const names[] = {"cudaEventRecord", "cudaStreamWaitEvent",
+                                        "cudaEventSynchronize", "cudaStreamSynchronize",
+                                        "cudaStreamQuery"};
+    size_t kind = value % GS_COUNT(names);
+    int64_t until = kind >= GS_LINK_EVENT_SYNC ? program->ready[program->stream] : 0;
+    int64_t id = gs_program_call(program, names[kind], GS_US, until);
+    GS_PROGRAM_ADD(program, LINKS, link, id, gs_min((int64_t)kind, GS_LINK_STREAM_SYNC), 1,
+                   program->stream, 1 + value / 128);
+}
+
+static void other_call(gs_program *program, uint8_t value, int64_t ns)
+{
+    static const char *const names[] = {"cudaMalloc",       "cudaFree",         "cudaMallocManaged",
+                                        "cuModuleLoad",     "cudaStreamCreate", "cudaMemGetInfo",
+                                        "cudaLaunchKernel", "cuCtxCreate"};
+    int64_t id = gs_program_call(program, names[value % GS_COUNT(names)], ns,
+                                 value & 8 ? gs_program_ready(program) : 0);
+    GS_PROGRAM_ADD(program, ALLOCATIONS, allocation, id, value & 1, GS_MEMORY_DEVICE, 0, ns);
+}
+
+static void annotate(gs_program *program, uint8_t value, int64_t ns)
+{
+    int64_t now = program->now;
+    int64_t ran = now - GS_PROGRAM_START;
+    int64_t kind = value / 8 % 12;
+    switch (value % 8) {
+    case 0:
+        GS_PROGRAM_ADD(program, RANGES, range, now, now + ns, program->thread, kind % 2,
+                       gs_program_string(program, kind < 6 ? "step" : "ProfilerStep#1"));
+        break;
+    case 1:
+        GS_PROGRAM_ADD(program, DELAYS, delay, now, now + ns, program->thread, kind);
+        break;
+    case 2:
+        GS_PROGRAM_ADD(program, HOLES, hole, now, now + ns, kind, 1);
+        break;
+    case 3:
+        GS_PROGRAM_ADD(program, MIGRATIONS, migration, now, now + ns, 0, kind % 4, 4096, 0);
+        break;
+    case 4:
+        GS_PROGRAM_ADD(program, THREAD_STATES, thread_state, now, program->thread, ran / (kind + 1),
+                       0, ran / 4, ran / GS_MS, ran / GS_MS, ran / GS_US, 0);
+        break;
+    case 5:
+        GS_PROGRAM_ADD(program, SUBMISSIONS, submission, program->correlation, now, now + ns);
+        break;
+    case 6:
+        GS_PROGRAM_ADD(program, THROTTLES, throttle, now, ran / GS_MS, ran / 2);
+        GS_PROGRAM_ADD(program, HOST_SAMPLES, host_sample, now, program->thread, program->stack);
+        break;
+    default:
+        GS_PROGRAM_ADD(program, GPU_CLOCKS, gpu_clock, now, 0, 1 + ran % 2000, 2000, kind);
+    }
+}
+
+static void take_step(gs_program *program, uint8_t action, uint8_t value)
+{
+    static const char *const kernels[] = {"blur", "sharpen<float>", "ncclDevKernel_AllReduce"};
+    int64_t ns = GS_US << action / 16;
+    switch (action % 16) {
+    case 0:
+        program->now += ns;
+        break;
+    case 1:
+        gs_program_sync(program);
+        break;
+    case 2:
+        gs_program_copy(program, value % 2 ? GS_MEMORY_PAGEABLE : GS_MEMORY_PINNED, ns);
+        break;
+    case 3:
+    case 4:
+        link_call(program, value);
+        break;
+    case 5:
+    case 6:
+        other_call(program, value, ns);
+        break;
+    case 7:
+    case 8:
+        annotate(program, value, ns);
+        break;
+    case 9:
+        program->stream = 1 + value % (GS_PROGRAM_STREAMS - 1);
+        break;
+    case 10:
+        program->thread = 1000 + value % 3;
+        program->now -= value & 4 ? ns : 0;
+        break;
+    case 11:
+        program->stack = value % (program->frames + 1);
+        break;
+    default:
+        gs_program_launch(program, kernels[value % GS_COUNT(kernels)], ns);
+    }
+}
+
+static gs_trace *make_trace(const uint8_t *data, size_t size)
+{
+    const uint8_t *steps = data + HEADER_BYTES;
+    size_t step_count = (size_t)gs_min(data[2] % 32, (int64_t)(size - HEADER_BYTES) / 2);
+    size_t edit_count = (size - HEADER_BYTES - 2 * step_count) / EDIT_BYTES;
+    gs_builder *builder = gs_builder_new();
+    vandal rows = {{damage},
+                   gs_builder_sink(builder),
+                   steps + 2 * step_count,
+                   (size_t)gs_min((int64_t)edit_count, MAX_EDITS),
+                   {0}};
+    gs_program program = gs_program_begin(&rows.sink);
+    gs_program_meta(&program, "light", (data[1] & 0xf) == 0xf);
+    for (int64_t line = 1; line < 6; line++)
+        gs_program_frame(&program, line / 2, "step", "main.cu", line);
+    for (int iteration = 0; iteration <= data[0] % 32; iteration++)
+        for (size_t i = 0; i < step_count; i++)
+            take_step(&program, steps[2 * i], steps[2 * i + 1]);
+    gs_program_end(&program);
+    gs_error error;
+    return gs_builder_finish(builder, &error);
+}
+
+static gs_settings choose_settings(uint8_t options)
+{
+    gs_settings settings = GS_SETTINGS_DEFAULT;
+    settings.pictures = true;
+    settings.deadline = options & 0x10 ? GS_MS : 0;
+    settings.range = (options & 0xe0) == 0x20 ? "step" : NULL;
+    settings.loop = (options & 0xe0) == 0x40 ? "kernel:blur" : NULL;
+    settings.from = (options & 0xe0) == 0x60 ? GS_MS : -1;
+    settings.to = (options & 0xe1) == 0x61 ? 5 * GS_MS : -1;
+    settings.iteration = (options & 0xe0) == 0x80 ? 2 : -1;
+    return settings;
+}
+
+static void add_straggler(gs_analysis *analysis, const gs_model *model)
+{
+    gs_process_summary process = {0};
+    gs_parties parties = {0};
+    gs_parties_add(&parties, model, &process, &analysis->arena);
+    gs_straggler_find(analysis, &parties);
+    GS_EACH(party, parties)
+        gs_party_free(party);
+    free(parties.at);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    gs_trace *trace = size < HEADER_BYTES ? NULL : make_trace(data, size);
+    if (trace && (trace->calls.count || trace->ops.count)) {
+        gs_settings settings = choose_settings(data[1]);
+        gs_error error;
+        gs_model model;
+        gs_analysis analysis = {0};
+        if (gs_model_build(&model, trace, &settings, NULL, &error) == 0 &&
+            gs_analyze(&analysis, &model, &error) == 0) {
+            add_straggler(&analysis, &model);
+            gs_advice_word(&analysis);
+            GS_EACH(device, analysis.devices)
+                gs_fuzz_check_account(&device->account);
+            gs_fuzz_show(&analysis);
+        }
+        gs_analysis_free(&analysis);
+        gs_model_free(&model);
+    }
+    gs_trace_free(trace);
+    return 0;
+}

@@ -1,0 +1,83 @@
+"""Several processes give one report."""
+
+import os
+import pty
+import subprocess
+
+from support.program import MS, US, Program
+from support.workloads import pipeline, report, write_job
+
+
+def ranks(count):
+    return [pipeline(rank=n, pid=100 + n, uuids=[f"GPU-{n}"], seed=n) for n in range(count)]
+
+
+def test_one_cause_in_all_ranks_is_one_finding(gapscope, tmp_path):
+    folder = write_job(ranks(12), tmp_path / "job")
+    merged, alone = report(gapscope, folder), report(gapscope, folder / "node.100.gapscope")
+    assert [f["rule"] for f in merged["findings"]] == [f["rule"] for f in alone["findings"]]
+    assert merged["findings"][0]["ranks"] == list(range(12))
+    assert merged["findings"][0]["count"] == 12 * alone["findings"][0]["count"]
+    assert merged["counts"]["kernels"] == 12 * 20
+    assert [process["rank"] for process in merged["processes"]] == list(range(12))
+    assert len(merged["devices"]) == 12
+
+
+def test_reports_of_nodes_merge_as_their_traces_do(gapscope, tmp_path):
+    programs = ranks(4)
+    nodes = [write_job(programs[n : n + 2], tmp_path / f"node{n}") for n in (0, 2)]
+    for node in nodes:
+        gapscope("report", "--format", "json", "-o", f"{node.name}.json", node)
+    direct, merged = report(gapscope, *nodes), report(gapscope, "node0.json", "node2.json")
+    for key in ("counts", "devices", "processes", "findings"):
+        assert merged[key] == direct[key]
+    assert "finished report" in gapscope("report", "--range", "step", "node0.json", status=2).stderr
+
+
+def test_other_files_in_the_folder_change_nothing(gapscope, tmp_path):
+    folder = write_job(ranks(2), tmp_path / "job")
+    expected = report(gapscope, folder)
+    gapscope("report", "--format", "json", "-o", folder / "report.json", folder)
+    gapscope("report", "--format", "perfetto", "-o", folder / "timeline.json", folder)
+    (folder / "notes.txt").write_text("first try")
+    Program(pid=7).write(folder / "no-cuda.gapscope")
+    assert report(gapscope, folder, folder / "node.100.gapscope") == expected
+
+
+def test_a_damaged_rank_is_skipped_aloud(gapscope, tmp_path):
+    folder = write_job(ranks(3), tmp_path / "job")
+    os.truncate(folder / "node.101.gapscope", 5000)
+    result = report(gapscope, folder)
+    assert [process["rank"] for process in result["processes"]] == [0, 2]
+    assert "node.101.gapscope is truncated" in result["notes"][0]
+    gapscope("report", *folder.iterdir(), status=3)
+
+
+def test_two_processes_on_one_gpu_are_seen_together(gapscope, tmp_path):
+    first, second = Program(pid=100), Program(pid=200)
+    for _ in range(20):
+        long = first.main.launch("long", 2 * MS)
+        first.main.sync()
+        first.main.work(300 * US)
+        second.legacy[0].ready = long["end_ns"]
+        second.main.launch("short", 100 * US)
+        second.main.sync()
+    result = report(gapscope, write_job([first, second], tmp_path / "job"))
+    ops = first.rows["gpu_ops"] + second.rows["gpu_ops"]
+    (device,) = result["devices"]
+    assert device["busy_ns"] == 20 * 2100 * US
+    assert device["busy_ns"] + device["idle_ns"] == ops[-1]["end_ns"] - ops[0]["start_ns"]
+    assert sum(device["idle_by_cause"].values()) == device["idle_ns"]
+    assert device["idle_by_cause"]["host-code"] > 0.9 * device["idle_ns"]
+    waiting = result["processes"][1]
+    assert waiting["idle_by_cause"]["other-process"] > 0.85 * waiting["idle_ns"]
+
+
+def test_a_terminal_changes_no_result(gapscope, build, tmp_path):
+    folder = write_job(ranks(3), tmp_path / "job")
+    controller, terminal = pty.openpty()
+    command = [build / "gapscope", "report", folder]
+    shown = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, text=True).stdout
+    os.close(controller)
+    os.close(terminal)
+    assert shown == gapscope("report", folder).stdout

@@ -1,0 +1,112 @@
+"""The rank that others wait for is named from their waiting, and none is invented."""
+
+from pathlib import Path
+
+import pytest
+
+from support.program import MS, SECOND, US, Program
+from support.workloads import (
+    ALL_REDUCE,
+    barrier_job,
+    collective_job,
+    report,
+    shift_clock,
+    write_job,
+)
+
+
+def one_slow(rank, step=0):
+    return (3 if rank == 2 else 1) * MS
+
+
+@pytest.fixture
+def analyse(gapscope, tmp_path):
+    return lambda programs: report(gapscope, write_job(programs, tmp_path / "job"))
+
+
+def stragglers(result):
+    return [finding for finding in result["findings"] if finding["rule"] == "straggler"]
+
+
+def assert_names_rank_2(result):
+    first = result["findings"][0]
+    assert (first["rule"], first["ranks"]) == ("straggler", [2])
+    assert "rank 2" in first["title"]
+    waiting = [process["waiting_ns"] for process in result["processes"]]
+    assert waiting.pop(2) < MS
+    assert waiting == pytest.approx([30 * 2 * MS] * len(waiting), rel=0.15)
+    return first
+
+
+def test_spinning_in_nccl_is_waiting(analyse):
+    first = assert_names_rank_2(analyse(collective_job(one_slow)))
+    assert first["speedup"]["expected"] == pytest.approx(3.06 / 1.06, rel=0.05)
+    assert "share the work evenly" in first["fix"]
+
+
+def test_hosts_clocks_need_not_agree(analyse):
+    programs = collective_job(one_slow, hosts=4)
+    for program, error in zip(programs, [0, 7 * MS, -40 * MS, 3 * SECOND]):
+        shift_clock(program, error)
+    assert_names_rank_2(analyse(programs))
+
+
+def test_traces_cut_at_different_collectives(analyse):
+    def work(rank, step):
+        return one_slow(rank) + step * step % 7 * 300 * US
+
+    programs = collective_job(work, hosts=4, steps=33)
+    del programs[0].rows["gpu_ops"][:4], programs[0].rows["api_calls"][:6]
+    shift_clock(programs[0], 9 * MS)
+    assert_names_rank_2(analyse(programs))
+
+
+def test_a_last_rank_that_changes_is_not_blamed(analyse):
+    result = analyse(collective_job(lambda rank, step: (3 if rank == step % 4 else 1) * MS))
+    (finding,) = stragglers(result)
+    assert "changes from step to step" in finding["why"]
+    assert (finding["ranks"], finding["speedup"]) == ([], None)
+
+
+def test_even_ranks_have_no_straggler(analyse):
+    assert not stragglers(analyse(collective_job(lambda rank, step: MS)))
+
+
+def test_the_gpus_of_one_process(analyse):
+    program = Program(uuids=["GPU-a", "GPU-b", "GPU-c"])
+    for _ in range(30):
+        for device, stream in enumerate(program.legacy):
+            program.main.launch("forward", one_slow(device), stream)
+        collectives = [program.main.launch(ALL_REDUCE, 50 * US, s) for s in program.legacy]
+        for row, stream in zip(collectives, program.legacy):
+            row["end_ns"] = stream.ready = collectives[2]["end_ns"]
+        program.main.sync(device=2)
+    (finding,) = stragglers(analyse([program]))
+    assert "GPU 2" in finding["title"]
+
+
+@pytest.mark.parametrize("hosts", [1, 4])
+def test_waiting_in_host_code_for_more_gpu_work(analyse, hosts):
+    result = analyse(barrier_job(one_slow, hosts=hosts))
+    assert_names_rank_2(result)
+    assert "idle-gap" not in [finding["rule"] for finding in result["findings"]]
+
+
+@pytest.mark.parametrize("hosts", [1, 4])
+def test_waiting_in_host_code_for_more_host_work(analyse, hosts):
+    first = assert_names_rank_2(analyse(barrier_job(lambda rank: 200 * US, one_slow, hosts=hosts)))
+    assert "the delay is on its host" in first["fix"]
+
+
+@pytest.mark.parametrize("hosts", [1, 4])
+def test_ranks_that_wait_for_a_timer_have_no_straggler(analyse, hosts):
+    assert not stragglers(analyse(barrier_job(one_slow, hosts=hosts, period=10 * MS)))
+
+
+@pytest.mark.parametrize("job", [collective_job, barrier_job])
+def test_a_straggler_across_reports_of_nodes(gapscope, tmp_path, job):
+    Path("reports").mkdir()
+    for rank, program in enumerate(job(one_slow, hosts=4)):
+        trace = program.write(f"{rank}.gapscope")
+        gapscope("report", "--format", "json", "-o", f"reports/{rank}.json", trace)
+    assert_names_rank_2(report(gapscope, "reports"))
