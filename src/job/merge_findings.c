@@ -1,8 +1,8 @@
 /* One finding for each cause, however many processes have it. */
 #include "job/merge.h"
 #include "model/place.h"
+#include "rules/finding.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -131,16 +131,6 @@ static void excuse(gs_finding *finding, gs_merge *merge)
     finding->saved = 0;
 }
 
-static bool is_suppressed(const gs_finding *finding, const gs_settings *settings)
-{
-    const char *function = finding->site.place.function;
-    GS_EACH(entry, settings->suppressions)
-        if ((!entry->rule || fnmatch(entry->rule, finding->rule, 0) == 0) &&
-            (!entry->function || (function && fnmatch(entry->function, function, 0) == 0)))
-            return true;
-    return false;
-}
-
 /* No fix of the straggler's alone gains more than its arriving with the others would. */
 static void cap(gs_finding *finding, const gs_finding *straggler)
 {
@@ -180,7 +170,7 @@ static void place(gs_merge *merge, cause *one)
 static void add_straggler(gs_merge *merge, const gs_settings *settings)
 {
     GS_EACH(own, merge->own.findings) {
-        if (is_suppressed(own, settings)) {
+        if (gs_finding_is_suppressed(settings, own->rule, &own->site)) {
             merge->result.suppressed++;
             continue;
         }

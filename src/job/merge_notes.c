@@ -1,7 +1,7 @@
 /* What the reader must know: each kind of note once, with the processes that it is about. */
 #include "job/merge.h"
+#include "rules/finding.h"
 #include "util/text.h"
-#include "util/units.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -90,7 +90,7 @@ static void note_skipped(gs_merge *merge, const gs_member *members, size_t count
         if (member->state == GS_MEMBER_FAILED && !member->inactive && skipped++ == 0)
             gs_facts_add(&facts, &merge->own.arena, "reason", "%s", member->error.message);
     if (skipped > 1)
-        gs_facts_add(&facts, &merge->own.arena, "more", "%s", gs_count_text(skipped - 1).text);
+        gs_facts_count(&facts, &merge->own.arena, "more", skipped - 1);
     if (skipped)
         add_text(merge, gs_merge_word(merge, "job.skipped", facts));
 }
@@ -109,7 +109,7 @@ static void note_scope(gs_merge *merge)
                          : gs_process_label(arena, process));
         add_text(merge, gs_merge_word(merge, "job.quoted", facts));
     } else if (merge->parties.count == 1 && collectives >= NOTABLE_COLLECTIVES) {
-        gs_facts_add(&facts, arena, "share", "%s", gs_percent_text(collectives).text);
+        gs_facts_percent(&facts, arena, "share", collectives);
         add_text(merge, gs_merge_word(merge, "job.collectives", facts));
     }
 }

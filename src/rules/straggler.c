@@ -1,6 +1,6 @@
 #include "rules/straggler.h"
 
-#include "util/units.h"
+#include "rules/finding.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -74,8 +74,8 @@ static void blame(gs_finding *finding, gs_arena *arena, const gs_parties *partie
     double others = others_work(parties, latest);
     bool more_gpu_work = own - others > gs_share(arrivals->lateness, length_of(latest)) / 2;
     gs_facts *facts = &finding->facts;
-    gs_facts_add(facts, arena, "own_work", "%s", gs_percent_text(own).text);
-    gs_facts_add(facts, arena, "others_work", "%s", gs_percent_text(others).text);
+    gs_facts_percent(facts, arena, "own_work", own);
+    gs_facts_percent(facts, arena, "others_work", others);
     if (latest->process->host && latest->device < 0)
         gs_facts_add(facts, arena, "host", "%s", latest->process->host);
     finding->title.key = "straggler.title";
@@ -105,12 +105,10 @@ static gs_finding describe(gs_arena *arena, const gs_parties *parties, const gs_
     };
     gs_facts *facts = &finding.facts;
     gs_facts_add(facts, arena, "who", "%s", party_label(arena, parties, latest));
-    gs_facts_add(facts, arena, "last", "%s",
-                 gs_count_text(comparison->parties[latest - parties->at].last_count).text);
-    gs_facts_add(facts, arena, "each", "%s", gs_time_text(lateness / comparison->count).text);
-    gs_facts_add(
-        facts, arena, "share", "%s",
-        gs_percent_text(gs_share(gs_min(lateness, length_of(latest)), length_of(latest))).text);
+    gs_facts_count(facts, arena, "last", comparison->parties[latest - parties->at].last_count);
+    gs_facts_time(facts, arena, "each", lateness / comparison->count);
+    gs_facts_percent(facts, arena, "share",
+                     gs_share(gs_min(lateness, length_of(latest)), length_of(latest)));
     return finding;
 }
 
