@@ -64,33 +64,12 @@ int gs_member_model(gs_member *member, gs_workshop *workshop, gs_loaded *loaded)
     return 0;
 }
 
-static gs_process_summary summarise(gs_analysis *analysis, const gs_trace *trace)
-{
-    gs_process_summary process = {
-        .rank = gs_clamp(gs_trace_meta_number(trace, "rank", -1), -1, INT32_MAX),
-        .pid = gs_trace_meta_number(trace, "pid", 0),
-        .host = gs_arena_copy(&analysis->arena, gs_trace_meta(trace, "host")),
-        .program = gs_arena_copy(&analysis->arena, gs_trace_meta(trace, "program")),
-        .verdict = analysis->verdict.kind,
-        .iteration = analysis->has_main_loop ? analysis->loops.at->time.p50 : 0,
-    };
-    GS_EACH(device, analysis->devices) {
-        process.busy += device->account.busy;
-        process.idle += device->account.idle;
-        for (size_t cause = 0; cause < GS_IDLE_CAUSE_COUNT; cause++)
-            process.idle_by_cause[cause] += device->account.by_cause[cause];
-    }
-    return process;
-}
-
 int gs_member_analyze(gs_member *member, const gs_loaded *loaded)
 {
     gs_analysis *analysis = &member->analysis;
     if (gs_analyze(analysis, &loaded->model, &member->error) < 0)
         return fail(member);
     gs_advice_word(analysis);
-    analysis->processes.count = 0;
-    GS_PUSH(analysis->processes, summarise(analysis, loaded->trace));
     gs_parties_add(&member->parties, &loaded->model, analysis->processes.at, &analysis->arena);
     member->state = GS_MEMBER_ANALYSED;
     return 0;
