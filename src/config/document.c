@@ -2,9 +2,23 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* What editors and web pages leave in a file, and libyaml's messages do not name. */
+typedef struct {
+    const char *sign, *remedy;
+} usual_mistake;
+
+static const usual_mistake usual_mistakes[] = {
+    {"```", "remove the lines with ``` around the text"},
+    {"\n\t", "indent with spaces, not tabs"},
+    {":\u00a0", "replace the no-break space after the colon with a plain one"},
+    {"\n\u00a0", "indent with plain spaces, not no-break ones"},
+    {0},
+};
 
 /* libyaml gives a byte's offset, not its line, for a bad encoding. */
 static size_t line_at(const char *bytes, size_t size, size_t offset)
@@ -22,9 +36,16 @@ static int refuse_syntax(const yaml_parser_t *parser, const char *path, const ch
     if (parser->error == YAML_READER_ERROR)
         return gs_fail(error, GS_BAD_CALL, "%s:%zu: %s. Save the file as plain UTF-8 text.", path,
                        line_at(bytes, size, parser->problem_offset), problem);
+    for (const usual_mistake *mistake = usual_mistakes; mistake->sign; mistake++) {
+        const char *sign = memmem(bytes, size, mistake->sign, strlen(mistake->sign));
+        size_t line = sign ? line_at(bytes, size, (size_t)(sign - bytes) + 1) : SIZE_MAX;
+        if (line <= parser->problem_mark.line + 1)
+            return gs_fail(error, GS_BAD_CALL, "%s:%zu: this is not valid YAML: %s.", path, line,
+                           mistake->remedy);
+    }
     return gs_fail(error, GS_BAD_CALL,
-                   "%s:%zu: this is not valid YAML: %s. Indent with spaces, not tabs, and put "
-                   "quotes around a value that has punctuation.",
+                   "%s:%zu: this is not valid YAML: %s. Check the indentation, and put quotes "
+                   "around a value that has punctuation.",
                    path, parser->problem_mark.line + 1, problem);
 }
 

@@ -99,7 +99,10 @@ static void mistakes_get_their_line_and_a_remedy(void **state)
     assert_refused("budgets:\n  p99:\n", ":2: p99 needs one value");
     assert_refused("budgets:\n  syncs: 1\n  syncs: 2", ":3: syncs is given twice");
     assert_refused("budgets:\n  syncs:1", "with a space after the colon");
-    assert_refused("budgets:\n\tsyncs: 1", ":2: this is not valid YAML");
+    assert_refused("budgets:\n\tsyncs: 1", ":2: this is not valid YAML: indent with spaces");
+    assert_refused("budgets:\n  p50:\u00a01ms\n  p99: 2ms", ":2: this is not valid YAML: replace");
+    assert_refused("```yaml\nbudgets:\n```", ":1: this is not valid YAML: remove");
+    assert_refused("budgets: {p99: 2ms", "this is not valid YAML: did not find");
     assert_refused("budgets:\n  forbid:\n  - hiden_sync", ":3: 'hiden_sync' is not a rule. Did "
                                                           "you mean 'hidden-sync'?");
     assert_refused("budgets: {baseline: {trace: a, window: 1s}}", "Keep one");
