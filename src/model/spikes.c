@@ -45,8 +45,8 @@ static void add(part *to, const gs_line *line, int64_t ns)
 
 static void divide_line(division *parts, const gs_line *line, bool compared)
 {
-    const gs_tally *now = &line->now;
-    const gs_tally *typical = &line->typical;
+    const gs_spent *now = &line->now;
+    const gs_spent *typical = &line->typical;
     int64_t extra = now->ns - typical->ns;
     int64_t by_count =
         typical->count ? (now->count - typical->count) * (typical->ns / typical->count) : 0;
@@ -91,10 +91,10 @@ static const part *larger(const part *a, const part *b)
     return b->ns > a->ns ? b : a;
 }
 
-static uint32_t thread_of(const gs_profile *profile, const gs_tally *tally)
+static uint32_t thread_of(const gs_profile *profile, const gs_spent *spent)
 {
-    return tally->call == GS_NONE ? profile->loop->thread
-                                  : profile->model->trace->calls.at[tally->call].thread;
+    return spent->call == GS_NONE ? profile->loop->thread
+                                  : profile->model->trace->calls.at[spent->call].thread;
 }
 
 /* What the thread did in a span beyond what it does in the typical one. */

@@ -12,15 +12,15 @@ static gs_line *find_line(gs_profile *profile, gs_line_kind kind, uint64_t ident
     if (index == GS_NONE)
         index = (uint32_t)profile->typical_lines + gs_map_number(&profile->index, key);
     if (index == profile->lines.count) {
-        gs_tally none = {.call = GS_NONE, .op = GS_NONE};
+        gs_spent none = {.call = GS_NONE, .op = GS_NONE};
         GS_PUSH(profile->lines, (gs_line){kind, none, none});
     }
     return &profile->lines.at[index];
 }
 
-static void tally(gs_line *line, gs_span span, int64_t ns, uint32_t call, uint32_t op)
+static void book(gs_line *line, gs_span span, int64_t ns, uint32_t call, uint32_t op)
 {
-    gs_tally *now = &line->now;
+    gs_spent *now = &line->now;
     if (!now->count || span.end - span.start > now->longest.end - now->longest.start) {
         now->longest = span;
         now->call = call;
@@ -46,7 +46,7 @@ static int64_t without_tracer(gs_profile *profile, uint32_t thread, gs_span span
 {
     int64_t ns = gs_spans_overlap(&profile->model->tracer[thread], span);
     if (ns)
-        tally(find_line(profile, GS_LINE_TRACER, 0), span, ns, call, GS_NONE);
+        book(find_line(profile, GS_LINE_TRACER, 0), span, ns, call, GS_NONE);
     return span.end - span.start - ns;
 }
 
@@ -63,8 +63,8 @@ static void add_host_code(gs_profile *profile, gs_span span, uint32_t call)
     if (spins)
         GS_PUSH(profile->waits, span);
     uint64_t identity = call == GS_NONE ? UINT64_MAX : identify_call(model, call);
-    tally(find_line(profile, spins ? GS_LINE_WAIT : GS_LINE_HOST, identity), span, ns, call,
-          GS_NONE);
+    book(find_line(profile, spins ? GS_LINE_WAIT : GS_LINE_HOST, identity), span, ns, call,
+         GS_NONE);
 }
 
 static void add_call(gs_profile *profile, uint32_t index)
@@ -79,16 +79,16 @@ static void add_call(gs_profile *profile, uint32_t index)
         waited = gs_max(waited, model->trace->ops.at[call->op].end - call->start);
     gs_span span = {call->start, gs_min(call->start + waited, call->end)};
     if (wait->kind == GS_WAIT_QUEUE_FULL) {
-        tally(find_line(profile, GS_LINE_QUEUE_FULL, 0), span, waited, index, GS_NONE);
+        book(find_line(profile, GS_LINE_QUEUE_FULL, 0), span, waited, index, GS_NONE);
     } else if (waited) {
-        tally(find_line(profile, GS_LINE_WAIT, identity), span, span.end - span.start, index,
-              wait->op);
+        book(find_line(profile, GS_LINE_WAIT, identity), span, span.end - span.start, index,
+             wait->op);
         GS_PUSH(profile->waits, span);
     }
     span = (gs_span){span.end, call->end};
     int64_t own = without_tracer(profile, call->thread, span, index);
     if (wait->kind != GS_WAIT_SPIN)
-        tally(find_line(profile, GS_LINE_CALL, identity), span, own, index, call->op);
+        book(find_line(profile, GS_LINE_CALL, identity), span, own, index, call->op);
 }
 
 static uint32_t next_call_of_loop(const gs_profile *profile, uint32_t from)
@@ -117,8 +117,8 @@ static void add_host_side(gs_profile *profile, const gs_iteration *iteration)
     if (!profile->loop->paced) {
         add_host_code(profile, rest, next_call_of_loop(profile, iteration->end_call));
     } else if (rest.end > rest.start) {
-        tally(find_line(profile, GS_LINE_WAIT, UINT64_MAX), rest, rest.end - rest.start, GS_NONE,
-              GS_NONE);
+        book(find_line(profile, GS_LINE_WAIT, UINT64_MAX), rest, rest.end - rest.start, GS_NONE,
+             GS_NONE);
         GS_PUSH(profile->waits, rest);
     }
     gs_spans_merge(&profile->waits);
@@ -199,8 +199,8 @@ static void add_gpu_side(gs_profile *profile)
         if (op->end <= profile->span.start + slack || op->end > profile->span.end + slack ||
             !is_own(profile, op))
             continue;
-        tally(find_line(profile, GS_LINE_OP, identify_op(trace, i)), (gs_span){op->start, op->end},
-              op->end - op->start, op->call, i);
+        book(find_line(profile, GS_LINE_OP, identify_op(trace, i)), (gs_span){op->start, op->end},
+             op->end - op->start, op->call, i);
         int64_t ready = ready_time(profile, i);
         profile->gpu.late += op->start - ready;
         if (op->start - ready >= latest) {
@@ -219,7 +219,7 @@ static void forget_iteration(gs_profile *profile)
 {
     profile->lines.count = profile->typical_lines;
     GS_EACH(line, profile->lines)
-        line->now = (gs_tally){.call = GS_NONE, .op = GS_NONE};
+        line->now = (gs_spent){.call = GS_NONE, .op = GS_NONE};
     gs_map_free(&profile->index);
     profile->index = (gs_map){0};
     profile->gpu = (gs_contention){.late_op = GS_NONE, .stranger = GS_NONE};

@@ -17,11 +17,11 @@ typedef struct {
     int64_t count, ns;
     gs_span longest;
     uint32_t call, op; /* of the longest; either may be GS_NONE */
-} gs_tally;
+} gs_spent;
 
 typedef struct {
     gs_line_kind kind;
-    gs_tally now, typical;
+    gs_spent now, typical;
 } gs_line;
 
 /* What the GPU did while the iteration ran. */

@@ -125,7 +125,7 @@ static void explain_slow(gs_loop_summary *summary, gs_slow_loop *slow, gs_arena 
                 (gs_slow_iteration){
                     (int64_t)i, iteration->start, time, spike.extra,
                     gs_spike_cause_name(spike.cause), gs_spike_evidence(arena, model, &spike),
-                    gs_place_copy(arena, &gs_tally_site(model, &spike.line.now)->place)});
+                    gs_place_copy(arena, &gs_spent_site(model, &spike.line.now)->place)});
     }
     gs_profile_free(&compared);
     gs_profile_free(&alone);
@@ -170,7 +170,7 @@ int gs_jitter_analyze(gs_analysis *analysis, const gs_model *model, gs_error *er
     analysis->iteration = model->settings->iteration;
     if (analysis->iteration >= 0 && show_iteration(analysis, model, error) < 0)
         return -1;
-    gs_spans reported = {0};
+    gs_reported reported = {0};
     GS_EACH(loop, model->loops.list) {
         gs_loop_summary summary = summarize(&analysis->arena, model, loop);
         gs_slow_loop slow = {.model = model,
@@ -184,6 +184,6 @@ int gs_jitter_analyze(gs_analysis *analysis, const gs_model *model, gs_error *er
         GS_PUSH(analysis->loops, summary);
         free(slow.spikes.at);
     }
-    free(reported.at);
+    free(reported.spans.at);
     return 0;
 }

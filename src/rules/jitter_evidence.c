@@ -1,6 +1,7 @@
 #include "rules/jitter_evidence.h"
 
 #include "model/place.h"
+#include "rules/finding.h"
 #include "util/units.h"
 
 #include <inttypes.h>
@@ -8,17 +9,14 @@
 #define TIME(ns) gs_time_text(ns).text
 #define COUNT(count) gs_count_text(count).text
 
-const gs_site *gs_tally_site(const gs_model *model, const gs_tally *tally)
+const gs_site *gs_spent_site(const gs_model *model, const gs_spent *spent)
 {
-    return tally->call == GS_NONE ? model->sites.list.at : gs_model_site(model, tally->call);
+    return spent->call == GS_NONE ? model->sites.list.at : gs_model_site(model, spent->call);
 }
 
-const char *gs_tally_call(const gs_model *model, const gs_tally *tally)
+const char *gs_spent_call(const gs_model *model, const gs_spent *spent)
 {
-    if (tally->call == GS_NONE)
-        return NULL;
-    const char *via = gs_model_site(model, tally->call)->via;
-    return via ? via : gs_call_api(model->trace, &model->trace->calls.at[tally->call])->name;
+    return spent->call == GS_NONE ? NULL : gs_call_name(model, spent->call);
 }
 
 static gs_name op_text(const gs_model *model, uint32_t op)
@@ -29,9 +27,9 @@ static gs_name op_text(const gs_model *model, uint32_t op)
 }
 
 static const char *line_text(gs_arena *arena, const gs_model *model, gs_line_kind kind,
-                             const gs_tally *tally)
+                             const gs_spent *spent)
 {
-    const char *call = gs_tally_call(model, tally);
+    const char *call = gs_spent_call(model, spent);
     switch (kind) {
     case GS_LINE_HOST:
         return call ? gs_arena_print(arena, "host code before %s", call) : "host code";
@@ -44,7 +42,7 @@ static const char *line_text(gs_arena *arena, const gs_model *model, gs_line_kin
     case GS_LINE_TRACER:
         return "the tracer";
     default:
-        return gs_arena_print(arena, "GPU: %s", op_text(model, tally->op).text);
+        return gs_arena_print(arena, "GPU: %s", op_text(model, spent->op).text);
     }
 }
 
@@ -110,7 +108,7 @@ static const char *unexplained_evidence(gs_arena *arena, const gs_model *model,
                               op_text(model, line->now.op).text, TIME(spike->ns));
     if (line->kind == GS_LINE_CALL)
         return gs_arena_print(arena, "%s returned %s after the GPU had finished",
-                              gs_tally_call(model, &line->now), TIME(line->now.ns));
+                              gs_spent_call(model, &line->now), TIME(line->now.ns));
     return took_text(arena, line_text(arena, model, line->kind, &line->now), line);
 }
 
@@ -131,7 +129,7 @@ const char *gs_spike_evidence(gs_arena *arena, const gs_model *model, const gs_s
                               op_text(model, line->now.op).text, TIME(spike->ns), loading);
     case GS_SPIKE_SLOW_CALL:
         return gs_arena_print(arena, "%s%s",
-                              took_text(arena, gs_tally_call(model, &line->now), line), loading);
+                              took_text(arena, gs_spent_call(model, &line->now), line), loading);
     case GS_SPIKE_QUEUE_FULL:
         return gs_arena_print(arena, "calls waited %s for room in the launch queue",
                               TIME(line->now.ns));
@@ -150,12 +148,12 @@ static void add_lines(gs_analysis *analysis, const gs_profile *profile, bool gpu
 {
     gs_arena *arena = &analysis->arena;
     GS_EACH(line, profile->lines) {
-        const gs_tally *shown = line->now.count ? &line->now : &line->typical;
+        const gs_spent *shown = line->now.count ? &line->now : &line->typical;
         if ((line->kind == GS_LINE_OP) == gpu)
             GS_PUSH(analysis->iteration_lines,
                     (gs_iteration_line){
                         line_text(arena, profile->model, line->kind, shown),
-                        gs_place_copy(arena, &gs_tally_site(profile->model, shown)->place),
+                        gs_place_copy(arena, &gs_spent_site(profile->model, shown)->place),
                         line->now.count, line->now.ns, line->typical.count, line->typical.ns});
     }
 }

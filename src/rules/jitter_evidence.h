@@ -7,10 +7,10 @@
 
 /* A clause such as `cudaMallocHost took 2.5 ms, and a typical iteration does not call it`. */
 const char *gs_spike_evidence(gs_arena *arena, const gs_model *model, const gs_spike *spike);
-/* The user's line that a tally's time was spent at, or led up to. */
-const gs_site *gs_tally_site(const gs_model *model, const gs_tally *tally);
+/* The user's line that the time was spent at, or led up to. */
+const gs_site *gs_spent_site(const gs_model *model, const gs_spent *spent);
 /* The call as the user wrote it, or NULL. */
-const char *gs_tally_call(const gs_model *model, const gs_tally *tally);
+const char *gs_spent_call(const gs_model *model, const gs_spent *spent);
 
 /* Fills the analysis's `iteration_lines` for the iteration that the profile has taken. */
 void gs_iteration_lines_fill(gs_analysis *analysis, const gs_profile *profile);

@@ -1,8 +1,9 @@
 #include "rules/jitter_findings.h"
 
 #include "model/place.h"
+#include "rules/finding.h"
 #include "rules/jitter_evidence.h"
-#include "util/units.h"
+#include "util/tally.h"
 
 #include <stdlib.h>
 
@@ -116,7 +117,7 @@ static void keep_worthwhile(group *spikes, const gs_slow_loop *slow, gs_spike_ca
     bool by_design = cause == GS_SPIKE_EXTRA_WORK && 4 * spikes->count > loop->iterations.count;
     keep_at_least(spikes, cause == GS_SPIKE_UNEXPLAINED ? LONE_STALL : SMALLEST_SPIKE);
     bool costly = gs_share(total_extra(spikes), loop->span.end - loop->span.start) >= COSTLY_SHARE;
-    if (!costly || spikes->count < (size_t)FEWEST_RECURRING * 2)
+    if (!costly || loop->parent != GS_NONE || spikes->count < (size_t)FEWEST_RECURRING * 2)
         keep_at_least(spikes, ORDINARY_NOISE);
     bool lone = spikes->count && spikes->count < FEWEST_RECURRING;
     if (by_design ||
@@ -124,29 +125,22 @@ static void keep_worthwhile(group *spikes, const gs_slow_loop *slow, gs_spike_ca
         spikes->count = 0;
 }
 
+static uint32_t line_of(const gs_model *model, const gs_spike *spike)
+{
+    return gs_spent_site(model, &spike->line.now)->line_id;
+}
+
 /* The worst spike at the line that loses most time. */
 static const gs_spike *find_example(const group *spikes, const gs_model *model)
 {
-    gs_map numbers = {0};
-    gs_values lost = {0};
-    const gs_spike *example = spikes->at[0];
-    for (int pass = 0; pass < 2; pass++) {
-        int64_t most = -1;
-        GS_EACH(spike, *spikes) {
-            uint32_t line =
-                gs_map_number(&numbers, gs_tally_site(model, &(*spike)->line.now)->line_id);
-            if (line >= lost.count)
-                GS_PUSH(lost, 0);
-            int64_t *sum = &lost.at[line];
-            *sum += pass == 0 ? gs_max((*spike)->extra, 0) : 0;
-            if (*sum > most || (*sum == most && (*spike)->extra > example->extra)) {
-                most = *sum;
-                example = *spike;
-            }
-        }
+    gs_tally lost = {0};
+    for (uint32_t i = 0; i < spikes->count; i++)
+        gs_tally_add(&lost, line_of(model, spikes->at[i]), i, spikes->at[i]->extra);
+    const gs_spike *example = spikes->at[gs_tally_finish(&lost).first];
+    GS_EACH(spike, *spikes) {
+        if (line_of(model, *spike) == line_of(model, example) && (*spike)->extra > example->extra)
+            example = *spike;
     }
-    free(lost.at);
-    gs_map_free(&numbers);
     return example;
 }
 
@@ -178,12 +172,12 @@ static gs_finding finding_at(gs_arena *arena, const gs_slow_loop *slow, const gs
 {
     const gs_model *model = slow->model;
     const gs_trace *trace = model->trace;
-    const gs_tally *at = &example->line.now;
+    const gs_spent *at = &example->line.now;
     gs_finding finding = {.rule = "jitter",
-                          .site = gs_site_copy(arena, gs_tally_site(model, at)),
+                          .site = gs_site_copy(arena, gs_spent_site(model, at)),
                           .instance = example->span};
     if (example->cause == GS_SPIKE_SLOW_CALL) {
-        finding.call = gs_arena_copy(arena, gs_tally_call(model, at));
+        finding.call = gs_arena_copy(arena, gs_spent_call(model, at));
         finding.api = gs_arena_copy(arena, gs_call_api(trace, &trace->calls.at[at->call])->name);
     }
     if (example->line.kind == GS_LINE_OP && at->op != GS_NONE)
@@ -192,11 +186,10 @@ static gs_finding finding_at(gs_arena *arena, const gs_slow_loop *slow, const gs
     gs_facts *facts = &finding.facts;
     gs_facts_add(facts, arena, "cause", "%s", gs_spike_cause_name(example->cause));
     gs_facts_add(facts, arena, "evidence", "%s", gs_spike_evidence(arena, model, example));
-    gs_facts_add(facts, arena, "iterations", "%s",
-                 gs_count_text((int64_t)slow->loop->iterations.count).text);
-    gs_facts_add(facts, arena, "typical", "%s", gs_time_text(slow->median).text);
+    gs_facts_count(facts, arena, "iterations", (int64_t)slow->loop->iterations.count);
+    gs_facts_time(facts, arena, "typical", slow->median);
     if (slow->deadline)
-        gs_facts_add(facts, arena, "deadline", "%s", gs_time_text(slow->deadline).text);
+        gs_facts_time(facts, arena, "deadline", slow->deadline);
     if (example->function.function)
         gs_facts_add(facts, arena, "function", "%s", example->function.function);
     return finding;
@@ -222,11 +215,10 @@ static void add_finding(gs_analysis *analysis, const gs_slow_loop *slow, const g
     finding.title.key = gs_arena_print(arena, "jitter.%s.title", gs_spike_cause_name(worst->cause));
     finding.why.key = "jitter.why";
     finding.fix.key = fix_key(arena, slow->model, example, period);
-    gs_facts_add(&finding.facts, arena, "longest", "%s",
-                 gs_time_text(worst->span.end - worst->span.start).text);
+    gs_facts_time(&finding.facts, arena, "longest", worst->span.end - worst->span.start);
     gs_facts_add(&finding.facts, arena, "example", "%zu", index_of(slow->loop, example));
     if (period)
-        gs_facts_add(&finding.facts, arena, "period", "%s", gs_time_text(period).text);
+        gs_facts_time(&finding.facts, arena, "period", period);
     GS_PUSH(analysis->findings, finding);
 }
 
@@ -261,24 +253,27 @@ static bool counts(const gs_slow_loop *slow, const gs_spike *spike, bool passes_
     return slow->deadline || !(by_design || is_absorbed(slow, spike));
 }
 
-void gs_jitter_findings_add(gs_analysis *analysis, const gs_slow_loop *slow, gs_spans *reported)
+void gs_jitter_findings_add(gs_analysis *analysis, const gs_slow_loop *slow, gs_reported *reported)
 {
     group groups[GS_SPIKE_CAUSE_COUNT] = {0};
     bool passes_vary = call_counts_vary(slow->loop);
+    bool is_inner = slow->loop->parent != GS_NONE;
     GS_EACH(spike, slow->spikes) {
-        if (counts(slow, spike, passes_vary) && !gs_spans_overlap(reported, spike->span))
+        if (counts(slow, spike, passes_vary) && !gs_spans_overlap(&reported->spans, spike->span))
             GS_PUSH(groups[spike->cause], spike);
     }
     for (gs_spike_cause cause = 0; cause < GS_SPIKE_CAUSE_COUNT; cause++) {
         if (!slow->deadline)
             keep_worthwhile(&groups[cause], slow, cause);
-        if (groups[cause].count)
+        if (groups[cause].count && !(is_inner && reported->causes[cause])) {
             add_finding(analysis, slow, &groups[cause]);
+            reported->causes[cause] = true;
+        }
         GS_EACH(spike, groups[cause])
-            GS_PUSH(*reported, (*spike)->span);
+            GS_PUSH(reported->spans, (*spike)->span);
         free(groups[cause].at);
     }
-    gs_spans_merge(reported);
+    gs_spans_merge(&reported->spans);
     if (slow->deadline && slow->median > slow->deadline)
         add_usual_miss(analysis, slow);
 }

@@ -17,8 +17,12 @@ typedef struct {
 /* How often those that are more than noise recur, where they do so regularly; else 0. */
 int64_t gs_slow_loop_period(const gs_slow_loop *slow);
 
-/* Spikes within `reported` (merged) belong to a finding about a loop around this one. Those that
- * the new findings are about are added to it. */
-void gs_jitter_findings_add(gs_analysis *analysis, const gs_slow_loop *slow, gs_spans *reported);
+/* What findings have said so far, so that those about an inner loop do not repeat it. */
+typedef struct {
+    gs_spans spans; /* merged */
+    bool causes[GS_SPIKE_CAUSE_COUNT];
+} gs_reported;
+
+void gs_jitter_findings_add(gs_analysis *analysis, const gs_slow_loop *slow, gs_reported *reported);
 
 #endif
