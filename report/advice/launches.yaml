@@ -1,5 +1,7 @@
 # launch-bound, batched-submit, queue-full and idle-gap
-launch-bound.title: "Launching the kernels takes longer than running them"
+launch-bound.title: >-
+  [[{!ahead}Launching the kernels takes longer than running them]][[{ahead}The GPU waits between
+  launches]]
 launch-bound.why: >-
   [[{launches} launches[[{in_loop} an iteration]] take {affected} to issue and {work} to
   run]][[{!launches}each launch takes {issue_each} to issue and {work_each} to run]]
@@ -20,6 +22,12 @@ launch-bound.idea: "A CUDA graph[[ for the launches at {place}]]"
 launch-bound.futile: >-
   issuing takes {affected}[[{in_loop} an iteration]], but the GPU is not waiting for it ({gain} to
   gain[[; {later_gain} after the fixes above]])
+launch-bound.fuse.fix:
+  cuda: "fuse the small kernels, or give each launch more of the work"
+  pytorch: >-
+    use a larger batch, or fuse the operations with torch.compile. If the program repeats this step,
+    profile several of them: mode="reduce-overhead" may then take nearly all of this time away
+  python: "fuse the operations, or give each more of the work"
 launch-bound.batch.title: "{kernel} is launched once for each item"
 launch-bound.batch.why: >-
   {count} launches of a tiny grid take {issue_each} each to issue and {work_each} to run, on a GPU
@@ -60,17 +68,19 @@ queue-full.fix: >-
   for steady latency keep two or three frames in flight by waiting on the event of an earlier one
 
 idle-gap.title: "The GPU has nothing to do while the host works"
+idle-gap.cycle.title: "The host and the GPU take turns: sync, host work, launch"
 idle-gap.why: >-
-  [[{count} times, ]]{each} passes[[ with the thread {state}]][[, mostly in {function},]] between
-  {after_call}[[ at {after_place}]] and this {call}; the GPU idles for {idle}[[{in_loop} an iteration]]
-  in it[[{managed}. With managed memory, this time may be page faults]]
+  [[{repeated}{count} times, ]]{each} passes[[ with the thread {state}]][[, mostly in {function},]]
+  [[between {after_call}[[ at {after_place}]] and]][[{!after_call}before]] this {call}; the GPU idles
+  for {idle}[[{in_loop} an iteration]] in it[[{managed}. With managed memory, this time may be page
+  faults]]
 idle-gap.fix:
   cuda: >-
     take that work off this thread: do it ahead on others, move it to the GPU, or shorten it. That is
     safe if it does not need the result of the GPU work just before
   pytorch: >-
     take that work off this thread: give the DataLoader more num_workers with persistent_workers=True,
-    move the preprocessing to the GPU, or do it ahead. `--sample` shows what runs
+    move the preprocessing to the GPU, or do it ahead
   python: >-
     take that work off this thread: prepare the next input ahead in a worker, move the work to the
     GPU, or shorten it

@@ -1,5 +1,7 @@
 # repeated-setup, the frees among hidden-sync, pageable-copy, first-use and managed-migration
-repeated-setup.title: "{call} is repeated[[{in_loop} in every iteration]]"
+repeated-setup.title:
+  cuda: "{call} is repeated[[{in_loop} in every iteration]]"
+  python: "{call} calls {api} [[{in_loop}in every iteration]][[{!in_loop}again and again]]"
 repeated-setup.why: >-
   {count} calls[[ and {other_call} at {other_place}]] take {affected}[[{in_loop} an
   iteration]][[{waits}, and wait for [[{awaited}]][[{!awaited}the GPU]][[, which thread
@@ -77,16 +79,16 @@ pageable-copy.futile: >-
   {later_gain} after the fixes above]])
 
 first-use.title: "One-off costs of first use fall in the timed work"
-first-use.why: >-
-  {total} of {whole} is spent once only: context creation [[{context}]][[{!context}none]], loading
-  modules and kernels [[{loading}]][[{!loading}none]], compiling [[{compiling}]][[{!compiling}none]]
+first-use.why: "{total} of {whole} is spent once only: {split}"
 first-use.fix:
   cuda: >-
     run the work once to warm up before timing it: cudaFree(0) creates the context but loads no
     kernel. CUDA_MODULE_LOADING=EAGER moves loading to start-up, and building for this GPU
     (-arch=native) does away with compiling
   python: "run a few steps with each shape to warm up before timing or serving"
-first-use.start-up.title: "Starting CUDA takes most of the run"
+first-use.start-up.title: "Starting CUDA takes {share} of the run"
+first-use.start-up.idea: "Avoiding the slow first {call}[[ at {place}]]"
+first-use.start-up.futile: "its {total} is start-up: the context is created in whichever call is first"
 first-use.start-up.fix: >-
   pay it once: keep the process alive and give it many inputs. To time the work itself, put it in an
   NVTX range and use --range. The figure is for a run in a process that has started already

@@ -3,7 +3,8 @@ explicit-sync.title: "{call} stops the host until the GPU has run dry"
 explicit-sync.why: &drained >-
   [[{waited} of ]]{count} calls waited[[ for {awaited}]][[, which thread {other_thread} launched, on
   thread {thread}]]; the GPU then idled for {idle}[[{in_loop} an iteration]][[, {host} of it during
-  host code]][[. The same happens at {other_place}[[ and {more_places} more]]]]
+  host code]][[. The same happens at {other_place}[[ and {more_places} more]]]][[{managed}. If the
+  host touches managed memory next, it needs this wait]]
 explicit-sync.fix:
   cuda: >-
     remove the sync: a stream keeps its work in order by itself. That is safe if the host reads no

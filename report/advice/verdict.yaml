@@ -22,6 +22,9 @@ verdict.paced: >-
 verdict.no-gpu-times: >-
   The trace has CUDA calls but no timed GPU work, so it cannot say whether the GPU waited.[[ The main
   loop has {iterations} iterations of {period}.]]
+verdict.unexplained: >-
+  The GPU was idle for {idle} of the [[main loop ({iterations} iterations of {period})]][[run
+  ({length})]], but the trace does not show why: it lacks the launches, or another process had the GPU.
 verdict.no-work: >-
   No GPU work ran in the selected part of the trace[[ ({length})]].
 

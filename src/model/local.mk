@@ -34,3 +34,4 @@ libanalyzer_a_SOURCES += src/model/replay/slice.c src/model/replay/slice.h
 libanalyzer_a_SOURCES += src/model/replay/gpu.c src/model/replay/machine.h
 libanalyzer_a_SOURCES += src/model/replay/untrace.c
 libanalyzer_a_SOURCES += src/model/replay/limit.c src/model/replay/limit.h
+libanalyzer_a_SOURCES += src/model/first_use.c src/model/first_use.h

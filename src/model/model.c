@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "model/first_use.h"
 #include "model/threads.h"
 #include "model/window.h"
 
@@ -16,25 +17,6 @@ gs_spans *gs_model_delays(const gs_model *model, gs_delay_kind first, gs_delay_k
     for (size_t i = 0; i < trace->threads.count; i++)
         gs_spans_merge(&spans[i]);
     return spans;
-}
-
-/* Where a profiler does not say when the context was made, it is the slow call at the start. */
-static void infer_context_creation(gs_model *model)
-{
-    const gs_trace *trace = model->trace;
-    GS_EACH(delay, trace->delays)
-        if (delay->kind == GS_DELAY_CONTEXT)
-            return;
-    int64_t first_work = trace->ops.count ? trace->ops.at[0].start : 0;
-    GS_EACH(call, trace->calls) {
-        if (call->start >= first_work)
-            break;
-        const gs_api *api = gs_call_api(trace, call);
-        if (call->end - call->start >= 20 * GS_MS && !api->pinned && call->op == GS_NONE)
-            GS_PUSH(model->first_use[call->thread], (gs_span){call->start, call->end});
-    }
-    for (size_t i = 0; i < trace->threads.count; i++)
-        gs_spans_merge(&model->first_use[i]);
 }
 
 static gs_spans *find_busy_spans(const gs_trace *trace)
@@ -60,8 +42,8 @@ int gs_model_build(gs_model *model, const gs_trace *trace, const gs_settings *se
     gs_threads_link(model);
     model->tracer = gs_model_delays(model, GS_DELAY_TRACER_FLUSH, GS_DELAY_TRACER);
     model->first_use = gs_model_delays(model, GS_DELAY_CONTEXT, GS_DELAY_MANAGED_START);
-    infer_context_creation(model);
     gs_waits_find(model);
+    gs_first_use_infer(model);
     model->busy = find_busy_spans(trace);
     gs_costs_estimate(&model->costs, model);
     if (gs_loops_find(&model->loops, model, error) < 0)

@@ -71,6 +71,10 @@ static int by_affected(const void *left, const void *right)
 {
     const gs_finding *a = left;
     const gs_finding *b = right;
+    /* Start-up comes last, as it is left out of the rest. */
+    bool starts[] = {strcmp(a->rule, "first-use") == 0, strcmp(b->rule, "first-use") == 0};
+    if (starts[0] != starts[1])
+        return GS_ORDER(starts[0], starts[1]);
     return a->affected != b->affected ? GS_ORDER(b->affected, a->affected)
                                       : GS_ORDER(a->instance.start, b->instance.start);
 }

@@ -15,6 +15,11 @@ void gs_facts_add(gs_facts *facts, gs_arena *arena, const char *name, const char
     va_end(args);
 }
 
+void gs_facts_flag(gs_facts *facts, const char *name)
+{
+    GS_PUSH(*facts, (gs_fact){name, ""});
+}
+
 void gs_facts_time(gs_facts *facts, gs_arena *arena, const char *name, int64_t ns)
 {
     gs_facts_add(facts, arena, name, "%s", gs_time_text(ns).text);

@@ -12,6 +12,8 @@ void gs_finding_word(gs_finding *finding, gs_arena *arena, const char *prefix, b
 void gs_finding_also(gs_finding *finding, const char *rule);
 bool gs_finding_is_suppressed(const gs_settings *settings, const char *rule, const gs_site *site);
 
+/* A fact with no text, for wording that depends on it. */
+void gs_facts_flag(gs_facts *facts, const char *name);
 void gs_facts_time(gs_facts *facts, gs_arena *arena, const char *name, int64_t ns);
 void gs_facts_count(gs_facts *facts, gs_arena *arena, const char *name, int64_t count);
 void gs_facts_percent(gs_facts *facts, gs_arena *arena, const char *name, double share);

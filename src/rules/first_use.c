@@ -1,6 +1,7 @@
 /* first-use: context creation, lazy loading or compilation inside timed or steady work. */
 #include "rules/finding.h"
 #include "rules/rule.h"
+#include "util/units.h"
 
 #include <stdlib.h>
 
@@ -8,6 +9,7 @@
 enum {
     FEW_ITERATIONS = 20
 };
+#define SLOW_FIRST_CALL (50 * GS_MS)
 
 /* In the order in which one hides another that it overlaps. */
 enum {
@@ -20,7 +22,7 @@ enum {
 typedef struct {
     int64_t parts[PARTS];
     int64_t total, count;
-    gs_tally calls; /* by line; context creation only where there is nothing else */
+    gs_tally calls; /* by line */
 } survey;
 
 static int64_t stalled(const gs_model *model, uint32_t thread, const gs_spans *delays, gs_span span)
@@ -108,9 +110,48 @@ static gs_speedup speedup_without(const gs_model *model, gs_span span, int64_t n
                         .after = after};
 }
 
+static const char *list_parts(gs_arena *arena, const survey *s)
+{
+    static const char *const names[PARTS] = {"compiling", "loading modules and kernels",
+                                             "creating the context and other set-up in the driver"};
+    const char *list = "";
+    for (int part = PARTS; part-- > 0;)
+        if (s->parts[part] > 0)
+            list = gs_arena_print(arena, "%s%s%s %s", list, *list ? ", " : "",
+                                  gs_time_text(s->parts[part]).text, names[part]);
+    return list;
+}
+
+/* The call in which the context is created looks slow, and any other first call would be too. */
+static void excuse_first_call(gs_analysis *analysis, const gs_model *model, const gs_loop *loop)
+{
+    gs_tally calls = {0};
+    for (uint32_t i = model->first_call; i < loop->iterations.at->first_call; i++) {
+        const gs_call *call = &model->trace->calls.at[i];
+        gs_api_class class = gs_call_api(model->trace, call)->class;
+        if (class == GS_API_ALLOCATE || class == GS_API_COPY || class == GS_API_HANDLE)
+            gs_tally_add(&calls, i, i,
+                         gs_spans_overlap(&model->first_use[call->thread],
+                                          (gs_span){call->start, call->end}));
+    }
+    gs_tally_entry slowest = gs_tally_finish(&calls);
+    if (slowest.total < SLOW_FIRST_CALL)
+        return;
+    gs_finding finding = {.rule = "first-use",
+                          .count = 1,
+                          .affected = slowest.total,
+                          .speedup = {.known = true, .low = 1, .expected = 1, .high = 1}};
+    gs_finding_place(&finding, &analysis->arena, model, slowest.first);
+    gs_finding_word(&finding, &analysis->arena, "first-use.start-up", false);
+    gs_facts_time(&finding.facts, &analysis->arena, "total", slowest.total);
+    GS_PUSH(analysis->no_gain, finding);
+}
+
 void gs_first_use_observe(gs_analysis *analysis, const gs_model *model)
 {
-    static const char *const names[PARTS] = {"compiling", "loading", "context"};
+
+    if (gs_model_main_loop(model))
+        excuse_first_call(analysis, model, gs_model_main_loop(model));
     gs_span span = timed_span(model);
     survey s = take_survey(model, span);
     uint32_t call = gs_tally_finish(&s.calls).first;
@@ -127,9 +168,8 @@ void gs_first_use_observe(gs_analysis *analysis, const gs_model *model)
         !gs_model_main_loop(model) && !model->settings->range && 2 * s.parts[CONTEXT] > s.total;
     gs_finding_word(&finding, arena, once ? "first-use.start-up" : "first-use", true);
     gs_facts_time(&finding.facts, arena, "total", s.total);
+    gs_facts_percent(&finding.facts, arena, "share", gs_share(s.total, finding.speedup.before));
     gs_facts_time(&finding.facts, arena, "whole", finding.speedup.before);
-    for (int part = 0; part < PARTS; part++)
-        if (s.parts[part] > 0)
-            gs_facts_time(&finding.facts, arena, names[part], s.parts[part]);
+    gs_facts_add(&finding.facts, arena, "split", "%s", list_parts(arena, &s));
     GS_PUSH(analysis->findings, finding);
 }

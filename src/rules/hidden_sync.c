@@ -18,7 +18,7 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
     gs_facts_add(&finding->facts, search->arena, "bytes", "%s",
                  gs_bytes_text(gs_task_op(plan, task)->bytes).text);
     if (gs_shape_is_pageable(gs_task_shape(plan, task)))
-        gs_facts_add(&finding->facts, search->arena, "pageable", "%s", "");
+        gs_facts_flag(&finding->facts, "pageable");
 }
 
 /* Pinning alone is the smaller change, so it goes first where it gains half as much. */

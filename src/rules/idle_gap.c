@@ -1,11 +1,15 @@
 /* idle-gap: the GPU had nothing queued while the host ran, slept or waited between two calls. */
 #include "model/host_state.h"
+#include "model/order.h"
+#include "model/replay/edits.h"
 #include "rules/finding.h"
 #include "rules/rule.h"
 
 #include <stdlib.h>
 
 #define SHORTEST_GAP (10 * GS_US)
+/* The share of a gap in which the GPU must be idle. */
+#define STARVING 0.02
 enum {
     LEAST_REPEATS = 5
 };
@@ -16,6 +20,23 @@ static void overlap(gs_plan *plan, const gs_candidate *candidate)
         step->host = 0;
 }
 
+static gs_span recorded_gap(const gs_plan *plan, const gs_step *step)
+{
+    gs_span gap = gs_model_gap(plan->model, step->call);
+    return plan->model->previous[step->call] == GS_NONE ? (gs_span){plan->slice.span.start, gap.end}
+                                                        : gap;
+}
+
+static int64_t idle_in_gaps(const gs_search *search, const gs_candidate *candidate)
+{
+    int64_t idle = 0;
+    GS_EACH_STEP(step, search->plan, candidate) {
+        int64_t start = search->replay->steps[step - search->plan->steps.at].start;
+        idle += gs_search_idle(search, (gs_span){start - step->host, start});
+    }
+    return idle;
+}
+
 static void describe_thread(gs_finding *finding, const gs_search *search,
                             const gs_candidate *candidate)
 {
@@ -24,7 +45,7 @@ static void describe_thread(gs_finding *finding, const gs_search *search,
     gs_spans gaps = {0};
     GS_EACH_STEP(step, plan, candidate)
         if (step->thread == thread)
-            GS_PUSH(gaps, gs_model_gap(plan->model, step->call));
+            GS_PUSH(gaps, recorded_gap(plan, step));
     gs_host_state state = gs_host_state_find(plan->model, thread, gaps.at, gaps.count);
     const char *name = gs_host_state_name(&state);
     if (name) {
@@ -39,24 +60,31 @@ static void describe_thread(gs_finding *finding, const gs_search *search,
     free(gaps.at);
 }
 
+static void describe_call_before(gs_finding *finding, const gs_search *search, uint32_t call)
+{
+    const gs_model *model = search->model;
+    gs_facts_add(&finding->facts, search->arena, "after_call", "%s", gs_call_name(model, call));
+    gs_facts_place(&finding->facts, search->arena, "after_place",
+                   &gs_model_site(model, call)->place);
+    bool hidden = model->waits[call].kind == GS_WAIT_HIDDEN;
+    if (finding->count > 1 &&
+        (hidden || gs_api_is_sync(gs_call_api(model->trace, &model->trace->calls.at[call])))) {
+        gs_finding_also(finding, hidden ? "hidden-sync" : "explicit-sync");
+        finding->title.key = "idle-gap.cycle.title";
+    }
+}
+
 static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
 {
     const gs_plan *plan = search->plan;
-    const gs_model *model = plan->model;
-    const gs_step *lead = gs_candidate_lead(candidate, plan);
-    uint32_t before = gs_model_predecessor(model, lead->call);
-    int64_t idle = 0;
-    GS_EACH_STEP(step, plan, candidate) {
-        int64_t start = search->replay->steps[step - plan->steps.at].start;
-        idle += gs_search_idle(search, (gs_span){start - step->host, start});
-    }
-    gs_facts_time(&finding->facts, search->arena, "idle", idle / (int64_t)plan->slice.iterations);
-    gs_facts_add(&finding->facts, search->arena, "after_call", "%s", gs_call_name(model, before));
-    gs_facts_place(&finding->facts, search->arena, "after_place",
-                   &gs_model_site(model, before)->place);
-    if (gs_trace_uses_managed_memory(model->trace))
-        gs_facts_add(&finding->facts, search->arena, "managed", "%s", "");
+    uint32_t before = gs_model_predecessor(plan->model, gs_candidate_lead(candidate, plan)->call);
     finding->count = (int64_t)((double)candidate->steps.count * plan->slice.weight + 0.5);
+    if (finding->count > 1)
+        gs_facts_flag(&finding->facts, "repeated");
+    gs_facts_time(&finding->facts, search->arena, "idle",
+                  idle_in_gaps(search, candidate) / (int64_t)plan->slice.iterations);
+    if (before != GS_NONE)
+        describe_call_before(finding, search, before);
     describe_thread(finding, search, candidate);
 }
 
@@ -67,40 +95,50 @@ static const gs_fix overlap_host_work = {.rule = "idle-gap",
                                          .yields = 1.0 / 3,
                                          .ceiling = true};
 
+/* A framework's time between two of its launches is launch-bound's to explain. */
+static bool is_dispatch(const gs_plan *plan, const gs_step *step)
+{
+    return step->previous != GS_NONE && plan->steps.at[step->previous].await == GS_AWAIT_NOTHING &&
+           gs_dispatch_time(plan, step) == step->host;
+}
+
 /* The two calls that a gap lies between, or 0 for one that is not the program's to fix. */
 static uint64_t gap_key(const gs_plan *plan, const gs_step *step)
 {
     const gs_model *model = plan->model;
-    uint32_t before = gs_model_predecessor(model, step->call);
-    if (step->host < SHORTEST_GAP || before == GS_NONE || !step->measured ||
-        gs_spans_overlap(&model->first_use[step->thread], gs_model_gap(model, step->call)) >
-            step->host / 2)
+    if (step->host < SHORTEST_GAP || !step->measured || is_dispatch(plan, step) ||
+        gs_spans_overlap(&model->first_use[step->thread], recorded_gap(plan, step)) >
+            step->host / 4)
         return 0;
-    uint64_t key =
-        gs_hash_mix(gs_step_place_key(plan, step), gs_model_site(model, before)->line_id);
-    return gs_hash_mix(key, model->trace->calls.at[before].api);
+    uint32_t before = gs_model_predecessor(model, step->call);
+    uint64_t key = gs_hash_mix(0, gs_step_place_key(plan, step));
+    if (before == GS_NONE)
+        return key;
+    return gs_hash_mix(gs_hash_mix(key, gs_model_site(model, before)->line_id),
+                       model->trace->calls.at[before].api);
+}
+
+static bool starves_gpu(const gs_search *search, const gs_candidate *candidate)
+{
+    return idle_in_gaps(search, candidate) > gs_scale(candidate->affected, STARVING);
 }
 
 void gs_idle_gap_propose(gs_search *search)
 {
     const gs_plan *plan = search->plan;
-    const gs_model *model = plan->model;
-    /* Beside a main loop, and before any GPU work, a single long gap is set-up or tear-down. */
-    bool beside_loop = !plan->slice.loop && gs_model_main_loop(model);
-    if (!search->busy.count)
-        return;
-    gs_span working = {search->busy.at[0].start, search->busy.at[search->busy.count - 1].start};
+    /* Beside a main loop, a single long gap is set-up or tear-down. */
+    int64_t least = !plan->slice.loop && gs_model_main_loop(plan->model) ? LEAST_REPEATS : 1;
     gs_tally repeats = {0};
     GS_EACH(step, plan->steps)
         gs_tally_add(&repeats, gap_key(plan, step), 0, 1);
     for (uint32_t i = 0; i < plan->steps.count; i++) {
-        const gs_step *step = &plan->steps.at[i];
-        uint64_t key = gap_key(plan, step);
-        int64_t start = search->replay->steps[i].start;
-        if (key && (!beside_loop || gs_tally_add(&repeats, key, 0, 0)->total >= LEAST_REPEATS) &&
-            (plan->slice.loop || (start > working.start && start < working.end)))
+        uint64_t key = gap_key(plan, &plan->steps.at[i]);
+        if (key && gs_tally_add(&repeats, key, 0, 0)->total >= least)
             gs_candidate_add(gs_search_candidate(search, &overlap_host_work, key), plan, i,
-                             step->host);
+                             plan->steps.at[i].host);
     }
     gs_tally_free(&repeats);
+    GS_EACH(candidate, search->candidates)
+        if (candidate->fix == &overlap_host_work && !starves_gpu(search, candidate))
+            candidate->affected = 0;
 }

@@ -13,7 +13,8 @@
 enum {
     BATCH_LAUNCHES = 200,
     TINY_GRID_BLOCKS = 4,
-    MERGED_COPIES = 4
+    MERGED_COPIES = 4,
+    FUSED_LAUNCHES = 8
 };
 #define SMALL_COPY (INT64_C(64) * 1024)
 /* A host that stays ahead leaves only the gaps between kernels, which is no launch-bound loop. */
@@ -86,6 +87,13 @@ static const gs_fix use_graph = {.rule = "launch-bound",
                                  .wording = "launch-bound",
                                  .edit = gs_runs_make_graphs,
                                  .describe = gs_runs_describe};
+/* Building a graph costs more than launching its kernels once; fusing them gains at most as much.
+ */
+static const gs_fix fuse = {.rule = "launch-bound",
+                            .wording = "launch-bound.fuse",
+                            .edit = gs_runs_make_graphs,
+                            .describe = gs_runs_describe,
+                            .ceiling = true};
 static const gs_fix use_batch = {.rule = "launch-bound",
                                  .also = "low-occupancy",
                                  .wording = "launch-bound.batch",
@@ -122,15 +130,21 @@ static void offer_batch(gs_search *search, const uint32_t *steps, size_t count, 
                              count);
 }
 
+static const gs_fix *fewer_launches(const gs_search *search)
+{
+    return search->plan->slice.loop ? &use_graph : &fuse;
+}
+
 static void offer_graph(gs_search *search, const uint32_t *steps, size_t count, size_t launches)
 {
-    (void)launches;
-    gs_candidate_add_run(gs_search_candidate(search, &use_graph, 0), search->plan, steps, count);
+    if (search->plan->slice.loop || launches >= FUSED_LAUNCHES)
+        gs_candidate_add_run(gs_search_candidate(search, fewer_launches(search), 0), search->plan,
+                             steps, count);
 }
 
 static void demand_more_when_ahead(gs_search *search)
 {
-    gs_candidate *graph = gs_search_candidate(search, &use_graph, 0);
+    gs_candidate *graph = gs_search_candidate(search, fewer_launches(search), 0);
     int64_t work = 0;
     GS_EACH_STEP(step, search->plan, graph)
         work += gs_step_task(search->plan, step) ? gs_step_task(search->plan, step)->work : 0;
@@ -185,9 +199,7 @@ void gs_launch_bound_propose(gs_search *search)
 {
     gs_runs_visit(search, SIZE_MAX, offer_batch);
     offer_copies(search);
-    /* Building a graph costs more than launching its kernels once. */
-    if (!search->plan->slice.loop)
-        return;
+
     gs_runs_visit(search, GS_GRAPH_LAUNCHES, offer_graph);
     demand_more_when_ahead(search);
 }

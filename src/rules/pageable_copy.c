@@ -25,7 +25,7 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
                  direction == GS_HOST_TO_DEVICE ? "to the GPU" : "from the GPU");
     gs_facts_time(facts, search->arena, "pinned", gs_pinned_copy_time(plan, direction, bytes));
     if (gs_step_api(plan, gs_candidate_lead(candidate, plan))->async)
-        gs_facts_add(facts, search->arena, "async", "%s", "");
+        gs_facts_flag(facts, "async");
 }
 
 static const gs_fix use_pinned = {

@@ -69,15 +69,17 @@ static void drop_library_time(gs_plan *plan, gs_step *first)
 
 static void do_once(gs_plan *plan, const gs_candidate *candidate)
 {
-    /* With no loop to move them out of, one allocation takes the place of many. */
-    bool keep = !plan->slice.loop;
+    /* With no loop to move them out of, the costliest takes the place of all. */
+    const gs_step *kept = NULL;
+    GS_EACH_STEP(step, plan, candidate)
+        if (!plan->slice.loop && (!kept || gs_step_cost(step) > gs_step_cost(kept)))
+            kept = step;
     GS_EACH_STEP(step, plan, candidate) {
         if (family_of(plan, step) == LIBRARY_OBJECT &&
             !in_one_library_call(plan, step, step->previous))
             drop_library_time(plan, step);
-        if (!keep)
+        if (step != kept)
             gs_edit_drop(plan, step);
-        keep = false;
     }
 }
 
@@ -102,7 +104,7 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
     if (!waited)
         return;
     gs_finding_also(finding, "hidden-sync");
-    gs_facts_add(&finding->facts, search->arena, "waits", "%s", "");
+    gs_facts_flag(&finding->facts, "waits");
     gs_stalls_describe(finding, search, candidate);
 }
 
@@ -126,6 +128,12 @@ typedef struct {
     int64_t waiting[FAMILIES], working[FAMILIES];
 } survey;
 
+/* A pipeline that runs once repeats itself on different lines. */
+static uint64_t place_of(const gs_plan *plan, const gs_step *step)
+{
+    return plan->slice.loop ? gs_step_place_key(plan, step) : family_of(plan, step);
+}
+
 static survey take_survey(const gs_search *search)
 {
     const gs_plan *plan = search->plan;
@@ -134,8 +142,7 @@ static survey take_survey(const gs_search *search)
         family kind = family_of(plan, step);
         if (kind == FAMILIES)
             continue;
-        /* A pipeline that runs once repeats itself on different lines. */
-        gs_tally_add(&s.places, plan->slice.loop ? gs_step_place_key(plan, step) : kind, 0, 1);
+        gs_tally_add(&s.places, place_of(plan, step), 0, 1);
         if (plan->model->waits[step->call].kind == GS_WAIT_HIDDEN)
             s.waiting[kind] +=
                 gs_replay_wait(search->replay, plan, (uint32_t)(step - plan->steps.at));
@@ -144,17 +151,22 @@ static survey take_survey(const gs_search *search)
     return s;
 }
 
+static bool undoes(const gs_plan *plan, const gs_step *step)
+{
+    const char *name = family_of(plan, step) == LIBRARY_OBJECT
+                           ? gs_call_name(plan->model, step->call)
+                           : gs_step_api(plan, step)->name;
+    return strstr(name, "Destroy") || strstr(name, "Free") || strstr(name, "Unload") ||
+           strstr(name, "Unregister");
+}
+
 /* The finding belongs at the line that waits, or else the one that creates. */
 static int64_t blame(const gs_search *search, uint32_t index, bool for_waiting)
 {
     const gs_step *step = &search->plan->steps.at[index];
-    const gs_site *site = gs_step_site(search->plan, step);
     if (for_waiting)
         return gs_replay_wait(search->replay, search->plan, index);
-    const char *name = site->via ? site->via : gs_step_api(search->plan, step)->name;
-    bool undoes = strstr(name, "Destroy") || strstr(name, "Free") || strstr(name, "Unload") ||
-                  strstr(name, "Unregister");
-    return undoes ? 0 : gs_max(0, gs_step_cost(step)) + 1;
+    return undoes(search->plan, step) ? 0 : gs_max(0, gs_step_cost(step)) + 1;
 }
 
 void gs_repeated_setup_propose(gs_search *search)
@@ -163,13 +175,16 @@ void gs_repeated_setup_propose(gs_search *search)
     survey s = take_survey(search);
     int64_t least =
         plan->slice.loop ? gs_min(LEAST_REPEATS, (int64_t)plan->slice.iterations) : LEAST_REPEATS;
+    /* With no loop, things that live at the same time all have to be made. Only device memory
+     * costs much the same whatever its size, so that one allocation can serve for several. */
+    bool reusable[FAMILIES] = {[DEVICE_MEMORY] = true, [QUERY] = true};
     for (uint32_t i = 0; i < plan->steps.count; i++) {
         const gs_step *step = &plan->steps.at[i];
         family kind = family_of(plan, step);
-        if (kind == FAMILIES ||
-            gs_tally_add(&s.places, plan->slice.loop ? gs_step_place_key(plan, step) : kind, 0, 0)
-                    ->total < least ||
-            (!plan->slice.loop && !gs_step_task_after(plan, step)))
+        if (kind == FAMILIES || gs_tally_add(&s.places, place_of(plan, step), 0, 0)->total < least)
+            continue;
+        reusable[kind] |= undoes(plan, step);
+        if (!plan->slice.loop && !(reusable[kind] && gs_step_task_after(plan, step)))
             continue;
         bool for_waiting = kind < GS_COUNT(hoist_free) && 2 * s.waiting[kind] > s.working[kind];
         gs_candidate *candidate =

@@ -110,6 +110,8 @@ void gs_runs_describe(gs_finding *finding, const gs_search *search, const gs_can
     int64_t each = (launches + iterations / 2) / iterations;
     if (each > 1)
         gs_facts_count(&finding->facts, search->arena, "launches", each);
+    if (work > candidate->affected)
+        gs_facts_flag(&finding->facts, "ahead");
     gs_facts_time(&finding->facts, search->arena, "work", work / iterations);
     gs_facts_time(&finding->facts, search->arena, "work_each", work / gs_max(1, launches));
     gs_facts_time(&finding->facts, search->arena, "issue_each",

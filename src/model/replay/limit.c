@@ -47,15 +47,18 @@ static gs_bound bound_by_host(const gs_plan *plan, gs_bound bound, int64_t time)
     gs_tally calls = {0};
     int64_t lead = 0;
     GS_EACH(step, plan->steps) {
-        if (!step->measured)
+        const gs_call *call = gs_step_call(plan, step);
+        if (!step->measured || gs_spans_overlap(&plan->model->first_use[call->thread],
+                                                (gs_span){call->start - step->host, call->end}))
             continue;
         int64_t cost = gs_max(0, gs_step_cost(step));
         gs_tally_add(&code, gs_step_site(plan, step)->line_id, step->call, step->host);
-        gs_tally_add(&calls, gs_step_call(plan, step)->api, step->call, cost);
+        gs_tally_add(&calls, call->api, step->call, cost);
         lead += step->host - cost;
     }
     gs_tally_entry top_code = gs_tally_finish(&code);
     gs_tally_entry top_call = gs_tally_finish(&calls);
+    bound.shape = GS_NONE;
     bound.kind = lead > 0 ? GS_BOUND_BY_HOST_CODE : GS_BOUND_BY_CALLS;
     bound.call = lead > 0 ? top_code.first : top_call.first;
     bound.share = fmin(1, gs_share(lead > 0 ? top_code.total : top_call.total, time));

@@ -14,6 +14,8 @@ enum {
 };
 /* A fix that needs unproven independence gets no figure beside a certain one that gains this. */
 #define CERTAIN_GAIN 0.1
+/* After a large fix, a tiny saving can be a large share of what is left. */
+#define LEAST_SAVING 0.015
 /* A cause that takes less of the time than this looks guilty to nobody. */
 #define LOOKS_GUILTY 0.02
 
@@ -27,6 +29,7 @@ typedef struct {
     gs_analysis *analysis;
     const gs_model *model;
     gs_forecast forecast;
+    gs_times unfixed;
     bool main;
     gs_map retired;
     gs_map futile; /* from a candidate's key to its entry in no_gain */
@@ -43,7 +46,7 @@ static double gain(const ranking *r, const gs_candidate *candidate)
 static bool gains(const ranking *r, const gs_candidate *candidate)
 {
     return gain(r, candidate) >= fmax(r->model->settings->min_gain, candidate->min_gain) &&
-           candidate->saved > 0;
+           candidate->saved > gs_scale(r->unfixed.of[GS_LIKELIEST], LEAST_SAVING);
 }
 
 static bool is_open(const ranking *r, const gs_candidate *candidate)
@@ -249,14 +252,14 @@ static bool run_round(ranking *r, int round)
 
 static void run_rounds(ranking *r)
 {
-    gs_times unfixed = r->forecast.times;
+    r->unfixed = r->forecast.times;
     for (int round = 0; round < MOST_ROUNDS && run_round(r, round); round++) {
         if (!r->main)
             continue;
         gs_speedup *all = &r->analysis->together_all;
         bool ceiling = all->ceiling ||
                        r->analysis->findings.at[r->analysis->findings.count - 1].speedup.ceiling;
-        *all = gs_forecast_speedup(&r->forecast, unfixed, r->forecast.times);
+        *all = gs_forecast_speedup(&r->forecast, r->unfixed, r->forecast.times);
         all->ceiling = ceiling;
         if (round < GS_SHOWN_FINDINGS)
             r->analysis->together_shown = *all;
@@ -282,7 +285,7 @@ bool gs_rank_main(gs_analysis *analysis, const gs_model *model, gs_bound *bound)
         *bound = gs_replay_bound(&r.forecast.replay, plan);
         analysis->replay = (gs_replay_summary){true, model->costs.calibrated, plan->traced,
                                                r.forecast.replayed, r.forecast.replay.time};
-        if (plan->doubtful)
+        if (plan->doubtful && !gs_trace_meta(model->trace, "note.links"))
             gs_analysis_note(analysis, "note.unknown-events");
         run_rounds(&r);
     }

@@ -138,7 +138,9 @@ gs_finding gs_candidate_describe(const gs_candidate *candidate, const gs_search 
     gs_facts_time(&finding.facts, arena, "affected",
                   candidate->affected / (int64_t)plan->slice.iterations);
     if (plan->slice.loop)
-        gs_facts_add(&finding.facts, arena, "in_loop", "%s", "");
+        gs_facts_flag(&finding.facts, "in_loop");
+    if (gs_trace_uses_managed_memory(plan->model->trace))
+        gs_facts_flag(&finding.facts, "managed");
     add_other_places(&finding, search, candidate);
     if (candidate->fix->describe)
         candidate->fix->describe(&finding, search, candidate);

@@ -163,6 +163,8 @@ static const char *choose_wording(const gs_analysis *analysis, const ledger *boo
     bool fixable = analysis->findings.count && analysis->findings.at->speedup.known;
     if (book->busy == 0)
         return book->model->trace->ops.count ? "verdict.no-work" : "verdict.no-gpu-times";
+    if (2 * book->by_cause[GS_IDLE_UNEXPLAINED] > book->length)
+        return "verdict.unexplained";
     if (analysis->verdict.kind == GS_VERDICT_GPU_BOUND && !fixable)
         return "verdict.nothing-to-fix";
     return keys[analysis->verdict.kind];

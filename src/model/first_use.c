@@ -1,0 +1,61 @@
+#include "model/first_use.h"
+
+#include "model/order.h"
+#include "util/tally.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SLOW_BEFORE_WORK (20 * GS_MS)
+#define SLOW_LATER (100 * GS_MS)
+#define SLOW_FIRST_LAUNCH (200 * GS_US)
+/* A function that is this slow more often is slow by nature. */
+enum {
+    MOST_ONE_OFFS = 8
+};
+
+static int64_t own_cost(const gs_model *model, uint32_t call)
+{
+    const gs_call *calls = model->trace->calls.at;
+    return calls[call].end - calls[call].start - model->waits[call].ns;
+}
+
+static bool is_very_slow(const gs_model *model, uint32_t index)
+{
+    const gs_trace *trace = model->trace;
+    const gs_call *call = &trace->calls.at[index];
+    const gs_api *api = gs_call_api(trace, call);
+    bool before_work = trace->ops.count && call->start < trace->ops.at[0].start;
+    return own_cost(model, index) >= (before_work ? SLOW_BEFORE_WORK : SLOW_LATER) &&
+           !api->pinned && api->class != GS_API_COPY && (before_work || !gs_api_is_sync(api));
+}
+
+void gs_first_use_infer(gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    const char *producer = gs_trace_meta(trace, "producer");
+    if (producer && strcmp(producer, "gapscope") == 0)
+        return;
+    gs_tally slow = {0};
+    for (uint32_t i = 0; i < trace->calls.count; i++)
+        if (is_very_slow(model, i))
+            gs_tally_add(&slow, trace->calls.at[i].api, i, 1);
+    bool *launched = gs_alloc(trace->shapes.count, sizeof *launched);
+    for (uint32_t i = 0; i < trace->calls.count; i++) {
+        const gs_call *call = &trace->calls.at[i];
+        bool first_launch = false;
+        if (call->op != GS_NONE && gs_call_api(trace, call)->class == GS_API_LAUNCH) {
+            first_launch = !launched[trace->ops.at[call->op].shape];
+            launched[trace->ops.at[call->op].shape] = true;
+        }
+        if ((first_launch && own_cost(model, i) >= SLOW_FIRST_LAUNCH) ||
+            (is_very_slow(model, i) &&
+             gs_tally_add(&slow, call->api, i, 0)->total <= MOST_ONE_OFFS))
+            GS_PUSH(model->first_use[call->thread],
+                    (gs_span){call->end - own_cost(model, i), call->end});
+    }
+    for (size_t i = 0; i < trace->threads.count; i++)
+        gs_spans_merge(&model->first_use[i]);
+    free(launched);
+    gs_tally_free(&slow);
+}

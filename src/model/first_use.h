@@ -1,0 +1,11 @@
+/* The time that threads spend once only: creating contexts, loading and compiling. */
+#ifndef GS_MODEL_FIRST_USE_H
+#define GS_MODEL_FIRST_USE_H
+
+#include "model/model.h"
+
+/* Other profilers seldom record that time, so for their traces this adds the calls that look like
+ * it to the model's `first_use`. Needs the waits. */
+void gs_first_use_infer(gs_model *model);
+
+#endif
