@@ -83,6 +83,7 @@ static void put_finding(gs_page *page, const gs_finding *finding, bool pictured)
     gs_json_bool(&page->json, "ceiling", finding->speedup.ceiling);
     gs_json_bool(&page->json, "wholeRun",
                  finding->speedup.whole_window || !analysis->has_main_loop);
+    gs_json_bool(&page->json, "follows", finding->speedup.follows);
     put_source(page, &finding->site.place);
     put_picture(page, "before", &finding->before, pictured);
     put_picture(page, "after", &finding->after, pictured);

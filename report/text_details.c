@@ -27,24 +27,52 @@ static const char *number_text(gs_screen *screen, int64_t number)
     return gs_arena_print(&screen->arena, "%" PRId64, number);
 }
 
+typedef GS_LIST(gs_kernel_summary) kernel_list;
+
+static int by_total(const void *left, const void *right)
+{
+    const gs_kernel_summary *a = left, *b = right;
+    return a->total != b->total ? GS_ORDER(b->total, a->total) : GS_ORDER(b->count, a->count);
+}
+
+/* The table has no column for geometry, so each kernel is one row. */
+static kernel_list kernels_by_name(const gs_analysis *analysis)
+{
+    kernel_list kernels = {0};
+    gs_map numbers = {0};
+    GS_EACH(kernel, analysis->kernels) {
+        uint32_t number = gs_map_number(&numbers, gs_hash_text(0, kernel->shape.name));
+        if (number >= kernels.count) {
+            GS_PUSH(kernels, *kernel);
+        } else {
+            gs_kernel_summary *sum = &kernels.at[number];
+            sum->count = gs_clamp(sum->count + kernel->count, 0, GS_TIME_LIMIT);
+            sum->total = gs_clamp(sum->total + kernel->total, 0, GS_TIME_LIMIT);
+        }
+    }
+    gs_map_free(&numbers);
+    GS_SORT(kernels, by_total);
+    return kernels;
+}
+
 static void put_kernel_table(gs_screen *screen, const gs_analysis *analysis, bool all)
 {
+    kernel_list kernels = kernels_by_name(analysis);
     double total = 0;
-    GS_EACH(kernel, analysis->kernels)
+    GS_EACH(kernel, kernels)
         total += (double)kernel->total;
     gs_text_table table = {.alignment = "lrrrr"};
     GS_SCREEN_CELLS(screen, &table, "kernel", "share", "launches", "mean", "total");
-    size_t shown = gs_text_shown(analysis->kernels.count, SHOWN_KERNELS, all);
-    for (size_t i = 0; i < shown; i++) {
-        const gs_kernel_summary *kernel = &analysis->kernels.at[i];
+    kernels.count = gs_text_shown(kernels.count, SHOWN_KERNELS, all);
+    GS_EACH(kernel, kernels)
         GS_SCREEN_CELLS(screen, &table, gs_shape_text(&kernel->shape).text,
                         gs_percent_text(total > 0 ? (double)kernel->total / total : 0).text,
                         gs_count_text(kernel->count).text,
                         gs_time_text(kernel->total / gs_max(kernel->count, 1)).text,
                         gs_time_text(kernel->total).text);
-    }
     gs_screen_heading(screen, "Top kernels");
     gs_screen_table(screen, &table);
+    free(kernels.at);
 }
 
 void gs_text_kernels(gs_screen *screen, const gs_analysis *analysis, bool all)

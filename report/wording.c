@@ -3,6 +3,7 @@
 #include "model/place.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,23 +23,25 @@ const char *gs_wording_count(gs_arena *arena, int64_t count, const char *noun)
     return gs_arena_print(arena, "%s %s%s", gs_count_text(count).text, noun, count == 1 ? "" : "s");
 }
 
-static gs_label factor_like(double factor, double model)
+static int decimals_for(double factor)
 {
-    gs_label label;
-    int decimals = (model < 1.5) + (model < 20);
-    snprintf(label.text, sizeof label.text, "%.*f", decimals, factor);
-    return label;
+    return (factor < 1.5) + (factor < 20);
 }
 
 gs_label gs_wording_factor(double factor)
 {
-    return factor_like(factor, factor);
+    gs_label label;
+    snprintf(label.text, sizeof label.text, "%.*f", decimals_for(factor), factor);
+    return label;
 }
 
+/* Rounded outwards, so that it never claims more precision than there is. */
 const char *gs_wording_range(gs_arena *arena, const gs_speedup *speedup)
 {
-    return gs_arena_print(arena, "%s to %s", factor_like(speedup->low, speedup->expected).text,
-                          factor_like(speedup->high, speedup->expected).text);
+    int decimals = decimals_for(speedup->expected);
+    double scale = pow(10, decimals);
+    return gs_arena_print(arena, "%.*f to %.*f", decimals, floor(speedup->low * scale) / scale,
+                          decimals, ceil(speedup->high * scale) / scale);
 }
 
 const char *gs_wording_speedup(gs_arena *arena, const gs_analysis *analysis,
@@ -46,12 +49,13 @@ const char *gs_wording_speedup(gs_arena *arena, const gs_analysis *analysis,
 {
     if (!speedup->known)
         return NULL;
-    const char *scope = speedup->whole_window && analysis->has_main_loop ? " overall" : "";
-    gs_label expected = gs_wording_factor(speedup->expected);
+    const char *text =
+        gs_arena_print(arena, "%s%s%sx faster%s", speedup->follows ? "then " : "",
+                       speedup->ceiling ? "up to " : "", gs_wording_factor(speedup->expected).text,
+                       speedup->whole_window && analysis->has_main_loop ? " overall" : "");
     if (speedup->ceiling)
-        return gs_arena_print(arena, "up to %sx faster%s", expected.text, scope);
-    return gs_arena_print(arena, "%sx faster%s (%s)", expected.text, scope,
-                          gs_wording_range(arena, speedup));
+        return text;
+    return gs_arena_print(arena, "%s (%s)", text, gs_wording_range(arena, speedup));
 }
 
 const char *gs_wording_gain(gs_arena *arena, const gs_analysis *analysis, const gs_finding *finding)

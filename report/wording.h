@@ -15,7 +15,8 @@ const char *gs_wording_count(gs_arena *arena, int64_t count, const char *noun);
 gs_label gs_wording_factor(double factor);
 /* `1.9 to 2.1`. */
 const char *gs_wording_range(gs_arena *arena, const gs_speedup *speedup);
-/* `2.0x faster (1.9 to 2.1)`, or `up to 2.0x faster` for a ceiling. */
+/* `2.0x faster (1.9 to 2.1)`, or `up to 2.0x faster` for a ceiling; after `then` where it counts on
+ * the fixes above. */
 const char *gs_wording_speedup(gs_arena *arena, const gs_analysis *analysis,
                                const gs_speedup *speedup);
 /* The speed-up, else the time affected. */

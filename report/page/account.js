@@ -1,8 +1,11 @@
 // Where the time goes, as the GPU saw it.
 
 import { addTooltip, html } from "./dom.js";
-import { percentText, sum, timeText } from "./format.js";
+import { percentText, sentence, sum, timeText } from "./format.js";
 import { kindOf, swatch } from "./kinds.js";
+
+/** Parts of less than this share one row. */
+const NEGLIGIBLE = 0.01;
 
 /** @param {Part[]} parts */
 export function totalTime(parts) {
@@ -29,20 +32,41 @@ export function accountBar(parts, full = totalTime(parts)) {
   return bar;
 }
 
+/**
+ * @param {HTMLElement} key
+ * @param {string} label
+ * @param {number} time
+ * @param {number} total
+ * @param {string} meaning
+ */
+function accountRow(key, label, time, total, meaning) {
+  return html(
+    "tr",
+    {},
+    html("th", { scope: "row" }, key, label),
+    html("td", "number", timeText(time)),
+    html("td", "number", percentText(time / total)),
+    html("td", "meaning", meaning),
+  );
+}
+
 /** @param {Verdict} verdict */
 export function accountCard({ scope, parts }) {
   const total = totalTime(parts);
   if (total <= 0) return null;
-  const rows = parts.map(({ label, cause, time }) =>
-    html(
-      "tr",
-      {},
-      html("th", { scope: "row" }, swatch(cause), label),
-      html("td", "number", timeText(time)),
-      html("td", "number", percentText(time / total)),
-      html("td", "meaning", kindOf(cause).meaning),
-    ),
-  );
+  const tiny = parts.filter(({ time }) => time < NEGLIGIBLE * total);
+  const gathered = tiny.length > 1 ? tiny : [];
+  const rows = parts
+    .filter((part) => !gathered.includes(part))
+    .map(({ label, cause, time }) =>
+      accountRow(swatch(cause), label, time, total, kindOf(cause).meaning),
+    );
+  if (gathered.length > 0) {
+    const list = gathered.map(({ label, time }) => `${label} ${timeText(time)}`).join(", ");
+    rows.push(
+      accountRow(html("span", "swatch"), "the rest", totalTime(gathered), total, sentence(list)),
+    );
+  }
   return html(
     "div",
     "card account",

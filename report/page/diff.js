@@ -14,13 +14,13 @@ function diffFigures({ paceBefore, paceAfter, measured, predicted }) {
   const figures = [
     ["Before", pace(paceBefore)],
     ["After", pace(paceAfter)],
-    ["Measured", measured],
-    ["Predicted", predicted],
+    ["Measured speed-up", measured],
+    ["Predicted speed-up", predicted],
   ];
   const entries = figures
     .filter(([, text]) => text)
     .map(([name, text]) => html("div", {}, html("dt", {}, name), html("dd", {}, text)));
-  return html("dl", "figures", ...entries);
+  return html("dl", "figures paired", ...entries);
 }
 
 /** @param {DiffData} diff */

@@ -6,6 +6,8 @@ import { legend } from "./kinds.js";
 import { kindsIn, pictureRows } from "./rows.js";
 import { Strip } from "./strip.js";
 
+const PICTURES_HINT = "Both are replays of the trace, without the cost of tracing.";
+
 /** @param {Source} source */
 function sourceLines({ first, line, text }) {
   const lines = text.replaceAll("\t", "    ").split("\n").slice(0, -1);
@@ -33,7 +35,7 @@ function sourceBox({ site, source }) {
 }
 
 /** @param {Finding} finding */
-function pictures({ before, after, ceiling, wholeRun }) {
+function pictures({ before, after, ceiling, follows, wholeRun }) {
   if (!before || before.length <= 0) return null;
   /** @type {Span} */
   const view = [0, Math.max(before.length, after?.length ?? 0)];
@@ -58,15 +60,16 @@ function pictures({ before, after, ceiling, wholeRun }) {
       new Strip({ rows, view, until }, caption).element,
     );
   };
+  const what = wholeRun ? "The run" : "A typical iteration";
   const figures = [
-    draw(before, wholeRun ? "As it ran" : "A typical iteration, as it ran"),
+    draw(before, `${what} ${follows ? "with the fixes above" : "as it ran"}`),
     after && draw(after, `As it would run after the fix${ceiling ? ", at best" : ""}`),
   ];
   const key = legend(kindsIn(drawn));
   if (drawn.some(({ slices }) => slices.some(({ blamed }) => blamed))) {
     key.append(html("li", {}, html("span", "swatch blame"), "What this finding is about"));
   }
-  return html("div", "pictures", ...figures, key);
+  return html("div", "pictures", ...figures, key, html("p", "hint", PICTURES_HINT));
 }
 
 /**

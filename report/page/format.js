@@ -34,11 +34,13 @@ export function percentText(share) {
 }
 
 /**
- * Ends advice with a full stop. Its first word keeps its case, as it may be a name from the program.
+ * Ends with a full stop, and keeps each unit on its number's line. The first word keeps its case, as
+ * it may be a name from the program.
  * @param {string} text
  */
 export function sentence(text) {
-  return /[.?!]$/.test(text) ? text : `${text}.`;
+  const joined = text.replace(/(\d) (?=([num]?s|[KMG]iB)\b)/g, "$1\u00a0");
+  return /[.?!]$/.test(joined) ? joined : `${joined}.`;
 }
 
 /**

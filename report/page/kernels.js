@@ -7,6 +7,9 @@ import { sortableTable } from "./table.js";
 
 const OCCUPANCY_CHART_HEIGHT = 150;
 const KIB = 1024;
+const OCCUPANCY_HINT =
+  "Each curve is the occupancy if that one figure changed. More can hide the latency of memory, " +
+  "but is not always faster.";
 
 /**
  * @param {string} title
@@ -20,22 +23,26 @@ function occupancyChart(title, { now, last, steps }, share, spacing, text) {
   const marks = Array.from({ length: count }, (_, i) => i * spacing);
   const across = { low: 0, high: last, ticks: () => marks, text };
   const up = { low: 0, high: 1, ticks: () => [0, 0.5, 1], text: percentText };
-  return chart(title, OCCUPANCY_CHART_HEIGHT, across, up, (x, y) => {
+  return chart(`${title}: now ${text(now)}`, OCCUPANCY_CHART_HEIGHT, across, up, (x, y) => {
     const corners = steps.map((value, i) => (i % 2 ? `V${y(value)}` : `H${x(value)}`));
-    const onLeft = now > last / 2;
-    const label = {
-      class: "callout",
-      x: x(now) + (onLeft ? -9 : 9),
-      y: y(share) + (share > 0.7 ? 18 : -9),
-      "text-anchor": onLeft ? "end" : "start",
-    };
     const d = `M${x(steps[0])},${y(steps[1])}${corners.join("")}H${x(last)}`;
     return [
       svg("path", { class: "curve", d }),
       svg("circle", { class: "now", cx: x(now), cy: y(share), r: 5 }),
-      svg("text", label, `now: ${text(now)}`),
     ];
   });
+}
+
+/** @param {Occupancy} occupancy */
+function occupancyCharts({ share, threads, registers, shared }) {
+  const size = (/** @type {number} */ bytes) => (bytes ? bytesText(bytes) : "0");
+  return html(
+    "div",
+    "occupancy-charts",
+    occupancyChart("Threads in a block", threads, share, 256, countText),
+    occupancyChart("Registers", registers, share, 64, countText),
+    occupancyChart("Shared memory", shared, share, (shared.last > 128 * KIB ? 96 : 32) * KIB, size),
+  );
 }
 
 /** @param {Occupancy} occupancy */
@@ -53,29 +60,6 @@ function occupancyText({ share, limiter, blocksPerSm, blocks, capacity }) {
 
 /** @param {Kernel} kernel */
 function kernelDetails({ name, fullName, launch, occupancy }) {
-  const charts = occupancy && [
-    occupancyChart(
-      "Occupancy by threads in a block",
-      occupancy.threads,
-      occupancy.share,
-      256,
-      countText,
-    ),
-    occupancyChart(
-      "By registers for a thread",
-      occupancy.registers,
-      occupancy.share,
-      64,
-      countText,
-    ),
-    occupancyChart(
-      "By shared memory for a block",
-      occupancy.shared,
-      occupancy.share,
-      occupancy.shared.last > 128 * KIB ? 96 * KIB : 32 * KIB,
-      (bytes) => (bytes ? bytesText(bytes) : "0"),
-    ),
-  ];
   return html(
     "div",
     {},
@@ -87,9 +71,8 @@ function kernelDetails({ name, fullName, launch, occupancy }) {
       launch && `${launch}. `,
       occupancy ? occupancyText(occupancy) : "The trace lacks what occupancy is worked out from.",
     ),
-    charts && html("div", "occupancy-charts", ...charts),
-    charts &&
-      html("p", "hint", "Higher occupancy can hide memory latency, but is not always faster."),
+    occupancy && occupancyCharts(occupancy),
+    occupancy && html("p", "hint", OCCUPANCY_HINT),
   );
 }
 

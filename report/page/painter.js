@@ -10,6 +10,7 @@ export const AXIS_HEIGHT = 22;
 const BAR_HEIGHT = 22;
 const NARROWEST = 2;
 const NARROWEST_LABELLED = 34;
+const BLUR = 6;
 const TICK_SPACING = 110;
 const STRIPE_SPACING = 7;
 const MOST_LINKS = 60;
@@ -23,6 +24,18 @@ const LIGHT_LABELS = new Set(["kernel", "graph", "busy", "memset", "call"]);
 export function sliceName({ kind, label }) {
   if (kind === "cuda-call" && label) return `Idle: ${label}`;
   return kindOf(kind).idle || !label ? kindOf(kind).name : label;
+}
+
+/**
+ * Iterations of a few pixels each would show as a pattern that the program does not have.
+ * @param {Float32Array} columns
+ */
+function blurred(columns) {
+  return columns.map((_, x) => {
+    let total = 0;
+    for (let i = -BLUR; i <= BLUR; i++) total += (columns[x + i] ?? 0) * (BLUR + 1 - Math.abs(i));
+    return total;
+  });
 }
 
 export class Painter {
@@ -156,13 +169,16 @@ export class Painter {
     };
     const standsOut = (/** @type {Slice} */ slice) =>
       slice === selected || slice.blamed || matches?.has(slice);
+    const crowded = row.role === "device" && slices.length > this.width / NARROWEST / 2;
+    const narrowest = crowded ? 2 * BLUR : NARROWEST;
     const wide = slices.filter((slice) => {
       const [left, right] = [this.x(slice.start), this.x(slice.end)];
-      if (right - left >= NARROWEST || standsOut(slice)) return true;
+      if (right - left >= narrowest || standsOut(slice)) return true;
       addCover(slice.kind, left, right, 1);
       return false;
     });
     this.coverFromOverview(row, addCover);
+    if (crowded) for (const [kind, columns] of cover) cover.set(kind, blurred(columns));
     this.paintCover(cover, y, row.role === "device");
     for (const slice of wide) this.paintSlice(slice, y);
   }

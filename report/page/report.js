@@ -3,11 +3,14 @@
 import { accountCard } from "./account.js";
 import { html, section } from "./dom.js";
 import { findingsSection, gainBadge, noGainSection } from "./findings.js";
+import { sentence } from "./format.js";
 import { kernelsSection } from "./kernels.js";
 import { loopsSection } from "./loops.js";
 import { devicesSection, ranksSection } from "./ranks.js";
 import { timelineRows } from "./rows.js";
 import { Timeline } from "./timeline.js";
+
+const LONGEST_HEADLINE = 110;
 
 /** @param {Finding | undefined} finding */
 function firstStep(finding) {
@@ -32,15 +35,30 @@ function ncuCard(command) {
   );
 }
 
+/**
+ * The first sentences, as far as they make a headline, and the rest.
+ * @param {string} text
+ */
+function splitVerdict(text) {
+  const [first, ...rest] = text.split(/(?<=\.) /);
+  let headline = first;
+  while (rest.length > 0 && headline.length + rest[0].length < LONGEST_HEADLINE) {
+    headline += ` ${rest.shift()}`;
+  }
+  return [sentence(headline), rest.length > 0 && sentence(rest.join(" "))];
+}
+
 /** @param {ReportData} report */
 function answer({ verdict, notes, findings }) {
+  const [headline, rest] = splitVerdict(verdict.text);
   const noted =
     notes.length > 0 && html("ul", "notes", ...notes.map((note) => html("li", {}, note)));
   return html(
     "section",
     { id: "verdict" },
     html("p", "eyebrow", verdict.kind),
-    html("h1", {}, verdict.text),
+    html("h1", {}, headline),
+    rest && html("p", "standfirst", rest),
     verdict.coverage && html("p", "introduction", verdict.coverage),
     noted,
     firstStep(findings[0]),

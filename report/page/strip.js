@@ -29,8 +29,13 @@ export function describeSlice(slice) {
 
 /** @param {Row} row */
 function rowLabel({ role, name }) {
-  const text = role === "ranges" && name ? `NVTX, ${name.toLowerCase()}` : name;
-  const label = html("div", { class: `row-name ${role}`, title: text }, text);
+  const text = {
+    ranges: name && "NVTX ranges",
+    device: name.split(":")[0],
+    calls: name,
+    stream: name,
+  }[role];
+  const label = html("div", { class: `row-name ${role}`, title: name }, text);
   label.style.lineHeight = label.style.height = `${ROW_HEIGHT}px`;
   return label;
 }

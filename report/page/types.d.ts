@@ -59,6 +59,7 @@ interface Finding extends Candidate {
   gain: string | null;
   predicted: boolean;
   ceiling: boolean;
+  follows: boolean;
   wholeRun: boolean;
   source: Source | null;
   before: Picture | null;

@@ -81,7 +81,8 @@ static bool ends_name(const char *at)
 static void strip(bare_name *bare, const char *name)
 {
     *bare = (bare_name){0};
-    bool declaration = strpbrk(name, "(<") != NULL;
+    const char *bracket = strpbrk(name, "(<");
+    bool declaration = bracket && bracket > name && !ends_name(bracket - 1);
     for (const char *at = name; *at;) {
         const char *next = skip_unnamed_scope(at);
         if (next != at) {

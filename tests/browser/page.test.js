@@ -10,7 +10,11 @@ after(() => browser.close());
 
 function pageTest(title, name, body, options) {
   test(title, async () => {
-    const { page, problems } = await open(browser, join(process.env.PAGES, `${name}.html`), options);
+    const { page, problems } = await open(
+      browser,
+      join(process.env.PAGES, `${name}.html`),
+      options,
+    );
     await body(page);
     await page.close();
     assert.deepEqual(problems, []);
@@ -22,7 +26,9 @@ const canvas = (page) => page.getByRole("application", { name: "Timeline" });
 const text = (page, selector) => page.locator(selector).first().innerText();
 
 async function view(page) {
-  const { from, to } = await page.locator(".view-status").evaluate(({ dataset }) => ({ ...dataset }));
+  const { from, to } = await page
+    .locator(".view-status")
+    .evaluate(({ dataset }) => ({ ...dataset }));
   return { from: Number(from), length: to - from };
 }
 
@@ -31,13 +37,14 @@ async function pixels(page) {
   return canvas(page).evaluate((element) => element.toDataURL());
 }
 
-/** The middle of the timeline, on the row with this role. */
-async function pointAt(page, role) {
+/** On the row with this role, at a share of the timeline's width. */
+async function pointAt(page, role, share = 0.5) {
   await canvas(page).scrollIntoViewIfNeeded();
   const row = await page.locator(`#timeline .strip:not(.map) .row-name.${role}`).boundingBox();
   const { x, width } = await canvas(page).boundingBox();
-  await page.mouse.move(x + width / 2, row.y + row.height / 2);
-  return { x: x + width / 2, y: row.y + row.height / 2 };
+  const point = { x: x + width * share, y: row.y + row.height / 2 };
+  await page.mouse.move(point.x, point.y);
+  return point;
 }
 
 pageTest("the answer comes first, with source and two pictures", "slow", async (page) => {
@@ -56,7 +63,10 @@ pageTest("a finding leads to an instance in the timeline", "slow", async (page) 
   assert.ok((await view(page)).length < whole.length / 20);
   const { y } = await canvas(page).boundingBox();
   assert.ok(y > 0 && y < 900);
-  await pointAt(page, "calls");
+  const { findings } = JSON.parse(await page.locator("#data").textContent());
+  const [start, end] = findings[0].instance;
+  const { from, length } = await view(page);
+  await pointAt(page, "calls", ((start + end) / 2 - from) / length);
   assert.match(await text(page, "#tooltip"), /cudaFree[^]*waiting for the GPU[^]*filter.cu:88/);
 });
 
@@ -135,8 +145,7 @@ pageTest("a large trace has an overview, and detail at its spikes", "large", asy
   await page.locator('.spike[data-index="140"]').click();
   assert.doesNotMatch(await text(page, ".loop .comparison"), /only an overview/);
   await click(page, "Show all");
-  const { x, y } = await pointAt(page, "stream");
-  await page.mouse.move(x + 0.47 * (await canvas(page).boundingBox()).width, y);
+  await pointAt(page, "stream", 0.97);
   assert.match(await text(page, "#tooltip"), /^Overview of[^]*Kernel: \d+%/);
 });
 

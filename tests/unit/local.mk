@@ -7,6 +7,7 @@ UNIT_TESTS += tests/unit/test_occupancy
 tests_unit_test_occupancy_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 UNIT_TESTS += tests/unit/test_builder
 UNIT_TESTS += tests/unit/test_sites
+UNIT_TESTS += tests/unit/test_names
 
 if HAVE_CMOCKA
 check_PROGRAMS += $(UNIT_TESTS)
