@@ -151,16 +151,21 @@ static int copy_session(gs_nsys *nsys)
     return gs_nsys_scan(nsys, tables);
 }
 
+static const char *describe_stacks(const gs_nsys *nsys)
+{
+    if (nsys->scopes.spans.count)
+        return "This export names operators but no source lines; `gapscope record` gives lines.";
+    if (nsys->chains.count)
+        return "This export names functions but no source lines; `gapscope record` gives lines.";
+    return "This export has no call stacks; `gapscope record` gives each call's source line.";
+}
+
 static int copy_notes(gs_nsys *nsys)
 {
     gs_emitter *emitter = &nsys->emitter;
     gs_emit_number(emitter, "migrations", nsys->has_migrations);
     gs_emit_number(emitter, "graph_nodes", nsys->has_nodes);
-    gs_emit_meta(emitter, "note.stacks",
-                 nsys->chains.count ? "An nsys export has functions but no source lines; "
-                                      "`gapscope record` gives both."
-                                    : "This export has no call stacks; `gapscope record` gives "
-                                      "each call's source line.");
+    gs_emit_meta(emitter, "note.stacks", describe_stacks(nsys));
     if (!nsys->strings.count)
         gs_emit_meta(emitter, "note.names",
                      "This export lacks its table StringIds, so calls and kernels have no names.");

@@ -34,6 +34,16 @@ static uint64_t key_of(const gs_finding *finding)
     return is_rule(finding, "low-occupancy") ? gs_hash_text(key, finding->kernel) : key;
 }
 
+/* A waiting rank's gaps and slow iterations are the wait itself, and a node's straggler gives way
+ * to the job's. */
+static bool is_superseded(const gs_merge *merge, const gs_member *member, const gs_finding *finding)
+{
+    if (is_rule(finding, "straggler"))
+        return merge->own.findings.count > 0;
+    return merge->straggler && member != merge->quoted &&
+           (is_rule(finding, "idle-gap") || is_rule(finding, "jitter"));
+}
+
 static bool speaks_better(const cause *known, const gs_finding *finding, bool helps, bool quoted)
 {
     if (helps != known->helps)
@@ -44,6 +54,8 @@ static bool speaks_better(const cause *known, const gs_finding *finding, bool he
 static void add_finding(causes *all, gs_map *taken, const gs_merge *merge, const gs_member *member,
                         const gs_finding *finding, bool helps)
 {
+    if (is_superseded(merge, member, finding))
+        return;
     uint64_t key = gs_merge_fresh_key(taken, key_of(finding));
     bool quoted = member == merge->quoted;
     uint32_t number = gs_map_number(&all->numbers, key);
@@ -104,20 +116,13 @@ static gs_finding conclude(cause *one, const gs_merge *merge)
         return finding;
     size_t ranks = 0;
     GS_EACH(process, merge->result.processes)
-        ranks += process->rank >= 0;
+        ranks += process->rank >= 0 || process->collectives;
     finding.speedup.low = one->lowest;
     if (one->ranks.count < ranks) {
         finding.speedup.ceiling = true;
         finding.speedup.low = 1;
     }
     return finding;
-}
-
-/* Of a waiting rank, these describe the wait itself. A node's own straggler gives way too. */
-static bool describes_waiting(const gs_finding *finding)
-{
-    return is_rule(finding, "idle-gap") || is_rule(finding, "jitter") ||
-           is_rule(finding, "straggler");
 }
 
 static void excuse(gs_finding *finding, gs_merge *merge)
@@ -149,11 +154,6 @@ static void place(gs_merge *merge, cause *one)
 {
     gs_analysis *result = &merge->result;
     gs_finding finding = conclude(one, merge);
-    bool superseded = merge->own.findings.count && is_rule(&finding, "straggler");
-    if (superseded || (merge->straggler && !one->quoted && describes_waiting(&finding))) {
-        free(finding.ranks.at);
-        return;
-    }
     if (merge->straggler && one->helps && !one->quoted) {
         excuse(&finding, merge);
         one->helps = false;

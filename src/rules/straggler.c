@@ -5,10 +5,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Shares of the steady time that a typical party must spend waiting: for one party, and for
- * whichever comes last. */
-#define WAITING_FOR_ONE 0.05
-#define WAITING_FOR_ANY 0.10
+/* The share of the steady time that a typical party must spend waiting. */
+#define NOTABLE_WAITING 0.05
 /* Ranks that keep step have periods within this share of each other. */
 #define PERIOD_SPREAD 0.10
 #define SMALLEST_GAIN 1.03
@@ -85,7 +83,8 @@ static void blame(gs_finding *finding, gs_arena *arena, const gs_parties *partie
     finding->fix.key = more_gpu_work ? "straggler.fix.gpu" : "straggler.fix.host";
     finding->speedup = ceiling_of(latest, arrivals->margin);
     finding->saved = finding->speedup.known ? arrivals->margin : 0;
-    GS_PUSH(finding->ranks, latest->process->rank);
+    if (latest->process->rank >= 0)
+        GS_PUSH(finding->ranks, latest->process->rank);
 }
 
 static gs_finding describe(gs_arena *arena, const gs_parties *parties, const gs_party *latest,
@@ -112,6 +111,17 @@ static gs_finding describe(gs_arena *arena, const gs_parties *parties, const gs_
     return finding;
 }
 
+/* By chance alone, each of n parties comes last to an n-th of the meetings, and causes an n-th of
+ * the waiting. One that is late only now and then must cause nearly all of it. */
+static bool stands_out(const gs_arrivals *arrivals, int64_t lateness, int64_t meetings,
+                       size_t count)
+{
+    double beyond_chance = 0.25 + 0.9 / (double)count;
+    double caused = gs_share(arrivals->lateness, lateness);
+    return caused >= 0.9 ||
+           (caused >= beyond_chance && gs_share(arrivals->last_count, meetings) >= beyond_chance);
+}
+
 static const gs_party *judge(gs_analysis *analysis, gs_parties *parties,
                              const gs_comparison *comparison)
 {
@@ -122,15 +132,13 @@ static const gs_party *judge(gs_analysis *analysis, gs_parties *parties,
     for (size_t i = 0; i < parties->count; i++)
         all += comparison->parties[i].lateness;
 
-    /* By chance alone, each of n parties causes an n-th of the waiting. */
-    bool stands_out = gs_share(arrivals->lateness, all) >= 0.3 + 0.9 / (double)parties->count;
-    bool is_straggler =
-        stands_out && gs_share(arrivals->lateness, length_of(latest)) >= WAITING_FOR_ONE;
+    bool is_straggler = stands_out(arrivals, all, comparison->count, parties->count) &&
+                        gs_share(arrivals->lateness, length_of(latest)) >= NOTABLE_WAITING;
     if (!latest->collective && !(is_straggler && keep_step(parties, latest)))
         return NULL;
     for (size_t i = 0; i < parties->count; i++)
         parties->at[i].waiting = comparison->parties[i].waiting;
-    if (!is_straggler && gs_share(all, length_of(latest)) < WAITING_FOR_ANY)
+    if (!is_straggler && gs_share(all, length_of(latest)) < NOTABLE_WAITING)
         return NULL;
 
     gs_finding finding = describe(&analysis->arena, parties, latest, comparison,
