@@ -7,6 +7,9 @@ straggler.why.collective: >-
 straggler.why.host: >-
   all ranks keep step, and {who} came last in {last} of {count} steps. The others waited {each} for
   it in host code[[ before {call}]], {share} of their time
+straggler.why.computing: >-
+  all ranks keep step through the host code[[ before {call}]], but {who} alone uses its processor
+  otherwise there. So the others are taken to wait for it: {each} a step, {share} of their time
 straggler.why.totals: >-
   by the reports' totals, the others wait {each} longer than {who} each time that they meet,
   {share} of their time

@@ -24,9 +24,7 @@ static void widen(gs_span *span, gs_span other)
 {
     if (other.start >= other.end)
         return;
-    *span = span->start == span->end
-                ? other
-                : (gs_span){gs_min(span->start, other.start), gs_max(span->end, other.end)};
+    *span = span->start == span->end ? other : gs_span_hull(*span, other);
 }
 
 static void add_call(gs_kineto *kineto, const gs_kineto_event *event)

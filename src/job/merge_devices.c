@@ -14,8 +14,7 @@ typedef struct {
 
 static void widen(gs_span *span, gs_span other, int64_t origin)
 {
-    *span =
-        (gs_span){gs_min(span->start, other.start + origin), gs_max(span->end, other.end + origin)};
+    *span = gs_span_hull(*span, (gs_span){other.start + origin, other.end + origin});
 }
 
 static int64_t bounded_origin(const gs_analysis *analysis)

@@ -27,13 +27,13 @@ static const char *party_label(gs_arena *arena, const gs_parties *parties, const
     return alone ? device : gs_arena_print(arena, "%s of %s", device, process);
 }
 
-/* Host code counts as waiting only among ranks that keep step with one that never pauses. */
-static bool keep_step(const gs_parties *parties, const gs_party *latest)
+/* Host code counts as waiting only among ranks that keep step, and not for a timer. */
+static bool keep_step(const gs_parties *parties, const gs_party *latest, int64_t slack)
 {
     GS_EACH(party, *parties)
         if (llabs(party->period - latest->period) > gs_scale(latest->period, PERIOD_SPREAD))
             return false;
-    return !latest->paced;
+    return !latest->paced || slack < gs_scale(latest->period, PERIOD_SPREAD);
 }
 
 static int64_t length_of(const gs_party *party)
@@ -66,8 +66,9 @@ static double others_work(const gs_parties *parties, const gs_party *latest)
 }
 
 static void blame(gs_finding *finding, gs_arena *arena, const gs_parties *parties,
-                  const gs_party *latest, const gs_arrivals *arrivals)
+                  const gs_party *latest, const gs_comparison *comparison)
 {
+    const gs_arrivals *arrivals = &comparison->parties[latest - parties->at];
     double own = gs_share(latest->work, length_of(latest));
     double others = others_work(parties, latest);
     bool more_gpu_work = own - others > gs_share(arrivals->lateness, length_of(latest)) / 2;
@@ -77,9 +78,10 @@ static void blame(gs_finding *finding, gs_arena *arena, const gs_parties *partie
     if (latest->process->host && latest->device < 0)
         gs_facts_add(facts, arena, "host", "%s", latest->process->host);
     finding->title.key = "straggler.title";
-    finding->why.key = latest->totals_only  ? "straggler.why.totals"
-                       : latest->collective ? "straggler.why.collective"
-                                            : "straggler.why.host";
+    finding->why.key = latest->totals_only        ? "straggler.why.totals"
+                       : comparison->by_computing ? "straggler.why.computing"
+                       : latest->collective       ? "straggler.why.collective"
+                                                  : "straggler.why.host";
     finding->fix.key = more_gpu_work ? "straggler.fix.gpu" : "straggler.fix.host";
     finding->speedup = ceiling_of(latest, arrivals->margin);
     finding->saved = finding->speedup.known ? arrivals->margin : 0;
@@ -134,7 +136,7 @@ static const gs_party *judge(gs_analysis *analysis, gs_parties *parties,
 
     bool is_straggler = stands_out(arrivals, all, comparison->count, parties->count) &&
                         gs_share(arrivals->lateness, length_of(latest)) >= NOTABLE_WAITING;
-    if (!latest->collective && !(is_straggler && keep_step(parties, latest)))
+    if (!latest->collective && !(is_straggler && keep_step(parties, latest, comparison->slack)))
         return NULL;
     for (size_t i = 0; i < parties->count; i++)
         parties->at[i].waiting = comparison->parties[i].waiting;
@@ -144,7 +146,7 @@ static const gs_party *judge(gs_analysis *analysis, gs_parties *parties,
     gs_finding finding = describe(&analysis->arena, parties, latest, comparison,
                                   is_straggler ? arrivals->lateness : all);
     if (is_straggler)
-        blame(&finding, &analysis->arena, parties, latest, arrivals);
+        blame(&finding, &analysis->arena, parties, latest, comparison);
     GS_PUSH(analysis->findings, finding);
     return is_straggler ? latest : NULL;
 }

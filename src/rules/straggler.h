@@ -14,7 +14,8 @@ typedef struct {
     const char *kernel, *call; /* for host code: no kernel, and the call that ends it */
     gs_site site;
     int64_t count;
-    gs_spans spans; /* on the process's own clock; of host code, only the first few thousand */
+    double computing; /* the share of host code spent running outside the kernel, or -1 */
+    gs_spans spans;   /* on the process's own clock; of host code, only the first few thousand */
 } gs_meeting;
 
 /* One who meets others: a device with collectives, or else a process. */
@@ -40,6 +41,10 @@ void gs_parties_add(gs_parties *parties, const gs_model *model, gs_process_summa
 void gs_parties_add_summary(gs_parties *parties, gs_process_summary *process);
 void gs_party_free(gs_party *party);
 
+/* The shift by which `other`'s span i + shift is `first`'s span i. Adding `offset` takes a time
+ * from the first's clock to the other's, if the clocks are right. Both have spans. */
+int64_t gs_meetings_align(const gs_meeting *first, const gs_meeting *other, double offset);
+
 /* What the comparison of all parties' meetings gives. */
 typedef struct {
     int64_t last_count; /* of meetings at which it came last */
@@ -51,6 +56,8 @@ typedef struct {
 typedef struct {
     gs_arrivals *parties; /* for each party; the caller frees it */
     int64_t count;
+    int64_t slack; /* of host code: the usual time from the last arrival to the first departure */
+    bool by_computing; /* their times are alike, and their use of the processor told them apart */
     const gs_meeting *longest; /* where most of the waiting was; NULL where nothing matched */
 } gs_comparison;
 

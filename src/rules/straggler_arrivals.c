@@ -10,10 +10,13 @@
 #include <string.h>
 
 enum {
-    SHIFTS = 8,      /* tried on either side, where traces are cut at different collectives */
-    INTERVALS = 512, /* compared for each */
-    MIN_MEETINGS = 3,
+    MIN_MEETINGS = 3
 };
+
+/* Where ranks do not leave together, the share of their period by which they must be apart. */
+#define CLEARLY_APART 0.15
+/* The difference in the share of host code spent computing that sets a rank apart. */
+#define CLEARLY_UNLIKE 0.3
 
 /* One party's side of a meeting: its span `i + shift` matches the first party's span `i`. */
 typedef struct {
@@ -35,67 +38,30 @@ static const gs_span *span_at(const side *one, int64_t index)
                                                                    : NULL;
 }
 
-/* How unlike the times between successive ends are, on average. */
-static double mismatch(const side *first, const side *other)
-{
-    int64_t begin = gs_max(0, -other->shift);
-    double sum = 0;
-    int64_t i = begin;
-    for (; i < begin + INTERVALS && span_at(first, i + 1) && span_at(other, i + 1); i++)
-        sum += (double)llabs((span_at(first, i + 1)->end - span_at(first, i)->end) -
-                             (span_at(other, i + 1)->end - span_at(other, i)->end));
-    return i - begin >= MIN_MEETINGS ? sum / (double)(i - begin) : INFINITY;
-}
+/* How the parties came and went at one occurrence. */
+typedef struct {
+    int64_t longest_wait;
+    int64_t slack;    /* from the last arrival to the first departure */
+    int64_t straying; /* from the first departure to the last */
+} occurrence;
 
-/* The shift that the clocks suggest. They may be off, so it is only a starting point. */
-static int64_t shift_by_clock(const side *first, const side *other)
+/* Fills each side's `wait`. With no common clock, all are taken to leave together. */
+static occurrence measure(meeting_group *group, int64_t index)
 {
-    size_t middle = first->meeting->spans.count / 2;
-    double time = (double)(first->party->origin - other->party->origin) +
-                  (double)first->meeting->spans.at[middle].end;
-    const gs_spans *spans = &other->meeting->spans;
-    size_t nearest = 0;
-    for (size_t i = 1; i < spans->count; i++)
-        if (fabs((double)spans->at[i].end - time) < fabs((double)spans->at[nearest].end - time))
-            nearest = i;
-    return (int64_t)nearest - (int64_t)middle;
-}
-
-static void align(const side *first, side *other)
-{
-    if (first->party->totals_only)
-        return;
-    int64_t around = shift_by_clock(first, other);
-    other->shift = first->meeting->count == other->meeting->count ? 0 : around;
-    double to_beat = mismatch(first, other) / 2;
-    side trial = *other;
-    for (int64_t i = 0; i < 2 * (2 * SHIFTS + 1); i++) {
-        int64_t step = i / 2;
-        trial.shift = (i % 2 ? around : 0) + (step % 2 ? (step + 1) / 2 : -step / 2);
-        double cost = mismatch(first, &trial);
-        if (cost < to_beat) {
-            to_beat = cost / 2;
-            other->shift = trial.shift;
-        }
-    }
-}
-
-/* Fills each side's `wait`. Returns false where someone left before the last had arrived. */
-static bool measure(meeting_group *group, int64_t index)
-{
-    int64_t origin = group->sides.at->party->origin;
-    int64_t least = INT64_MAX;
-    int64_t first_end = INT64_MAX;
+    gs_span arrivals = {INT64_MAX, INT64_MIN};
+    gs_span departures = arrivals;
     GS_EACH(one, group->sides) {
         const gs_span *span = span_at(one, index);
-        int64_t offset = group->one_clock ? one->party->origin - origin : 0;
-        one->wait = group->one_clock ? -(span->start + offset) : span->end - span->start;
-        least = gs_min(least, one->wait);
-        first_end = gs_min(first_end, span->end + offset);
+        int64_t offset =
+            group->one_clock ? one->party->origin - group->sides.at->party->origin : -span->end;
+        one->wait = span->start + offset;
+        arrivals = gs_span_hull(arrivals, (gs_span){one->wait, one->wait});
+        departures = gs_span_hull(departures, (gs_span){span->end + offset, span->end + offset});
     }
     GS_EACH(one, group->sides)
-        one->wait -= least;
-    return !group->one_clock || first_end >= -least;
+        one->wait = arrivals.end - one->wait;
+    return (occurrence){arrivals.end - arrivals.start, departures.start - arrivals.end,
+                        departures.end - departures.start};
 }
 
 static void credit(const meeting_group *group, const gs_parties *parties, gs_values *waits,
@@ -133,29 +99,101 @@ static void extrapolate(gs_comparison *result, size_t count, const gs_meeting *m
                              gs_scale(one->margin, factor), gs_scale(one->waiting, factor)};
 }
 
+typedef GS_LIST(occurrence) occurrences;
+
+static int64_t median_wait(const occurrence *first, size_t count)
+{
+    gs_values waits = {0};
+    for (size_t i = 0; i < count; i++)
+        GS_PUSH(waits, first[i].longest_wait);
+    int64_t median = gs_values_quantile(&waits, 0.5, 0);
+    free(waits.at);
+    return median;
+}
+
+/* Nobody leaves a meeting before the last has come. Host work after it can hide that they leave
+ * together; then they must at least stay the same way apart, as ranks that merely run side by side
+ * do not. */
+static bool is_meeting(const occurrences *all, int64_t period)
+{
+    size_t broken = 0;
+    int64_t waiting = 0;
+    int64_t straying = 0;
+    GS_EACH(one, *all) {
+        broken += one->slack < 0;
+        waiting += one->longest_wait;
+        straying += one->straying;
+    }
+    if (broken > all->count / 10)
+        return false;
+    if (straying <= waiting / 2)
+        return true;
+    size_t third = all->count / 3;
+    int64_t early = median_wait(all->at, third);
+    int64_t late = median_wait(all->at + all->count - third, third);
+    return gs_share(gs_min(early, late), period) >= CLEARLY_APART &&
+           llabs(early - late) <= gs_max(early, late) / 4;
+}
+
 static gs_comparison compare_group(meeting_group *group, const gs_parties *parties)
 {
     const side *first = group->sides.at;
     gs_comparison result = {.parties = gs_alloc(parties->count, sizeof *result.parties)};
-    for (size_t i = 1; i < group->sides.count; i++)
-        align(first, &group->sides.at[i]);
-    gs_values waits = {0};
-    int64_t broken = 0;
+    GS_EACH(other, group->sides)
+        if (other != first && !first->party->totals_only)
+            other->shift =
+                gs_meetings_align(first->meeting, other->meeting,
+                                  (double)first->party->origin - (double)other->party->origin);
+    gs_values scratch = {0};
+    occurrences all = {0};
     for (int64_t i = 0; span_at(first, i); i++) {
-        if (!all_attend(group, i))
-            continue;
-        if (measure(group, i)) {
-            credit(group, parties, &waits, result.parties);
-            result.count++;
-        } else {
-            broken++;
+        if (all_attend(group, i)) {
+            GS_PUSH(all, measure(group, i));
+            credit(group, parties, &scratch, result.parties);
         }
     }
-    free(waits.at);
+    scratch.count = 0;
+    GS_EACH(one, all)
+        GS_PUSH(scratch, one->slack);
+    result.slack = gs_values_quantile(&scratch, 0.5, 0);
+    result.count = (int64_t)all.count;
     extrapolate(&result, parties->count, first->meeting);
-    if (result.count >= MIN_MEETINGS && broken <= result.count / 10)
+    if (result.count >= MIN_MEETINGS && is_meeting(&all, first->party->period))
         result.longest = first->meeting;
+    free(scratch.at);
+    free(all.at);
     return result;
+}
+
+/* Where the work and the wait lie between the same two calls, all ranks' times are alike. But the
+ * one that works uses its processor unlike all those that wait, whether they spin or sleep. */
+static void compare_computing(gs_comparison *result, const meeting_group *group,
+                              const gs_parties *parties)
+{
+    const side *least = group->sides.at;
+    const side *most = least;
+    double sum = 0;
+    GS_EACH(one, group->sides) {
+        least = one->meeting->computing < least->meeting->computing ? one : least;
+        most = one->meeting->computing > most->meeting->computing ? one : most;
+        sum += one->meeting->computing;
+    }
+    double middle = (least->meeting->computing + most->meeting->computing) / 2;
+    const side *odd = sum / (double)group->sides.count > middle ? least : most;
+    double unlike = 1;
+    GS_EACH(one, group->sides)
+        if (one != odd)
+            unlike = fmin(unlike, fabs(one->meeting->computing - odd->meeting->computing));
+    if (group->sides.count < 3 || least->meeting->computing < 0 || unlike < CLEARLY_UNLIKE)
+        return;
+    int64_t waiting = gs_scale(result->slack * result->count, unlike);
+    GS_EACH(one, group->sides)
+        result->parties[one->party - parties->at] =
+            one == odd ? (gs_arrivals){result->count, waiting, waiting, 0}
+                       : (gs_arrivals){.waiting = waiting};
+    result->longest = odd->meeting;
+    result->by_computing = true;
+    result->slack = 0;
 }
 
 static bool share_clock(const gs_party *a, const gs_party *b)
@@ -242,6 +280,9 @@ static gs_comparison compare_host_code(meeting_groups *groups, const gs_parties 
         if (count < 2 || group->sides.count < count)
             continue;
         gs_comparison part = compare_group(group, parties);
+        if (part.count >= MIN_MEETINGS &&
+            worst_lateness(&part, count) < part.slack * part.count / 10)
+            compare_computing(&part, group, parties);
         if (part.longest && worst_lateness(&part, count) > worst_lateness(&best, count)) {
             gs_comparison beaten = best;
             best = part;

@@ -1,4 +1,5 @@
 /* Reduces a process to the points where it may have waited for other ranks. */
+#include "model/host_state.h"
 #include "model/place.h"
 #include "rules/straggler.h"
 
@@ -141,36 +142,50 @@ static void drop_frequent_gaps(gs_party *party)
     }
 }
 
+/* Takes the gaps between the main loop's sites, from before the loop too: ranks may disagree about
+ * where it starts, but not about how often they passed a point. */
+static void add_gaps(gs_party *party, const gs_model *model, uint32_t thread, gs_arena *arena)
+{
+    const gs_call *calls = model->trace->calls.at;
+    uint64_t *sites = site_keys(&model->sites);
+    gs_map numbers = {0};
+    for (int collecting = 0; collecting < 2; collecting++) {
+        uint64_t previous = 0;
+        for (uint32_t i = model->first_call; i < model->end_call; i++) {
+            bool wanted = collecting || calls[i].start >= party->steady.start;
+            if (calls[i].thread != thread || !wanted)
+                continue;
+            uint64_t own = call_key(model, sites, &calls[i]);
+            uint64_t key = gs_hash_mix(previous, own);
+            previous = own;
+            uint32_t number = gs_map_get(&numbers, key);
+            if (!collecting && number == GS_NONE && numbers.count < HOST_MEETINGS)
+                describe(meeting_of(party, &numbers, key), model, i, arena);
+            else if (collecting && number != GS_NONE &&
+                     party->meetings.at[number].count++ < HOST_SPANS)
+                GS_PUSH(party->meetings.at[number].spans, gs_model_gap(model, i));
+        }
+    }
+    gs_map_free(&numbers);
+    free(sites);
+}
+
 static void add_host(gs_parties *parties, const gs_model *model, gs_process_summary *process,
                      gs_arena *arena)
 {
-    const gs_call *calls = model->trace->calls.at;
     uint32_t thread = gs_model_main_loop(model)->thread;
     gs_party party = begin_party(model, process);
     for (size_t device = 0; device < model->trace->devices.count; device++)
         party.work += gs_spans_overlap(&model->busy[device], party.steady);
-
-    uint64_t *sites = site_keys(&model->sites);
-    gs_map numbers = {0};
-    uint64_t previous = 0;
-    for (uint32_t i = model->first_call; i < model->end_call; i++) {
-        if (calls[i].thread != thread)
-            continue;
-        uint64_t own = call_key(model, sites, &calls[i]);
-        uint64_t key = gs_hash_mix(previous, own);
-        previous = own;
-        if (calls[i].start < gs_model_main_loop(model)->span.start ||
-            (numbers.count == HOST_MEETINGS && gs_map_get(&numbers, key) == GS_NONE))
-            continue;
-        gs_meeting *meeting = meeting_of(&party, &numbers, key);
-        if (meeting->count++ == 0)
-            describe(meeting, model, i, arena);
-        if (meeting->spans.count < HOST_SPANS)
-            GS_PUSH(meeting->spans, gs_model_gap(model, i));
-    }
-    gs_map_free(&numbers);
-    free(sites);
+    add_gaps(&party, model, thread, arena);
     drop_frequent_gaps(&party);
+    GS_EACH(meeting, party.meetings) {
+        gs_host_state state =
+            gs_host_state_find(model, thread, meeting->spans.at, meeting->spans.count);
+        int64_t known = state.running + state.asleep;
+        meeting->computing =
+            known > state.unknown ? gs_share(state.running - state.system, known) : -1;
+    }
     GS_PUSH(*parties, party);
 }
 
@@ -202,7 +217,8 @@ void gs_parties_add_summary(gs_parties *parties, gs_process_summary *process)
     if (!party.collective && (process->rank < 0 || !party.iterations))
         return;
     /* Traces that are cut hold different numbers of collectives, so their mean is compared. */
-    gs_meeting meeting = {.count = party.collective ? process->collectives : party.iterations};
+    gs_meeting meeting = {.computing = -1,
+                          .count = party.collective ? process->collectives : party.iterations};
     int64_t total = party.collective ? process->collective_time
                                      : process->idle - process->idle_by_cause[GS_IDLE_STARTUP];
     GS_PUSH(meeting.spans, (gs_span){0, gs_max(total, 0) / meeting.count});

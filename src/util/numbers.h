@@ -56,6 +56,12 @@ static inline int64_t gs_scale(int64_t value, double factor)
     return (int64_t)((double)value * factor);
 }
 
+/* The least span that holds both. */
+static inline gs_span gs_span_hull(gs_span a, gs_span b)
+{
+    return (gs_span){gs_min(a.start, b.start), gs_max(a.end, b.end)};
+}
+
 static inline int64_t gs_overlap(gs_span a, gs_span b)
 {
     return gs_max(0, gs_min(a.end, b.end) - gs_max(a.start, b.start));

@@ -103,6 +103,50 @@ def test_ranks_that_wait_for_a_timer_have_no_straggler(analyse, hosts):
     assert not stragglers(analyse(barrier_job(one_slow, hosts=hosts, period=10 * MS)))
 
 
+def plain_ranks(noise=0.01):
+    return [Program(n, noise, [f"GPU-{n}"], rank=n, pid=100 + 10 * n) for n in range(4)]
+
+
+def step(program):
+    program.main.launch("advance", 300 * US, at="solve.cu:30 step")
+    program.main.sync(at="solve.cu:31 step")
+
+
+def test_host_work_just_after_the_meeting(analyse):
+    programs = plain_ranks()
+    for _ in range(30):
+        last = max(program.main.now for program in programs)
+        for rank, program in enumerate(programs):
+            program.main.wait_until(last)
+            program.main.work(one_slow(rank))
+            step(program)
+    assert_names_rank_2(analyse(programs))
+
+
+@pytest.mark.parametrize("waiters_spin", [True, False])
+def test_host_work_just_before_the_meeting(analyse, waiters_spin):
+    programs = plain_ranks(noise=0)
+    for rank, program in enumerate(programs):
+        main, cpu = program.main, 0
+        for _ in range(31):
+            program.add("thread_states", time_ns=main.now, thread=main.id, cpu_ns=cpu)
+            step(program)
+            cpu += 309 * US
+            program.add("thread_states", time_ns=main.now, thread=main.id, cpu_ns=cpu)
+            main.work(2 * MS)
+            cpu += 2 * MS if waiters_spin == (rank != 2) else 0
+    assert_names_rank_2(analyse(programs))
+
+
+def test_ranks_that_never_meet_have_no_straggler(analyse):
+    programs = plain_ranks()
+    for rank, program in enumerate(programs):
+        for _ in range(30):
+            program.main.work(MS + (rank == 2) * 25 * US)
+            step(program)
+    assert not stragglers(analyse(programs))
+
+
 @pytest.mark.parametrize("job", [collective_job, barrier_job])
 def test_a_straggler_across_reports_of_nodes(gapscope, tmp_path, job):
     Path("reports").mkdir()

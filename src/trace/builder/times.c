@@ -103,7 +103,7 @@ int64_t gs_builder_time(const gs_builder *builder, int64_t time)
 
 static void widen(gs_span *span, int64_t start, int64_t end)
 {
-    *span = (gs_span){gs_min(span->start, start), gs_max(span->end, end)};
+    *span = gs_span_hull(*span, (gs_span){start, end});
 }
 
 static void keep_timed_calls(gs_builder *builder, gs_span *covered)
