@@ -39,7 +39,7 @@ static void put_picture(gs_page *page, const char *key, const gs_picture *pictur
     }
     gs_json_begin(json, key);
     gs_json_integer(json, "length", picture->length);
-    gs_json_integer(json, "drawn", picture->length);
+    gs_json_integer(json, "drawn", picture->drawn);
     gs_page_kinds(page);
     put_bars(page, picture);
     gs_json_end(json);

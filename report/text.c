@@ -15,12 +15,12 @@ static void put_summary(gs_screen *screen, const gs_analysis *analysis)
     gs_screen_paragraph(screen, GS_INK_STRONG, 0, analysis->verdict.text.text);
     gs_screen_paragraph(screen, analysis->counts.lost > 0 ? GS_INK_WARNING : GS_INK_PLAIN, 0,
                         gs_wording_coverage(&screen->arena, analysis));
-    GS_EACH(note, analysis->notes) {
-        if (!note->text.text)
-            continue;
+    const char *notes = NULL;
+    GS_EACH(note, analysis->notes)
+        notes = gs_wording_join(&screen->arena, notes, " ", note->text.text);
+    if (notes)
         gs_screen_flow(screen, GS_INK_WARNING, 0, "Note:");
-        gs_screen_paragraph(screen, GS_INK_PLAIN, strlen("Note: "), note->text.text);
-    }
+    gs_screen_paragraph(screen, GS_INK_PLAIN, strlen("Note: "), notes);
 }
 
 /* A line ends between parts, never inside one. */

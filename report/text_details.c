@@ -35,13 +35,13 @@ static int by_total(const void *left, const void *right)
     return a->total != b->total ? GS_ORDER(b->total, a->total) : GS_ORDER(b->count, a->count);
 }
 
-/* The table has no column for geometry, so each kernel is one row. */
+/* The table has no column for geometry, so each short name is one row. */
 static kernel_list kernels_by_name(const gs_analysis *analysis)
 {
     kernel_list kernels = {0};
     gs_map numbers = {0};
     GS_EACH(kernel, analysis->kernels) {
-        uint32_t number = gs_map_number(&numbers, gs_hash_text(0, kernel->shape.name));
+        uint32_t number = gs_map_number(&numbers, gs_hash_text(0, gs_shape_text(&kernel->shape).text));
         if (number >= kernels.count) {
             GS_PUSH(kernels, *kernel);
         } else {
@@ -94,6 +94,12 @@ static const char *quantiles_text(gs_screen *screen, const gs_quantiles *time)
                           gs_time_text(time->p999).text, gs_time_text(time->max).text);
 }
 
+/* Only then does a free-running loop's latency tell more than its period. */
+static bool runs_ahead(const gs_loop_summary *loop)
+{
+    return loop->latency.p50 / 2 > loop->period.p50;
+}
+
 static void put_loop(gs_screen *screen, const gs_analysis *analysis, const gs_loop_summary *loop,
                      bool all)
 {
@@ -102,8 +108,7 @@ static void put_loop(gs_screen *screen, const gs_analysis *analysis, const gs_lo
     gs_screen_field(screen, "period", LOOP_COLUMN,
                     gs_arena_print(arena, "%s; GPU work %s", quantiles_text(screen, &loop->period),
                                    gs_time_text(loop->gpu_time).text));
-    /* Unless the host runs ahead, a free-running loop's latency only repeats its period. */
-    if (all || loop->paced || loop->latency.p50 / 2 > loop->period.p50)
+    if (all || loop->paced || runs_ahead(loop))
         gs_screen_field(screen, "latency", LOOP_COLUMN, quantiles_text(screen, &loop->latency));
     gs_screen_field(screen, "spikes", LOOP_COLUMN, gs_wording_slow(arena, analysis, loop));
     gs_screen_field(screen, "worst", LOOP_COLUMN, gs_wording_worst(arena, analysis, loop));
@@ -114,8 +119,9 @@ void gs_text_loops(gs_screen *screen, const gs_analysis *analysis, bool all)
     size_t shown = 0;
     GS_EACH(loop, analysis->loops) {
         bool main = loop == analysis->loops.at && analysis->has_main_loop;
-        bool notable = loop->deadline_misses > 0 || (loop->paced && loop->parent < 0);
-        if (all || main || (notable && shown < SHOWN_LOOPS)) {
+        bool uneven = loop->slow_count > 0 || runs_ahead(loop) || analysis->deadline > 0;
+        bool notable = (main && uneven) || loop->deadline_misses > 0 || (loop->paced && loop->parent < 0);
+        if (all || (notable && shown < SHOWN_LOOPS)) {
             put_loop(screen, analysis, loop, all);
             shown++;
         }

@@ -44,24 +44,40 @@ const char *gs_wording_range(gs_arena *arena, const gs_speedup *speedup)
                           decimals, ceil(speedup->high * scale) / scale);
 }
 
-const char *gs_wording_speedup(gs_arena *arena, const gs_analysis *analysis,
-                               const gs_speedup *speedup)
+static const char *speedup_text(gs_arena *arena, const gs_analysis *analysis,
+                                const gs_speedup *speedup, const char *condition)
 {
-    if (!speedup->known)
-        return NULL;
-    const char *text =
-        gs_arena_print(arena, "%s%s%sx faster%s", speedup->follows ? "then " : "",
-                       speedup->ceiling ? "up to " : "", gs_wording_factor(speedup->expected).text,
-                       speedup->whole_window && analysis->has_main_loop ? " overall" : "");
-    if (speedup->ceiling)
-        return text;
-    return gs_arena_print(arena, "%s (%s)", text, gs_wording_range(arena, speedup));
+    const char *text = gs_arena_print(
+        arena, "%s%sx faster%s", speedup->ceiling ? "up to " : "",
+        gs_wording_factor(speedup->expected).text,
+        speedup->whole_window && analysis->has_main_loop ? " overall" : "");
+    if (!speedup->ceiling)
+        text = gs_arena_print(arena, "%s (%s)", text, gs_wording_range(arena, speedup));
+    return gs_wording_join(arena, text, " after ", condition);
+}
+
+/* Fixes for the loop and for the rest of the window do not count on one another. */
+static const char *earlier_fixes(gs_arena *arena, const gs_analysis *analysis, const gs_finding *finding)
+{
+    size_t count = 0, last = 0;
+    GS_EACH(earlier, analysis->findings) {
+        if (earlier == finding)
+            break;
+        if (earlier->speedup.whole_window == finding->speedup.whole_window) {
+            count++;
+            last = (size_t)(earlier - analysis->findings.at) + 1;
+        }
+    }
+    return count == 1 ? gs_arena_print(arena, "fix %zu", last) : "the fixes above";
 }
 
 const char *gs_wording_gain(gs_arena *arena, const gs_analysis *analysis, const gs_finding *finding)
 {
-    if (finding->speedup.known || finding->affected <= 0)
-        return gs_wording_speedup(arena, analysis, &finding->speedup);
+    if (finding->speedup.known)
+        return speedup_text(arena, analysis, &finding->speedup,
+                            finding->speedup.follows ? earlier_fixes(arena, analysis, finding) : NULL);
+    if (finding->affected <= 0)
+        return NULL;
     return gs_arena_print(arena, "affects %s", gs_time_text(finding->affected).text);
 }
 
@@ -75,7 +91,7 @@ const char *gs_wording_together(gs_arena *arena, const gs_analysis *analysis, si
     if (fixes < 2 || !together->known)
         return NULL;
     return gs_arena_print(arena, "Fixes 1 %s %zu together: %s.", fixes == 2 ? "and" : "to", fixes,
-                          gs_wording_speedup(arena, analysis, together));
+                          speedup_text(arena, analysis, together, NULL));
 }
 
 const char *gs_wording_title(const gs_finding *finding)

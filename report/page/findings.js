@@ -6,6 +6,7 @@ import { legend } from "./kinds.js";
 import { kindsIn, pictureRows } from "./rows.js";
 import { Strip } from "./strip.js";
 
+const SHOWN_FINDINGS = 3;
 const PICTURES_HINT = "Both are replays of the trace, without the cost of tracing.";
 
 /** @param {Source} source */
@@ -73,13 +74,14 @@ function pictures({ before, after, ceiling, follows, wholeRun }) {
 }
 
 /**
- * `2.0x faster (1.9 to 2.1)` with its range set apart.
+ * `2.0x faster (1.9 to 2.1) after fix 1`, with all but the figure in small print.
  * @param {Finding} finding
  */
 export function gainBadge({ gain, predicted }) {
   if (!gain) return null;
-  const [figure, range] = gain.replace(/\)$/, "").split(" (");
-  const small = range && html("small", {}, `likely ${range}`);
+  const [, figure, range, condition] = gain.match(/^(.*?)(?: \((.*)\))?(?: (after .*))?$/) ?? [];
+  const remarks = [range && `likely ${range}`, condition].filter(Boolean).join(", ");
+  const small = remarks && html("small", {}, remarks);
   return html("div", predicted ? "gain" : "gain unknown", html("strong", {}, figure), small);
 }
 
@@ -147,7 +149,10 @@ export function findingsSection({ findings, remarks }, reveal) {
   const cards = findings.map((finding, i) => findingCard(finding, i + 1, reveal));
   const check = html("code", {}, "gapscope diff BEFORE AFTER");
   const next = html("p", "introduction", "Record again, and check your change with ", check, ".");
-  return section("findings", "What to change", remarks, ...cards, next);
+  const folded = cards.splice(SHOWN_FINDINGS);
+  const summary = html("summary", {}, `More findings (${folded.length})`);
+  const more = folded.length > 0 && html("details", {}, summary, ...folded);
+  return section("findings", "What to change", remarks, ...cards, more, next);
 }
 
 /**

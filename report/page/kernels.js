@@ -3,7 +3,7 @@
 import { chart } from "./chart.js";
 import { button, html, section, svg } from "./dom.js";
 import { bytesText, countText, percentText, timeText } from "./format.js";
-import { sortableTable } from "./table.js";
+import { NOTHING, sortableTable } from "./table.js";
 
 const OCCUPANCY_CHART_HEIGHT = 150;
 const KIB = 1024;
@@ -99,12 +99,12 @@ export function kernelsSection({ kernels, kernelCount }) {
     {
       title: "Occupancy",
       value: ({ occupancy }) => occupancy?.share ?? -1,
-      show: ({ occupancy }) => (occupancy ? percentText(occupancy.share) : "–"),
+      show: ({ occupancy }) => (occupancy ? percentText(occupancy.share) : NOTHING),
     },
     {
       title: "GPU filled",
       value: ({ occupancy }) => occupancy?.filled ?? -1,
-      show: ({ occupancy }) => (occupancy?.capacity ? percentText(occupancy.filled) : "–"),
+      show: ({ occupancy }) => (occupancy?.capacity ? percentText(occupancy.filled) : NOTHING),
     },
   ]);
   const cut =

@@ -8,6 +8,7 @@ import { hasDetail, kindsIn, slicesWithin } from "./rows.js";
 import { Strip } from "./strip.js";
 import { sortableTable } from "./table.js";
 
+/** @import { Column } from "./table.js" */
 /** @import { Timeline } from "./timeline.js" */
 
 /** @param {Loop} loop */
@@ -149,7 +150,7 @@ function loopCard(loop, timeline, opened) {
 /** @param {ReportData} report */
 function askedIteration({ iteration, iterationLines }) {
   if (iterationLines.length === 0) return null;
-  /** @type {(title: string, value: (line: IterationLine) => number) => import("./table.js").Column<IterationLine>} */
+  /** @type {(title: string, value: (line: IterationLine) => number) => Column<IterationLine>} */
   const times = (title, value) => ({ title, value, show: (line) => timeText(value(line)) });
   const table = sortableTable(iterationLines, [
     { title: "What", value: ({ what }) => what },

@@ -13,7 +13,7 @@ const NARROWEST_LABELLED = 34;
 const BLUR = 6;
 const TICK_SPACING = 110;
 const STRIPE_SPACING = 7;
-const MOST_LINKS = 60;
+const MOST_LINKS = 32;
 const FADED = 0.2;
 /** These have dark fills in both themes. */
 const LIGHT_LABELS = new Set(["kernel", "graph", "busy", "memset", "call"]);
@@ -170,12 +170,11 @@ export class Painter {
     const standsOut = (/** @type {Slice} */ slice) =>
       slice === selected || slice.blamed || matches?.has(slice);
     const crowded = row.role === "device" && slices.length > this.width / NARROWEST / 2;
-    const narrowest = crowded ? 2 * BLUR : NARROWEST;
     const wide = slices.filter((slice) => {
       const [left, right] = [this.x(slice.start), this.x(slice.end)];
-      if (right - left >= narrowest || standsOut(slice)) return true;
-      addCover(slice.kind, left, right, 1);
-      return false;
+      const seen = right - left >= (crowded ? NARROWEST_LABELLED : NARROWEST) || standsOut(slice);
+      if (crowded || !seen) addCover(slice.kind, left, right, 1);
+      return seen;
     });
     this.coverFromOverview(row, addCover);
     if (crowded) for (const [kind, columns] of cover) cover.set(kind, blurred(columns));

@@ -4,7 +4,7 @@ import { accountBar, totalTime } from "./account.js";
 import { html, section } from "./dom.js";
 import { countText, percentText, timeText } from "./format.js";
 import { kindOf, legend } from "./kinds.js";
-import { sortableTable } from "./table.js";
+import { NOTHING, sortableTable } from "./table.js";
 
 /** @import { Column } from "./table.js" */
 
@@ -40,7 +40,7 @@ function useCard(items, columns) {
 
 /** @param {number} time */
 function optionalTime(time) {
-  return time > 0 ? timeText(time) : "–";
+  return time > 0 ? timeText(time) : NOTHING;
 }
 
 /** @param {ReportData} report */

@@ -60,8 +60,8 @@ function answer({ verdict, notes, findings }) {
     html("h1", {}, headline),
     rest && html("p", "standfirst", rest),
     verdict.coverage && html("p", "introduction", verdict.coverage),
-    noted,
     firstStep(findings[0]),
+    noted,
     accountCard(verdict),
     verdict.ncu && ncuCard(verdict.ncu),
   );
@@ -80,7 +80,7 @@ function failuresSection({ failedCalls }) {
  */
 function makeTimeline({ timeline: data, findings, loops }) {
   if (!data || data.tracks.length === 0) return null;
-  const timeline = new Timeline(data, timelineRows(data));
+  const timeline = new Timeline(data, timelineRows(data), loops[0]?.p50 ?? Infinity);
   const finding = findings.find(({ instance }) => instance[1] > instance[0]);
   const series = loops[0]?.series;
   if (finding) timeline.mark(finding.instance, finding.title);

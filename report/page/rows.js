@@ -2,7 +2,7 @@
 
 const EVENT_SIZE = 7;
 const BAR_SIZE = 6;
-const MAX_ROWS_A_TRACK = 6;
+const MAX_ROWS_A_TRACK = 4;
 const MAX_PICTURE_LANES = 8;
 
 /**
@@ -134,15 +134,24 @@ export function pictureRows(picture) {
 }
 
 /**
+ * For each slice, the latest end so far: unlike the ends, it rises even where slices overlap.
+ * @type {WeakMap<Slice[], number[]>}
+ */
+const reaches = new WeakMap();
+
+/**
  * The index of the first slice that ends at or after `time`, or their count.
  * @param {Slice[]} slices
  * @param {number} time
  */
 export function findSlice(slices, time) {
+  let latest = -Infinity;
+  const reach = reaches.get(slices) ?? slices.map(({ end }) => (latest = Math.max(latest, end)));
+  reaches.set(slices, reach);
   let [low, high] = [0, slices.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (slices[middle].end < time) low = middle + 1;
+    if (reach[middle] < time) low = middle + 1;
     else high = middle;
   }
   return low;
@@ -153,10 +162,11 @@ export function findSlice(slices, time) {
  * @param {Span} span
  */
 export function slicesWithin({ slices }, [start, end]) {
-  const first = findSlice(slices, start);
-  let last = first;
-  while (last < slices.length && slices[last].start <= end) last++;
-  return slices.slice(first, last);
+  const within = [];
+  for (let i = findSlice(slices, start); i < slices.length && slices[i].start <= end; i++) {
+    if (slices[i].end >= start) within.push(slices[i]);
+  }
+  return within;
 }
 
 /**

@@ -102,7 +102,9 @@ export class Strip {
   sliceAt(event) {
     const [row, time, reach] = [this.rowAt(event), this.timeAt(event), this.duration(REACH)];
     if (!row || time > (this.scene.until?.time ?? Infinity)) return undefined;
-    return slicesWithin(row, [time, time])[0] ?? slicesWithin(row, [time - reach, time + reach])[0];
+    return (
+      slicesWithin(row, [time, time]).at(-1) ?? slicesWithin(row, [time - reach, time + reach])[0]
+    );
   }
 
   /** @param {MouseEvent} event */

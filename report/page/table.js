@@ -3,6 +3,7 @@
 import { button, html } from "./dom.js";
 import { countText } from "./format.js";
 
+export const NOTHING = "–";
 const FIRST_ROWS = 10;
 
 /**
@@ -24,9 +25,12 @@ function compareValues(a, b) {
 /**
  * @template T
  * @param {T[]} items at least one
- * @param {Column<T>[]} columns
+ * @param {Column<T>[]} offered those with nothing in them are left out
  */
-export function sortableTable(items, columns) {
+export function sortableTable(items, offered) {
+  const columns = offered.filter(({ value, show = value }) =>
+    items.some((item) => show(item) !== "" && show(item) !== NOTHING),
+  );
   const classes = columns.map(({ value }) => (typeof value(items[0]) === "number" ? "number" : ""));
   const rows = items.map((item) => {
     const cells = columns.map(({ value, show }, i) =>

@@ -8,6 +8,7 @@ import { byStart, findSlice, kindsIn } from "./rows.js";
 import { Strip, describeSlice } from "./strip.js";
 
 const SHORTEST_VIEW = 200;
+const WIDEST_MARGIN = 15;
 const ZOOM_STEP = 2;
 const PAN_SHARE = 0.2;
 const WHEEL_ZOOM = 1 / 400;
@@ -38,8 +39,10 @@ export class Timeline {
   /**
    * @param {TimelineData} data
    * @param {Row[]} rows
+   * @param {number} iteration a typical one's length
    */
-  constructor(data, rows) {
+  constructor(data, rows, iteration) {
+    this.iteration = iteration;
     this.data = data;
     this.rows = rows;
     this.strip = new Strip({ rows, view: data.window, zero: 0, timeline: data }, "Timeline");
@@ -87,7 +90,8 @@ export class Timeline {
 
   /** @type {Reveal} */
   mark = (span, label) => {
-    this.showAround(span, 1);
+    // One short call means little by itself, so up to an iteration is shown around it.
+    this.showAround(span, clamp(this.iteration / (span[1] - span[0] || 1) / 2, 1, WIDEST_MARGIN));
     this.strip.update({ mark: span, selected: undefined });
     this.details.replaceChildren(html("strong", {}, "Shaded: "), label);
   };

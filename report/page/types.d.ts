@@ -266,7 +266,7 @@ interface Slice {
 interface Row {
   role: Role;
   name: string;
-  /** By start, and not overlapping. */
+  /** By start. */
   slices: Slice[];
   overview?: Record<string, number[]>;
 }

@@ -29,7 +29,7 @@ def test_the_answer_comes_first_on_one_screen(gapscope, slow, as_json):
     text = gapscope("report", slow).stdout
     assert words(text).startswith(as_json("report", slow)["verdict"]["text"])
     order = ["Each iteration", "\n1. ", "x faster (", "filter.cu:88 smooth() <- main.cu:41"]
-    order += ["   why ", "   fix ", "Main loop", "gapscope diff BEFORE AFTER"]
+    order += ["   why ", "   fix ", "gapscope diff BEFORE AFTER"]
     positions = [text.index(part) for part in order]
     assert positions == sorted(positions)
     assert len(text.splitlines()) <= 40
