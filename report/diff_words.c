@@ -162,28 +162,29 @@ gs_diff_words gs_diff_word(gs_arena *arena, const gs_diff *diff)
     return words;
 }
 
-static const char *worth(gs_arena *arena, const char *when, const gs_analysis *analysis,
-                         const gs_finding *finding)
+static const char *worth(gs_arena *arena, const gs_analysis *analysis, const gs_finding *finding,
+                         const char *with_figure, const char *without)
 {
     const char *gain = finding ? gs_wording_gain(arena, analysis, finding) : NULL;
-    return gain ? gs_wording_join(arena, when, ": ", gain) : NULL;
+    if (!gain)
+        return NULL;
+    return gs_wording_join(arena, finding->speedup.known ? with_figure : without, ": ", gain);
+}
+
+static const char *move(gs_arena *arena, const gs_finding *before, const gs_finding *after)
+{
+    if (!before || !after || !gs_place_has_line(&before->site.place) ||
+        before->site.place.line == after->site.place.line)
+        return NULL;
+    return gs_arena_print(arena, "it was at %s", gs_place_text(&before->site.place).text);
 }
 
 const char *gs_change_worth(gs_arena *arena, const gs_diff *diff, const gs_change *change)
 {
     if (change->no_gain)
-        return "It was listed under \"Will not help\".";
-    const char *text = gs_wording_join(
-        arena,
-        worth(arena, change->before && change->before->speedup.known ? "predicted" : "before",
-              diff->before, change->before),
-        "; ",
-        worth(arena, change->after && change->after->speedup.known ? "a fix now" : "now",
-              diff->after, change->after));
-    if (change->fate == GS_FATE_STAYED && gs_place_has_line(&change->before->site.place) &&
-        change->before->site.place.line != change->after->site.place.line)
-        text = gs_wording_join(arena, text, "; ",
-                               gs_wording_join(arena, "it was at", " ",
-                                               gs_place_text(&change->before->site.place).text));
-    return text;
+        return "it was listed under \"Will not help\"";
+    const char *text = worth(arena, diff->before, change->before, "predicted", "before");
+    text = gs_wording_join(arena, text, "; ",
+                           worth(arena, diff->after, change->after, "a fix now", "now"));
+    return gs_wording_join(arena, text, "; ", move(arena, change->before, change->after));
 }

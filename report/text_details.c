@@ -41,7 +41,8 @@ static kernel_list kernels_by_name(const gs_analysis *analysis)
     kernel_list kernels = {0};
     gs_map numbers = {0};
     GS_EACH(kernel, analysis->kernels) {
-        uint32_t number = gs_map_number(&numbers, gs_hash_text(0, gs_shape_text(&kernel->shape).text));
+        uint32_t number =
+            gs_map_number(&numbers, gs_hash_text(0, gs_shape_text(&kernel->shape).text));
         if (number >= kernels.count) {
             GS_PUSH(kernels, *kernel);
         } else {
@@ -120,7 +121,8 @@ void gs_text_loops(gs_screen *screen, const gs_analysis *analysis, bool all)
     GS_EACH(loop, analysis->loops) {
         bool main = loop == analysis->loops.at && analysis->has_main_loop;
         bool uneven = loop->slow_count > 0 || runs_ahead(loop) || analysis->deadline > 0;
-        bool notable = (main && uneven) || loop->deadline_misses > 0 || (loop->paced && loop->parent < 0);
+        bool notable =
+            (main && uneven) || loop->deadline_misses > 0 || (loop->paced && loop->parent < 0);
         if (all || (notable && shown < SHOWN_LOOPS)) {
             put_loop(screen, analysis, loop, all);
             shown++;

@@ -47,17 +47,18 @@ const char *gs_wording_range(gs_arena *arena, const gs_speedup *speedup)
 static const char *speedup_text(gs_arena *arena, const gs_analysis *analysis,
                                 const gs_speedup *speedup, const char *condition)
 {
-    const char *text = gs_arena_print(
-        arena, "%s%sx faster%s", speedup->ceiling ? "up to " : "",
-        gs_wording_factor(speedup->expected).text,
-        speedup->whole_window && analysis->has_main_loop ? " overall" : "");
+    const char *text =
+        gs_arena_print(arena, "%s%sx faster%s", speedup->ceiling ? "up to " : "",
+                       gs_wording_factor(speedup->expected).text,
+                       speedup->whole_window && analysis->has_main_loop ? " overall" : "");
     if (!speedup->ceiling)
         text = gs_arena_print(arena, "%s (%s)", text, gs_wording_range(arena, speedup));
     return gs_wording_join(arena, text, " after ", condition);
 }
 
 /* Fixes for the loop and for the rest of the window do not count on one another. */
-static const char *earlier_fixes(gs_arena *arena, const gs_analysis *analysis, const gs_finding *finding)
+static const char *earlier_fixes(gs_arena *arena, const gs_analysis *analysis,
+                                 const gs_finding *finding)
 {
     size_t count = 0, last = 0;
     GS_EACH(earlier, analysis->findings) {
@@ -75,7 +76,8 @@ const char *gs_wording_gain(gs_arena *arena, const gs_analysis *analysis, const 
 {
     if (finding->speedup.known)
         return speedup_text(arena, analysis, &finding->speedup,
-                            finding->speedup.follows ? earlier_fixes(arena, analysis, finding) : NULL);
+                            finding->speedup.follows ? earlier_fixes(arena, analysis, finding)
+                                                     : NULL);
     if (finding->affected <= 0)
         return NULL;
     return gs_arena_print(arena, "affects %s", gs_time_text(finding->affected).text);

@@ -15,7 +15,8 @@ const char *gs_wording_count(gs_arena *arena, int64_t count, const char *noun);
 gs_label gs_wording_factor(double factor);
 /* `1.9 to 2.1`. */
 const char *gs_wording_range(gs_arena *arena, const gs_speedup *speedup);
-/* `2.0x faster (1.9 to 2.1)`, `up to 1.20x faster after fix 1`, or with no figure `affects 4 ms`. */
+/* `2.0x faster (1.9 to 2.1)`, `up to 1.20x faster after fix 1`, or with no figure `affects 4 ms`.
+ */
 const char *gs_wording_gain(gs_arena *arena, const gs_analysis *analysis,
                             const gs_finding *finding);
 /* What the first `shown` findings' fixes gain together, where there are several. */

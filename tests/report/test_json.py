@@ -25,7 +25,8 @@ def test_the_promised_shape(as_json, slow):
     assert sum(device["idle_by_cause"].values()) == device["idle_ns"]
     finding = report["findings"][0]
     assert (finding["call"], finding["count"]) == ("cudaFree", 200)
-    assert finding["site"].items() >= {"file": "filter.cu", "line": 88, "function": "smooth"}.items()
+    site = finding["site"]
+    assert (site["file"], site["line"], site["function"]) == ("filter.cu", 88, "smooth")
     speedup = finding["speedup"]
     assert speedup["low"] < speedup["expected"] < speedup["high"] and speedup["scope"] == "loop"
     assert report["loops"][0].items() >= {"paced": False, "deadline_misses": 0, "slow": []}.items()

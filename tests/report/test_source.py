@@ -32,7 +32,7 @@ def test_what_is_not_a_source_file_with_that_line_is_left_out(gapscope, file):
     os.mkfifo("pipe.cu")
     Path("huge.cu").write_text(CODE)
     os.truncate("huge.cu", 64 << 20)
-    Path("short.cu").write_text(CODE[: CODE.index("statement_87")])
+    Path("short.cu").write_text(CODE.partition("statement_87")[0])
     assert "statement_" not in page(gapscope, file)
 
 

@@ -81,7 +81,7 @@ def test_a_loop_shows_its_misses_and_the_time_of_the_worst(gapscope, frames):
 
 def test_an_iteration_beside_a_typical_one(gapscope, frames):
     text = gapscope("report", "--iteration", 60, frames).stdout
-    table = text[text.index("Iteration 60 beside a typical one") :]
+    table = text.partition("Iteration 60 beside a typical one")[2]
     assert re.search(r"audio.cu:22 .* \+[34](\.\d+)? ms", table)
 
 
