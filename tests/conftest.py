@@ -1,5 +1,7 @@
 """Fixtures for every test of the built programs. GAPSCOPE_BUILD names the build folder."""
 
+import itertools
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -50,5 +52,17 @@ def gapscope(build):
         )
         assert status is None or done.returncode == status, done.stderr
         return done
+
+    return run
+
+
+@pytest.fixture
+def analyse(gapscope):
+    """Writes a simulated program's trace and returns its JSON report."""
+    names = (f"trace-{number}.gapscope" for number in itertools.count())
+
+    def run(program, *options, shuffle=None):
+        trace = program.write(next(names), shuffle)
+        return json.loads(gapscope("report", "--format", "json", *options, trace).stdout)
 
     return run

@@ -1,6 +1,7 @@
 # `make check` runs the cmocka programs in TESTS, then pytest on everything else under tests/.
 include tests/unit/local.mk
 include tests/report/local.mk
+include tests/analysis/local.mk
 include tests/loops/local.mk
 include tests/python/local.mk
 include tests/calibrate/local.mk

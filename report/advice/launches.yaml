@@ -71,7 +71,7 @@ idle-gap.title: "The GPU has nothing to do while the host works"
 idle-gap.cycle.title: "The host and the GPU take turns: sync, host work, launch"
 idle-gap.why: >-
   [[{repeated}{count} times, ]]{each} passes[[ with the thread {state}]][[, mostly in {function},]]
-  [[between {after_call}[[ at {after_place}]] and]][[{!after_call}before]] this {call}; the GPU idles
+  [[between {after_call}[[ at {after_place}]] and]][[{!after_call}before]] {call}[[ at {place}]]; the GPU idles
   for {idle}[[{in_loop} an iteration]] in it[[{managed}. With managed memory, this time may be page
   faults]]
 idle-gap.fix:

@@ -45,7 +45,7 @@ no-overlap.one-stream.futile: >-
 no-overlap.full.idea: "More streams"
 no-overlap.full.futile: >-
   {kernel} already fills all {sms} SMs: it has {blocks} blocks of {threads} threads, and the GPU holds
-  {capacity} ({per_sm} an SM, limited by {limiter}), so {fit} such kernel fits at a time
+  {capacity} at once ({per_sm} on each SM, limited by {limiter}): room for {fit} of these kernels
 no-overlap.full.fix: "make the kernel itself faster; ncu looks inside it"
 
 low-occupancy.title: "{kernel} can fill only {occupancy} of each SM"

@@ -3,7 +3,8 @@ explicit-sync.title: "{call} stops the host until the GPU has run dry"
 explicit-sync.why: &drained >-
   [[{waited} of ]]{count} calls waited[[ for {awaited}]][[, which thread {other_thread} launched, on
   thread {thread}]]; the GPU then idled for {idle}[[{in_loop} an iteration]][[, {host} of it during
-  host code]][[. The same happens at {other_place}[[ and {more_places} more]]]][[{managed}. If the
+  host code]][[{!waits}. The same goes for {other_call} at {other_place}[[ and {more_places}
+  more]]]][[{managed}. If the
   host touches managed memory next, it needs this wait]]
 explicit-sync.fix:
   cuda: >-

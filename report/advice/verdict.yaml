@@ -14,7 +14,7 @@ verdict.gpu-bound: >-
 verdict.nothing-to-fix: >-
   The GPU was busy for {busy} of the [[main loop ({iterations} iterations of {period})]][[run
   ({length})]]. The GPU is the limit, with nothing to fix between the kernels.[[ Kernel time goes to
-  {kernels}.]][[ {kernel} can reach {occupancy} occupancy ({per_sm} blocks an SM, limited by
+  {kernels}.]][[ {kernel} can reach {occupancy} occupancy ({per_sm} blocks on each SM, limited by
   {limiter}).]]
 verdict.paced: >-
   The main loop is paced: {iterations} iterations, one every {period}, each with a latency of

@@ -77,8 +77,7 @@ static int64_t median_launch(const gs_model *model, int64_t fallback)
     for (size_t i = 0; i < trace->calls.count; i += stride) {
         const gs_call *call = &trace->calls.at[i];
         if (gs_call_api(trace, call)->class == GS_API_LAUNCH && call->op != GS_NONE &&
-            model->waits[i].kind == GS_WAIT_NONE &&
-            !gs_spans_overlap(&model->first_use[call->thread], (gs_span){call->start, call->end}))
+            model->waits[i].kind == GS_WAIT_NONE && !gs_model_is_first_use(model, (uint32_t)i))
             GS_PUSH(durations, call->end - call->start);
     }
     int64_t median = durations.count < 8 ? fallback : gs_values_quantile(&durations, 0.5, 0);

@@ -25,6 +25,7 @@ typedef struct {
     gs_idle_visitor *visit;
     void *context;
     int64_t now, end;      /* what is left of the gap */
+    int64_t lag;           /* by which the host's doings show on the GPU */
     int64_t steady_start;  /* all before it is start-up */
     gs_idle_cause unknown; /* of time in which something unseen held the GPU's work up */
     gs_indexes chain;
@@ -60,7 +61,7 @@ static void emit_under(cursor *c, gs_idle_piece piece, const overlay *overlays, 
 /* Gives the gap up to `until` a cause. */
 static void advance(cursor *c, int64_t until, gs_idle_cause cause, uint32_t call)
 {
-    until = gs_min(until, c->end);
+    until = gs_min(until + c->lag, c->end);
     if (until <= c->now)
         return;
     const gs_model *model = c->model;
@@ -83,7 +84,7 @@ static void explain_host_time(cursor *c, uint32_t index, gs_tracer_cost tracer)
     const gs_model *model = c->model;
     int64_t start = model->trace->calls.at[index].start;
     uint32_t before = model->previous[index];
-    if (start <= c->now)
+    if (start + c->lag <= c->now)
         return;
     if (gs_model_is_paced_start(model, index)) {
         advance(c, start, GS_IDLE_PACING, index);
@@ -123,11 +124,32 @@ static void explain_thread(cursor *c, uint32_t last)
 {
     const gs_call *calls = c->model->trace->calls.at;
     c->chain.count = 0;
-    for (uint32_t call = last; call != GS_NONE && calls[call].end > c->now;
+    for (uint32_t call = last; call != GS_NONE && calls[call].end + c->lag > c->now;
          call = gs_model_predecessor(c->model, call))
         GS_PUSH(c->chain, call);
     while (c->chain.count && c->now < c->end)
         explain_call(c, c->chain.at[--c->chain.count]);
+}
+
+/* While launches follow each other with no wait, each one's latency passes behind the work before
+ * it. The gap then mirrors what the host did one latency earlier, and that is its cause. */
+static int64_t pipeline_lag(const cursor *c, const gs_op *op)
+{
+    const gs_model *model = c->model;
+    const gs_call *calls = model->trace->calls.at;
+    int64_t dispatch = model->costs.stream_gap + model->costs.tracer_gap + GS_US / 2;
+    if (op->call == GS_NONE || c->end - c->now <= dispatch || gs_model_submission(model, op->call))
+        return 0;
+    int64_t lag = op->start - calls[op->call].end;
+    if (lag <= 0 || lag > LONGEST_LATENCY / 2)
+        return 0;
+    for (uint32_t call = op->call; call != GS_NONE; call = gs_model_predecessor(model, call)) {
+        if (calls[call].end + lag <= c->now)
+            return lag;
+        if (model->waits[call].kind != GS_WAIT_NONE || gs_model_is_paced_start(model, call))
+            break;
+    }
+    return 0;
 }
 
 static bool follows_host_function(const gs_model *model, uint32_t call)
@@ -187,7 +209,9 @@ void gs_idle_visit(const gs_model *model, uint32_t device, gs_span span, gs_idle
             while (trace->ops.at[op].start < busy->at[next].start ||
                    gs_op_device(trace, &trace->ops.at[op]) != device)
                 op++;
+            c.lag = pipeline_lag(&c, &trace->ops.at[op]);
             explain_thread(&c, trace->ops.at[op].call);
+            c.lag = 0;
             explain_launched(&c, op);
         }
         c.now = busy->at[next].end;

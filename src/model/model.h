@@ -71,4 +71,11 @@ static inline gs_span gs_model_gap(const gs_model *model, uint32_t call)
                      calls[call].start};
 }
 
+/* Whether a context was created, or something loaded or compiled, during the call. */
+static inline bool gs_model_is_first_use(const gs_model *model, uint32_t index)
+{
+    const gs_call *call = &model->trace->calls.at[index];
+    return gs_spans_overlap(&model->first_use[call->thread], (gs_span){call->start, call->end}) > 0;
+}
+
 #endif

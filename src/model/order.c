@@ -86,6 +86,22 @@ static uint32_t last_drained(const walk *w, int64_t by)
     return op;
 }
 
+/* A call that issues nothing waits for a whole device, or for what its legacy stream would. One
+ * stream that happened to run dry during it, with others going on, is no wait. */
+static uint32_t drained_device(const walk *w, const gs_call *call, bool blocking_streams_only)
+{
+    int64_t by = call->end + SMALLEST_TOLERANCE;
+    uint32_t op = last_drained(w, by);
+    GS_EACH(index, w->active) {
+        const gs_stream *stream = &w->trace->streams.at[*index];
+        if (op != GS_NONE && w->trace->ops.at[w->streams[*index].tail].end > by &&
+            stream->device == gs_op_device(w->trace, &w->trace->ops.at[op]) &&
+            !(blocking_streams_only && stream->kind == GS_STREAM_NON_BLOCKING))
+            return GS_NONE;
+    }
+    return op;
+}
+
 static uint32_t awaited(walk *w, const gs_call *call)
 {
     const gs_api *api = gs_call_api(w->trace, call);
@@ -94,7 +110,7 @@ static uint32_t awaited(walk *w, const gs_call *call)
     if (call->op != GS_NONE)
         return stream_blocker(w, w->trace->ops.at[call->op].stream);
     if (!asks)
-        return last_drained(w, call->end + SMALLEST_TOLERANCE);
+        return drained_device(w, call, api->class == GS_API_COPY || api->class == GS_API_MEMSET);
     if (detail && detail->record != GS_NONE)
         return event_blocker(w, detail);
     if (detail && detail->stream != GS_NONE && api->class != GS_API_EVENT_SYNC &&

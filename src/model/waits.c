@@ -64,18 +64,14 @@ static int64_t time_behind(const judge *j, uint32_t index)
     return gs_clamp(j->trace->ops.at[op].end, call->start, call->end) - call->start;
 }
 
-static bool is_first_use(const judge *j, const gs_call *call)
-{
-    return gs_spans_overlap(&j->model->first_use[call->thread], (gs_span){call->start, call->end});
-}
-
 static void learn_usual_durations(judge *j)
 {
     for (uint32_t i = 0; i < j->trace->calls.count; i++) {
         const gs_call *call = &j->trace->calls.at[i];
         int64_t duration = call->end - call->start;
         if (j->model->waits[i].pending >= DEEP_QUEUE ||
-            (duration > NEAR_RETURN && (time_behind(j, i) > 0 || is_first_use(j, call))))
+            (duration > NEAR_RETURN &&
+             (time_behind(j, i) > 0 || gs_model_is_first_use(j->model, i))))
             continue;
         /* A reservoir: each call is as likely to be kept as any other. */
         usual *kind = usual_of(j, call);
@@ -139,9 +135,13 @@ static bool waited_unasked(judge *j, const gs_call *call, int64_t behind)
     int64_t typical = usual_of(j, call)->median;
     if (typical >= 0)
         return duration - typical > gs_max(behind / 2, gs_min(2 * typical, NEAR_RETURN)) &&
-               rest <= gs_max(3 * typical, behind / 2) + NEAR_RETURN;
-    /* No call of this kind ever returned with work pending, so the rest is its usual duration. */
-    return behind > NEAR_RETURN && behind > rest / 4;
+               rest <= gs_max(3 * typical, behind / 2) + gs_min(behind / 2, NEAR_RETURN) &&
+               behind > gs_min(3 * typical, NEAR_RETURN);
+    /* Work ended during every call of this kind, so the rest has to stand for its usual duration.
+     * A long rest is no reason to doubt a call that has to free or unload something afterwards. */
+    gs_api_class class = gs_call_api(j->trace, call)->class;
+    bool works_after = class == GS_API_FREE || class == GS_API_MODULE || class == GS_API_COPY;
+    return behind > NEAR_RETURN && behind > (works_after ? rest / 4 : 2 * rest);
 }
 
 static void judge_call(judge *j, uint32_t index)

@@ -17,23 +17,34 @@ enum {
 /* The share of the window that a stretch beside the main loop must take to be looked at. */
 #define WORTH_A_LOOK 0.1
 
-static bool same_place(const gs_finding *a, const gs_finding *b)
+/* The same line before the loop is its warm-up. */
+static bool is_same_line(const gs_finding *earlier, const gs_finding *later)
 {
-    return strcmp(a->rule, b->rule) == 0 && a->site.line_id == b->site.line_id;
+    return strcmp(earlier->rule, later->rule) == 0 && earlier->site.line_id == later->site.line_id;
 }
 
-/* The same line before the loop is its warm-up, and no second finding. */
-static void drop_repeats(gs_findings *findings, size_t from)
+/* A finding about a few long occurrences is about the slow iterations that they make. */
+static bool is_same_spike(const gs_finding *earlier, const gs_finding *spikes)
+{
+    return earlier->speedup.known && earlier->site.line_id == spikes->site.line_id &&
+           2 * earlier->affected > spikes->affected && earlier->count <= 2 * spikes->count;
+}
+
+/* Merges each finding from `from` on into an earlier one with the same cause, if there is one. */
+static void fold_findings(gs_findings *findings, size_t from,
+                          bool (*same)(const gs_finding *, const gs_finding *))
 {
     size_t kept = from;
     for (size_t i = from; i < findings->count; i++) {
-        bool repeated = false;
-        for (size_t earlier = 0; earlier < from; earlier++)
-            repeated |= same_place(&findings->at[earlier], &findings->at[i]);
-        if (repeated)
-            gs_finding_free(&findings->at[i]);
-        else
+        size_t earlier = 0;
+        while (earlier < from && !same(&findings->at[earlier], &findings->at[i]))
+            earlier++;
+        if (earlier == from) {
             findings->at[kept++] = findings->at[i];
+            continue;
+        }
+        gs_finding_also(&findings->at[earlier], findings->at[i].rule);
+        gs_finding_free(&findings->at[i]);
     }
     findings->count = kept;
 }
@@ -49,7 +60,7 @@ static void look_beside_loop(gs_analysis *analysis, const gs_model *model, const
             continue;
         size_t known = analysis->findings.count;
         gs_rank_outside(analysis, model, spans[i]);
-        drop_repeats(&analysis->findings, known);
+        fold_findings(&analysis->findings, known, is_same_line);
     }
 }
 
@@ -115,8 +126,10 @@ int gs_analyze(gs_analysis *analysis, const gs_model *model, gs_error *error)
     for (const gs_rule *rule = gs_rules; rule->name; rule++)
         if (rule->observe)
             rule->observe(analysis, model);
+    size_t known = analysis->findings.count;
     if (gs_jitter_analyze(analysis, model, error) < 0)
         return -1;
+    fold_findings(&analysis->findings, known, is_same_spike);
     put_in_order(analysis, model->settings);
 
     gs_verdict_reach(analysis, model, replayed ? &bound : NULL);

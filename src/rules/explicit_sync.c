@@ -22,43 +22,51 @@ static const gs_fix remove_all = {.rule = "explicit-sync",
                                   .describe = gs_stalls_describe,
                                   .last_resort = true};
 
-/* Whether the only work that it waits for is in one stream, and the next is in another. */
-static bool separates_streams(const gs_search *search, const gs_stall *stall)
+/* Whether all work since the last wait went to one stream, and the next goes to another. */
+static bool separates_streams(const gs_plan *plan, const gs_step *sync)
 {
-    const gs_plan *plan = search->plan;
-    const gs_step *first = &plan->steps.at[stall->first];
-    const gs_task *before = gs_step_task_before(plan, first);
-    const gs_task *after = gs_step_task_after(plan, &plan->steps.at[stall->last]);
+    const gs_task *before = gs_step_task_before(plan, sync);
+    const gs_task *after = gs_step_task_after(plan, sync);
     if (!before || !after || before->stream == after->stream ||
         gs_streams_ordered(&plan->lanes.at[before->stream].stream,
                            &plan->lanes.at[after->stream].stream))
         return false;
-    const gs_task *earlier = gs_step_task_before(plan, &plan->steps.at[before->step]);
-    return !earlier || earlier->stream == before->stream ||
-           search->replay->tasks[earlier - plan->tasks.at].end <=
-               search->replay->steps[before->step].end;
+    for (uint32_t i = sync->previous; i != GS_NONE && plan->steps.at[i].await == GS_AWAIT_NOTHING;
+         i = plan->steps.at[i].previous) {
+        const gs_task *task = gs_step_task(plan, &plan->steps.at[i]);
+        if (task && task->stream != before->stream)
+            return false;
+    }
+    return sync->previous != GS_NONE && plan->steps.at[sync->previous].await == GS_AWAIT_NOTHING;
 }
 
 void gs_explicit_sync_propose(gs_search *search)
 {
     const gs_plan *plan = search->plan;
     gs_stalls stalls = gs_stalls_find(search);
+    gs_indexes syncs = {0};
     gs_tally votes = {0};
-    GS_EACH(stall, stalls)
-        gs_tally_add(&votes, gs_stall_habit(search, stall), 0,
-                     separates_streams(search, stall) ? 1 : -1);
     GS_EACH(stall, stalls) {
-        const gs_api *api = gs_step_api(plan, &plan->steps.at[stall->lead]);
-        uint64_t habit = gs_stall_habit(search, stall);
-        if (search->round == 0 && votes.entries.count > 1)
+        if (search->round == 0)
             gs_stall_add(gs_search_candidate(search, &remove_all, 0), search, stall);
-        if (!gs_api_is_sync(api) && api->class != GS_API_POLL)
-            continue;
-        bool between_streams = gs_tally_add(&votes, habit, 0, 0)->total > 0;
-        gs_stall_add(
-            gs_search_candidate(search, between_streams ? &join_streams : &remove_sync, habit),
-            search, stall);
+        for (uint32_t i = stall->first; i <= stall->last; i = plan->steps.at[i].next) {
+            const gs_step *step = &plan->steps.at[i];
+            if (!gs_step_is_sync(plan, step))
+                continue;
+            GS_PUSH(syncs, i);
+            gs_tally_add(&votes, gs_step_habit(plan, step), i,
+                         separates_streams(plan, step) ? 1 : -1);
+        }
+    }
+    GS_EACH(index, syncs) {
+        uint64_t habit = gs_step_habit(plan, &plan->steps.at[*index]);
+        const gs_fix *fix =
+            gs_tally_add(&votes, habit, 0, 0)->total > 0 ? &join_streams : &remove_sync;
+        gs_span span = search->replay->steps[*index];
+        gs_candidate_add(gs_search_candidate(search, fix, habit), plan, *index,
+                         span.end - span.start);
     }
     gs_tally_free(&votes);
+    free(syncs.at);
     free(stalls.at);
 }

@@ -1,6 +1,6 @@
 /* hidden-sync: a call that is not a sync by name returned only when earlier GPU work ended.
  * Frees and plans that wait are offered with their whole set-up, in repeated_setup.c. */
-#include "model/order.h"
+
 #include "model/replay/edits.h"
 #include "rules/finding.h"
 #include "rules/stalls.h"
@@ -55,13 +55,12 @@ void gs_hidden_sync_propose(gs_search *search)
     const gs_plan *plan = search->plan;
     gs_stalls stalls = gs_stalls_find(search);
     GS_EACH(stall, stalls) {
-        const gs_step *lead = &plan->steps.at[stall->lead];
-        const gs_api *api = gs_step_api(plan, lead);
-        if (gs_api_is_sync(api) || api->class == GS_API_POLL)
+        if (stall->unasked == GS_NONE)
             continue;
+        const gs_step *lead = &plan->steps.at[stall->unasked];
         const gs_fix *fix = fix_for(plan, lead);
         /* CUDA_LAUNCH_BLOCKING is one cause for all launches. */
-        uint64_t group = fix == &blocking ? 0 : gs_stall_habit(search, stall);
+        uint64_t group = fix == &blocking ? 0 : gs_step_habit(plan, lead);
         gs_stall_add(gs_search_candidate(search, fix, group), search, stall);
     }
     free(stalls.at);

@@ -62,7 +62,8 @@ static void merge_run(gs_plan *plan, const uint32_t *steps, size_t count)
         return;
     }
     const gs_shape_row *shape = gs_task_shape(plan, all);
-    int64_t time = gs_pinned_copy_time(plan, shape->direction, bytes);
+    int64_t time = gs_pinned_copy_time(plan, shape->direction, bytes) -
+                   gs_pinned_copy_time(plan, shape->direction, 0);
     all->work += time;
     if (gs_shape_is_pageable(shape))
         *(kept->await == GS_AWAIT_NOTHING ? &kept->entry : &kept->after) += 3 * time;

@@ -30,8 +30,7 @@ static family family_of(const gs_plan *plan, const gs_step *step)
     const gs_site *site = gs_step_site(plan, step);
     const gs_call *call = gs_step_call(plan, step);
     if (step->dropped || call->result != 0 ||
-        (!plan->slice.loop && gs_spans_overlap(&plan->model->first_use[call->thread],
-                                               (gs_span){call->start, call->end})))
+        (!plan->slice.loop && gs_model_is_first_use(plan->model, step->call)))
         return FAMILIES;
     if (api->class == GS_API_INQUIRY && !gs_step_is_setup(plan, step))
         return step->entry > SLOW_CALL ? QUERY : FAMILIES;

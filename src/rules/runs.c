@@ -13,6 +13,8 @@
 static bool can_be_captured(const gs_plan *plan, const gs_step *step)
 {
     const gs_task *task = gs_step_task(plan, step);
+    if (gs_model_is_first_use(plan->model, step->call))
+        return false;
     if (!task)
         return step->dropped || (step->await == GS_AWAIT_NOTHING && step->entry < LONGEST_PAUSE &&
                                  !gs_step_is_setup(plan, step));

@@ -29,6 +29,12 @@ bool gs_step_is_setup(const gs_plan *plan, const gs_step *step)
             names_setup(site->via));
 }
 
+bool gs_step_is_sync(const gs_plan *plan, const gs_step *step)
+{
+    const gs_api *api = gs_step_api(plan, step);
+    return step->await != GS_AWAIT_NOTHING && (gs_api_is_sync(api) || api->class == GS_API_POLL);
+}
+
 static const gs_task *task_beside(const gs_plan *plan, const gs_step *step, bool after)
 {
     for (int looked = 0; looked < FARTHEST_LOOK; looked++) {
@@ -54,10 +60,8 @@ const gs_task *gs_step_task_after(const gs_plan *plan, const gs_step *step)
 
 static bool waits(const gs_plan *plan, const gs_step *step)
 {
-    const gs_call *call = gs_step_call(plan, step);
     return step->await != GS_AWAIT_NOTHING && !gs_step_is_setup(plan, step) &&
-           !gs_spans_overlap(&plan->model->first_use[call->thread],
-                             (gs_span){call->start, call->end});
+           !gs_model_is_first_use(plan->model, step->call);
 }
 
 /* For each iteration, or for the slice unless it is paced: the last step that queues work. */
@@ -73,8 +77,7 @@ static uint32_t *find_last_launches(const gs_plan *plan, bool paced)
 static gs_stall gather(const gs_search *search, uint32_t first, bool *taken)
 {
     const gs_plan *plan = search->plan;
-    gs_stall stall = {first, first, first, 0};
-    int64_t longest = -1;
+    gs_stall stall = {first, first, GS_NONE, 0};
     for (uint32_t i = first; i != GS_NONE; i = plan->steps.at[i].next) {
         const gs_step *step = &plan->steps.at[i];
         bool waiting = waits(plan, step);
@@ -86,10 +89,8 @@ static gs_stall gather(const gs_search *search, uint32_t first, bool *taken)
             continue;
         stall.last = i;
         stall.ns += search->replay->steps[i].end - search->replay->steps[i].start;
-        if (gs_replay_wait(search->replay, plan, i) > longest) {
-            longest = gs_replay_wait(search->replay, plan, i);
-            stall.lead = i;
-        }
+        if (stall.unasked == GS_NONE && !gs_step_is_sync(plan, step))
+            stall.unasked = i;
     }
     return stall;
 }
@@ -118,16 +119,16 @@ gs_stalls gs_stalls_find(const gs_search *search)
 void gs_stall_add(gs_candidate *candidate, const gs_search *search, const gs_stall *stall)
 {
     const gs_plan *plan = search->plan;
+    uint32_t lead = stall->unasked == GS_NONE ? stall->first : stall->unasked;
     for (uint32_t i = stall->first; i <= stall->last; i = plan->steps.at[i].next)
         if (waits(plan, &plan->steps.at[i]))
-            gs_candidate_add(candidate, plan, i, i == stall->lead ? stall->ns : 0);
+            gs_candidate_add(candidate, plan, i, i == lead ? stall->ns : 0);
 }
 
-uint64_t gs_stall_habit(const gs_search *search, const gs_stall *stall)
+uint64_t gs_step_habit(const gs_plan *plan, const gs_step *step)
 {
-    const gs_step *step = &search->plan->steps.at[stall->lead];
-    const gs_site *site = gs_step_site(search->plan, step);
-    uint64_t key = gs_hash_text(gs_step_call(search->plan, step)->api, site->via);
+    const gs_site *site = gs_step_site(plan, step);
+    uint64_t key = gs_hash_text(gs_step_call(plan, step)->api, site->via);
     /* Copies on different lines move different data, and need different fixes. */
     if (step->tasks || !site->place.function)
         return gs_hash_mix(key, site->line_id);
@@ -137,9 +138,7 @@ uint64_t gs_stall_habit(const gs_search *search, const gs_stall *stall)
 void gs_stalls_remove(gs_plan *plan, const gs_candidate *candidate)
 {
     GS_EACH_STEP(step, plan, candidate) {
-        const gs_api *api = gs_step_api(plan, step);
-        if (gs_api_is_sync(api) || api->class == GS_API_POLL ||
-            gs_step_is_tiny_upload(plan, step)) {
+        if (gs_step_is_sync(plan, step) || gs_step_is_tiny_upload(plan, step)) {
             gs_edit_drop(plan, step);
         } else {
             gs_edit_pin(plan, step);
@@ -181,11 +180,11 @@ static void describe_awaited(gs_finding *finding, const gs_search *search,
 {
     const gs_plan *plan = search->plan;
     const gs_trace *trace = search->model->trace;
-    uint64_t place = gs_step_place_key(plan, gs_candidate_lead(candidate, plan));
+
     gs_tally shapes = {0};
     GS_EACH_STEP(step, plan, candidate) {
         const gs_wait *wait = &search->model->waits[step->call];
-        if (wait->op != GS_NONE && gs_step_place_key(plan, step) == place)
+        if (wait->op != GS_NONE)
             gs_tally_add(&shapes, trace->ops.at[wait->op].shape, step->call, wait->ns);
     }
     uint32_t call = gs_tally_finish(&shapes).first;
@@ -194,7 +193,7 @@ static void describe_awaited(gs_finding *finding, const gs_search *search,
     const gs_op *op = &trace->ops.at[search->model->waits[call].op];
     gs_facts_add(&finding->facts, search->arena, "awaited", "%s",
                  gs_shape_text(gs_op_shape(trace, op)).text);
-    finding->instance = (gs_span){trace->calls.at[call].start, trace->calls.at[call].end};
+
     uint32_t waiter = trace->calls.at[call].thread;
     uint32_t launcher = trace->calls.at[op->call].thread;
     if (waiter == launcher)

@@ -1,5 +1,5 @@
-/* Stalls: places where a thread stops for the GPU, in one call or several in a row. PyTorch's
- * .item() is a copy and a sync, and removing either alone would gain nothing. */
+/* Stalls: places where a thread stops for the GPU, in one call or several in a row. Of a sync
+ * and the blocking copy after it, removing either alone would gain nothing. */
 #ifndef GS_RULES_STALLS_H
 #define GS_RULES_STALLS_H
 
@@ -7,7 +7,7 @@
 
 typedef struct {
     uint32_t first, last; /* steps of one thread */
-    uint32_t lead;        /* the one that waited longest in the replay */
+    uint32_t unasked;     /* the first that is no sync by name, or GS_NONE */
     int64_t ns;           /* the time in all of them */
 } gs_stall;
 
@@ -16,8 +16,10 @@ typedef GS_LIST(gs_stall) gs_stalls;
 /* Those that more work follows. The wait for a program's or a frame's result is none. */
 gs_stalls gs_stalls_find(const gs_search *search);
 void gs_stall_add(gs_candidate *candidate, const gs_search *search, const gs_stall *stall);
-/* A key that stalls on one function share when the same function of the user's makes them. */
-uint64_t gs_stall_habit(const gs_search *search, const gs_stall *stall);
+/* A key that calls of one function share when the same function of the user's makes them. */
+uint64_t gs_step_habit(const gs_plan *plan, const gs_step *step);
+/* Whether it waits, and by name. */
+bool gs_step_is_sync(const gs_plan *plan, const gs_step *step);
 
 /* The edit: syncs go, and other calls no longer wait. */
 void gs_stalls_remove(gs_plan *plan, const gs_candidate *candidate);

@@ -60,23 +60,28 @@ static void await_lane_of(splitter *s, gs_step *step, gs_await await, uint32_t s
     step->target = await == GS_AWAIT_DEVICE ? s->plan->lanes.at[stream].stream.device : stream;
 }
 
-/* The stream of the work that it waited for, or else the one that its thread last used. */
+/* The stream of the work that it waited for, or else the one that its thread last used, unless
+ * that work outlasted it. */
 static uint32_t likely_stream(const splitter *s, const gs_step *step)
 {
     uint32_t op = s->model->waits[step->call].op;
     uint32_t task = s->last_task[step->thread];
     if (op != GS_NONE)
         return s->model->trace->ops.at[op].stream;
-    return task == GS_NONE ? GS_NONE : s->plan->tasks.at[task].stream;
+    if (task == GS_NONE || gs_task_op(s->plan, &s->plan->tasks.at[task])->end >
+                               gs_step_call(s->plan, step)->end + s->model->tolerance)
+        return GS_NONE;
+    return s->plan->tasks.at[task].stream;
 }
 
 static void choose_sync_target(splitter *s, gs_step *step)
 {
     const gs_detail *detail = gs_call_detail(s->model->trace, gs_step_call(s->plan, step));
     gs_api_class class = gs_step_api(s->plan, step)->class;
+    uint32_t stream = detail && detail->stream != GS_NONE ? detail->stream : likely_stream(s, step);
     bool has_record = detail && detail->record != GS_NONE;
     if (class == GS_API_DEVICE_SYNC) {
-        await_lane_of(s, step, GS_AWAIT_DEVICE, likely_stream(s, step));
+        await_lane_of(s, step, GS_AWAIT_DEVICE, stream);
     } else if (has_record || class == GS_API_EVENT_SYNC) {
         step->target = has_record ? gs_map_get(&s->index->task_of_record, detail->record) : GS_NONE;
         if (step->target == GS_NONE)
@@ -84,8 +89,7 @@ static void choose_sync_target(splitter *s, gs_step *step)
         step->await = step->target == GS_NONE ? GS_AWAIT_NOTHING : GS_AWAIT_TASK;
         gs_step_need_task(s->plan, step, step->target);
     } else {
-        bool named = detail && detail->stream != GS_NONE;
-        await_lane_of(s, step, GS_AWAIT_STREAM, named ? detail->stream : likely_stream(s, step));
+        await_lane_of(s, step, GS_AWAIT_STREAM, stream);
     }
 }
 

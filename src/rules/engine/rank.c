@@ -32,7 +32,8 @@ typedef struct {
     gs_times unfixed;
     bool main;
     gs_map retired;
-    gs_map futile; /* from a candidate's key to its entry in no_gain */
+    gs_map first_round; /* a fix that only other fixes make possible is the next run's to find */
+    gs_map futile;      /* from a candidate's key to its entry in no_gain */
     GS_LIST(rival) rivals;
     size_t fixes;
 } ranking;
@@ -52,7 +53,7 @@ static bool gains(const ranking *r, const gs_candidate *candidate)
 static bool is_open(const ranking *r, const gs_candidate *candidate)
 {
     return gs_map_get(&r->retired, candidate->key) == GS_NONE &&
-           gs_map_get(&r->futile, candidate->key) == GS_NONE && gains(r, candidate);
+           gs_map_get(&r->first_round, candidate->key) != GS_NONE && gains(r, candidate);
 }
 
 /* A fix that names a call is better advice than a larger figure for the same idle time. */
@@ -61,9 +62,9 @@ static const gs_candidate *yield(const ranking *r, const gs_search *search,
 {
     const gs_candidate *best = general;
     GS_EACH(other, search->candidates) {
-        if (other->fix->yields >= general->fix->yields || other->fix->unproven ||
-            other->fix->last_resort || !is_open(r, other) ||
-            other->saved < gs_scale(general->saved, general->fix->yields) ||
+        if (general->fix->yields == 0 || other->fix->ceiling ||
+            (other->fix->yields > 0 && !general->fix->ceiling) || other->fix->last_resort ||
+            !is_open(r, other) || other->saved < gs_scale(general->saved, general->fix->yields) ||
             (best != general && other->saved <= best->saved))
             continue;
         int64_t common = general->saved + other->saved - gs_search_try(search, general, other);
@@ -117,10 +118,10 @@ static void absorb(ranking *r, const gs_search *search, const gs_candidate *winn
     GS_EACH(other, search->candidates) {
         if (other->fix->last_resort || other->fix->unproven)
             continue;
-        bool same_calls =
-            !other->fix->ceiling && !winner->fix->ceiling &&
-            has_step(winner, plan, gs_candidate_lead(other, plan)) &&
-            (has_step(other, plan, gs_candidate_lead(winner, plan)) || winner->fix->last_resort);
+        bool same_calls = !other->fix->ceiling && !winner->fix->ceiling &&
+                          has_step(winner, plan, gs_candidate_lead(other, plan)) &&
+                          (winner->fix->edit == other->fix->edit ||
+                           has_step(other, plan, gs_candidate_lead(winner, plan)));
         bool gave_way = is_open(r, other) && other->fix->yields > 0 &&
                         other->saved > winner->saved - winner->saved / 100;
         if (same_calls || gave_way) {
@@ -232,6 +233,9 @@ static bool run_round(ranking *r, int round)
                         .arena = &r->analysis->arena,
                         .round = round};
     gs_search_run(&search, r->analysis, &r->retired);
+    GS_EACH(candidate, search.candidates)
+        if (round == 0 && gains(r, candidate))
+            gs_map_set(&r->first_round, candidate->key, 0);
     absorb_spent_rivals(r, &search);
     qualify_futile(r, &search);
     const gs_candidate *winner = choose(r, &search);
@@ -270,6 +274,7 @@ static void free_ranking(ranking *r)
 {
     gs_forecast_free(&r->forecast);
     gs_map_free(&r->retired);
+    gs_map_free(&r->first_round);
     gs_map_free(&r->futile);
     free(r->rivals.at);
 }

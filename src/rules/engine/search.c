@@ -41,6 +41,24 @@ static int64_t least_affected(const gs_search *search)
     return gs_max(least, gs_scale(search->replay->time, NEGLIGIBLE) + 1);
 }
 
+/* In a paced loop, what strikes only now and then is a matter of deadlines, not of the mean. */
+static bool is_jitter(const gs_plan *plan, const gs_candidate *candidate)
+{
+    return plan->slice.loop && plan->slice.loop->paced &&
+           3 * (size_t)gs_tally_top(&candidate->places).count < plan->slice.iterations;
+}
+
+/* An occurrence from the middle of the slice, where no start-up lies beside it. */
+static const gs_step *choose_instance(const gs_plan *plan, const gs_candidate *candidate)
+{
+    const gs_step *lead = gs_candidate_lead(candidate, plan);
+    GS_EACH_STEP(step, plan, candidate)
+        if (2 * (size_t)step->iteration + 1 >= plan->slice.iterations &&
+            gs_step_place_key(plan, step) == gs_step_place_key(plan, lead))
+            return step;
+    return lead;
+}
+
 void gs_search_run(gs_search *search, gs_analysis *analysis, gs_map *retired)
 {
     search->busy = gs_replay_busy(search->replay, search->plan);
@@ -51,7 +69,8 @@ void gs_search_run(gs_search *search, gs_analysis *analysis, gs_map *retired)
     int64_t least = least_affected(search);
     size_t kept = 0;
     GS_EACH(candidate, search->candidates) {
-        bool wanted = candidate->affected >= least && kept < (size_t)2 * MOST_CANDIDATES &&
+        bool wanted = candidate->affected >= least && !is_jitter(search->plan, candidate) &&
+                      kept < (size_t)2 * MOST_CANDIDATES &&
                       gs_map_get(retired, candidate->key) == GS_NONE;
         if (wanted && gs_finding_is_suppressed(
                           search->model->settings, candidate->fix->rule,
@@ -120,7 +139,7 @@ static void add_other_places(gs_finding *finding, const gs_search *search,
 gs_finding gs_candidate_describe(const gs_candidate *candidate, const gs_search *search, bool helps)
 {
     const gs_plan *plan = search->plan;
-    const gs_step *lead = gs_candidate_lead(candidate, plan);
+    const gs_step *lead = choose_instance(plan, candidate);
     gs_tally_entry top = gs_tally_top(&candidate->places);
     gs_arena *arena = search->arena;
     gs_finding finding = {.rule = candidate->fix->rule,
