@@ -4,17 +4,26 @@
 #include "report/json.h"
 #include "report/wording.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define MAX_TEXT_SIZE 1500
+#define ESCAPE_SIZE 6
 #define MAX_MESSAGES 50
 #define MAX_ROWS 2048
 
+const char *gs_page_cut(gs_page *page, const char *text, size_t room, size_t *used)
+{
+    size_t length = 0;
+    for (*used = 0; text[length] && (*used < room || (text[length] & 0xC0) == 0x80); length++)
+        *used += text[length] == '<' || iscntrl((unsigned char)text[length]) ? ESCAPE_SIZE : 1;
+    return gs_arena_print(&page->arena, "%.*s%s", (int)length, text, text[length] ? "..." : "");
+}
+
 void gs_page_text(gs_page *page, const char *key, const char *text)
 {
-    if (text && strnlen(text, MAX_TEXT_SIZE + 1) > MAX_TEXT_SIZE)
-        text = gs_arena_print(&page->arena, "%.*s...", MAX_TEXT_SIZE, text);
-    gs_json_text(&page->json, key, text);
+    size_t used;
+    gs_json_text(&page->json, key, text ? gs_page_cut(page, text, MAX_TEXT_SIZE, &used) : NULL);
 }
 
 void gs_page_numbers(gs_page *page, const int64_t *numbers, size_t count)

@@ -28,6 +28,8 @@ void gs_page_loops(gs_page *page);
 void gs_page_kernels(gs_page *page);
 void gs_page_timeline(gs_page *page);
 
+/* A copy that takes about `room` bytes of the page at most; `used` is what it takes. */
+const char *gs_page_cut(gs_page *page, const char *text, size_t room, size_t *used);
 /* Text cut to a length that a reader could want. */
 void gs_page_text(gs_page *page, const char *key, const char *text);
 /* Into the open list. */

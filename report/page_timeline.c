@@ -12,7 +12,7 @@
 #define EVENT_BUDGET 60000
 #define MAX_EVENTS 180000
 #define LEAST_BUDGET 1000
-#define TEXT_BUDGET (1 << 20)
+#define TEXT_BUDGET 1500000
 #define MAX_LABEL_SIZE 400
 #define PER_CENT 100
 
@@ -31,17 +31,20 @@ typedef struct {
     int64_t link;         /* shared by a call and its operations; 0 for none */
 } description;
 
+/* Past the budget, events go unnamed. Long texts stop sooner, to leave room for the names. */
 static int64_t text_number(writer *out, const char *text)
 {
     if (!text || !text[0])
         return 0;
     uint64_t key = gs_hash_text(0, text);
-    if (gs_map_get(&out->text_numbers, key) == GS_NONE && out->text_size > TEXT_BUDGET)
+    size_t budget = strlen(text) < sizeof(gs_name) ? TEXT_BUDGET : TEXT_BUDGET / 2;
+    if (gs_map_get(&out->text_numbers, key) == GS_NONE && out->text_size > budget)
         return 0;
     uint32_t number = gs_map_number(&out->text_numbers, key) + 1;
     if (number == out->texts.count) {
-        GS_PUSH(out->texts, gs_arena_print(&out->page->arena, "%.*s", MAX_LABEL_SIZE, text));
-        out->text_size += strlen(out->texts.at[number]);
+        size_t used;
+        GS_PUSH(out->texts, gs_page_cut(out->page, text, MAX_LABEL_SIZE, &used));
+        out->text_size += used;
     }
     return number;
 }
