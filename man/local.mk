@@ -1,2 +1,3 @@
 dist_man_MANS += man/gapscope.1
 dist_man_MANS += man/gapscope.yaml.5
+dist_man_MANS += man/gapscope-rules.7

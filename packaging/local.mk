@@ -21,3 +21,4 @@ bundle: all
 
 .PHONY: bundle
 dist_doc_DATA += docs/loops.md
+dist_doc_DATA += docs/architecture.md

@@ -53,7 +53,8 @@ def test_a_slow_call_that_outlasts_short_work_did_not_wait_for_it(analyse):
 def test_a_full_queue_is_not_a_slow_launch(analyse):
     report = analyse(loop(lambda main: main.launch("step", 200 * US, at="app.cu:21 update"), 3000))
     assert report["verdict"]["kind"] == "gpu-bound"
-    assert [(each["rule"], each["speedup"]) for each in report["findings"]] == [("queue-full", None)]
+    (finding,) = report["findings"]
+    assert (finding["rule"], finding["speedup"]) == ("queue-full", None)
 
 
 def test_a_hole_is_missing_time_and_no_finding(analyse):
@@ -63,7 +64,8 @@ def test_a_hole_is_missing_time_and_no_finding(analyse):
         main.launch("step", 1 * MS, at="app.cu:21 update")
         main.sync(at="app.cu:22 update")
         if index == 60:
-            program.add("holes", start_ns=main.now, end_ns=main.now + 500 * MS, reason="dropped", lost=7)
+            span = {"start_ns": main.now, "end_ns": main.now + 500 * MS}
+            program.add("holes", reason="dropped", lost=7, **span)
             main.work(500 * MS)
     report = analyse(program)
     assert causes(report)["missing"] == 500 * MS

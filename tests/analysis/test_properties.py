@@ -74,7 +74,8 @@ def test_the_replay_reproduces_the_trace_and_never_beats_the_busiest_stream(anal
     work = Counter()
     for row in program.rows["gpu_ops"]:
         work[row["stream"]] += row["end_ns"] - row["start_ns"]
-    steps = sum(program.rows["shapes"][row["shape"] - 1].get("name") == "last" for row in program.rows["gpu_ops"])
+    names = {shape["id"]: shape.get("name") for shape in program.rows["shapes"]}
+    steps = sum(names[row["shape"]] == "last" for row in program.rows["gpu_ops"])
     for finding in report["findings"]:
         if finding["rule"] not in SAME_WORK:
             break
