@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MAX_FIGURES 16
+#define WORTH_A_MENTION 1.05
 
 const char *gs_fate_name(gs_fate fate)
 {
@@ -29,11 +30,13 @@ static const char *what_is_timed(const gs_diff *diff)
 static const char *headline(gs_arena *arena, const gs_diff *diff)
 {
     double ratio = diff->measured.expected;
-    const char *result = "No change beyond the noise";
-    if (diff->outcome != GS_OUTCOME_SAME)
-        result =
-            gs_arena_print(arena, "%sx %s", gs_wording_factor(ratio < 1 ? 1 / ratio : ratio).text,
-                           gs_outcome_name(diff->outcome));
+    double factor = ratio < 1 ? 1 / ratio : ratio;
+    const char *result = gs_arena_print(arena, "%sx %s", gs_wording_factor(factor).text,
+                                        ratio < 1 ? "slower" : "faster");
+    if (diff->outcome == GS_OUTCOME_SAME && factor < WORTH_A_MENTION)
+        result = "No change beyond the noise";
+    else if (diff->outcome == GS_OUTCOME_SAME)
+        result = gs_arena_print(arena, "Perhaps %s, though within the noise", result);
     return gs_arena_print(arena, "%s: %s went from %s to %s.", result, what_is_timed(diff),
                           gs_time_text(diff->pace_before.untraced).text,
                           gs_time_text(diff->pace_after.untraced).text);

@@ -2,6 +2,7 @@
 
 #include "util/text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,6 +74,15 @@ void gs_screen_move(gs_screen *screen, size_t column)
     screen->column = column;
 }
 
+/* At the first of some spaces, but not between a number and its unit of time. */
+static bool can_break(const char *at)
+{
+    if (*at != ' ' || at[-1] == ' ')
+        return false;
+    const char *unit = at + 1 + (at[1] && strchr("num", at[1]));
+    return !isdigit((unsigned char)at[-1]) || *unit != 's' || isalpha((unsigned char)unit[1]);
+}
+
 /* As many whole words as fit. A word too long for any line is cut; else the result may be empty. */
 static extent next_line(const char *text, size_t size, size_t room, bool at_line_start)
 {
@@ -80,7 +90,7 @@ static extent next_line(const char *text, size_t size, size_t room, bool at_line
     if (fit.bytes == size)
         return fit;
     size_t end = fit.bytes;
-    while (end > 0 && (text[end] != ' ' || text[end - 1] == ' '))
+    while (end > 0 && !can_break(text + end))
         end--;
     return end == 0 && at_line_start ? fit : measure(text, end, room);
 }
@@ -172,6 +182,15 @@ void gs_screen_cells(gs_screen *screen, gs_text_table *table, const char *const 
         GS_PUSH(table->cells, gs_text_printable(&screen->arena, *texts));
 }
 
+static bool is_blank(const gs_text_table *table, size_t column, size_t columns)
+{
+    for (size_t i = columns + column; i < table->cells.count; i += columns)
+        if (table->cells.at[i][0] && strcmp(table->cells.at[i], "-") != 0)
+            return false;
+    return true;
+}
+
+/* A blank column has no width. */
 static size_t *column_widths(const gs_text_table *table, size_t columns)
 {
     size_t *widths = gs_alloc(columns, sizeof *widths);
@@ -181,6 +200,12 @@ static size_t *column_widths(const gs_text_table *table, size_t columns)
         size_t width = measure(cell, strlen(cell), GS_SCREEN_WIDTH).columns;
         for (; widths[i % columns] < width; total++)
             widths[i % columns]++;
+    }
+    for (size_t i = 0; i < columns; i++) {
+        if (is_blank(table, i, columns)) {
+            total -= widths[i];
+            widths[i] = 0;
+        }
     }
     for (; total > GS_SCREEN_WIDTH; total--) {
         size_t widest = 0;
@@ -198,7 +223,7 @@ static void put_cell(gs_screen *screen, gs_ink ink, const char *cell, size_t sta
     size_t size = strlen(cell);
     extent fit = measure(cell, size, width);
     bool cut = fit.bytes < size;
-    if (size == 0)
+    if (size == 0 || width == 0)
         return;
     gs_screen_move(screen, alignment == 'r' && !cut ? start + width - fit.columns : start);
     put(screen, ink, cell, cut ? measure(cell, size, width - dots.columns) : fit);
@@ -215,7 +240,7 @@ void gs_screen_table(gs_screen *screen, gs_text_table *table)
         for (size_t i = 0; i < columns; i++) {
             put_cell(screen, row == 0 ? GS_INK_FAINT : GS_INK_PLAIN, table->cells.at[row + i],
                      start, widths[i], table->alignment[i]);
-            start += widths[i] + COLUMN_GAP;
+            start += widths[i] > 0 ? widths[i] + COLUMN_GAP : 0;
         }
         gs_screen_newline(screen);
     }

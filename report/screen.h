@@ -58,7 +58,7 @@ void gs_screen_cells(gs_screen *screen, gs_text_table *table, const char *const 
 /* A row, or part of one. */
 #define GS_SCREEN_CELLS(screen, table, ...)                                                        \
     gs_screen_cells(screen, table, (const char *const[]){__VA_ARGS__, NULL})
-/* Prints and frees the table. The widest columns are cut until it fits. */
+/* Prints and frees the table. Blank columns are left out, and the widest cut until it fits. */
 void gs_screen_table(gs_screen *screen, gs_text_table *table);
 
 #endif

@@ -142,7 +142,7 @@ void gs_text_report(FILE *stream, const gs_analysis *analysis, bool all)
     put_failed_calls(&screen, analysis, all);
     gs_text_kernels(&screen, analysis, all);
     gs_text_loops(&screen, analysis, all);
-    gs_text_devices(&screen, analysis);
+    gs_text_devices(&screen, analysis, all);
     gs_text_processes(&screen, analysis, all);
     gs_text_iteration(&screen, analysis, all);
     put_next_step(&screen, analysis);

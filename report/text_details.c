@@ -143,9 +143,11 @@ static const char *main_cause(const int64_t *by_cause)
     return by_cause[largest] > 0 ? gs_idle_cause_name(largest) : "";
 }
 
-void gs_text_devices(gs_screen *screen, const gs_analysis *analysis)
+/* With a process for each GPU, the table of processes says the same. */
+void gs_text_devices(gs_screen *screen, const gs_analysis *analysis, bool all)
 {
-    if (analysis->devices.count < 2 || analysis->devices.count > SHOWN_DEVICES)
+    size_t count = analysis->devices.count;
+    if (count < 2 || (!all && (count > SHOWN_DEVICES || count == analysis->processes.count)))
         return;
     gs_text_table table = {.alignment = "llrrrl"};
     GS_SCREEN_CELLS(screen, &table, "device", "uuid", "busy", "idle", "idle share", "mostly");
@@ -234,16 +236,15 @@ static void put_iteration_cause(gs_screen *screen, const gs_analysis *analysis)
 {
     if (analysis->loops.count == 0)
         return;
-    GS_EACH(slow, analysis->loops.at->slow)
-        if (slow->index == analysis->iteration)
-            gs_screen_paragraph(
-                screen, GS_INK_PLAIN, GS_SCREEN_INDENT,
-                gs_wording_join(&screen->arena,
-                                gs_arena_print(&screen->arena,
-                                               "It took %s, %s more than usual. Cause: %s",
-                                               gs_time_text(slow->duration).text,
-                                               gs_time_text(slow->extra).text, slow->cause),
-                                ": ", slow->evidence));
+    GS_EACH(slow, analysis->loops.at->slow) {
+        if (slow->index != analysis->iteration)
+            continue;
+        const char *text = gs_arena_print(&screen->arena, "It took %s, %s more than usual (%s)",
+                                          gs_time_text(slow->duration).text,
+                                          gs_time_text(slow->extra).text, slow->cause);
+        gs_screen_paragraph(screen, GS_INK_PLAIN, GS_SCREEN_INDENT,
+                            gs_wording_join(&screen->arena, text, ": ", slow->evidence));
+    }
 }
 
 void gs_text_iteration(gs_screen *screen, const gs_analysis *analysis, bool all)

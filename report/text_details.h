@@ -7,7 +7,7 @@
 
 void gs_text_kernels(gs_screen *screen, const gs_analysis *analysis, bool all);
 void gs_text_loops(gs_screen *screen, const gs_analysis *analysis, bool all);
-void gs_text_devices(gs_screen *screen, const gs_analysis *analysis);
+void gs_text_devices(gs_screen *screen, const gs_analysis *analysis, bool all);
 void gs_text_processes(gs_screen *screen, const gs_analysis *analysis, bool all);
 void gs_text_iteration(gs_screen *screen, const gs_analysis *analysis, bool all);
 

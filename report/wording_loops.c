@@ -50,10 +50,11 @@ static const char *causes_text(gs_arena *arena, const gs_loop_summary *loop)
     }
     GS_SORT(causes, by_count);
     const char *text = NULL;
-    GS_EACH(cause, causes)
-        text = gs_wording_join(
-            arena, text, ", ",
-            gs_arena_print(arena, "%s %s", gs_count_text(cause->count).text, cause->cause));
+    GS_EACH(cause, causes) {
+        text = gs_wording_join(arena, text, ", ", cause->cause);
+        if (causes.count > 1)
+            text = gs_arena_print(arena, "%s (%s)", text, gs_count_text(cause->count).text);
+    }
     gs_map_free(&numbers);
     free(causes.at);
     return text;
@@ -75,8 +76,8 @@ const char *gs_wording_slow(gs_arena *arena, const gs_analysis *analysis,
     else
         text = gs_arena_print(arena, "%s %s slow", text, count == 1 ? "was" : "were");
     bool partial = (int64_t)loop->slow.count < loop->slow_count;
-    text =
-        gs_wording_join(arena, text, partial ? "; of the worst, " : ": ", causes_text(arena, loop));
+    text = gs_wording_join(
+        arena, text, partial ? "; cause of the worst: " : "; cause: ", causes_text(arena, loop));
     if (loop->spike_period > 0)
         text = gs_wording_join(arena, text, "; they recur every ",
                                gs_time_text(loop->spike_period).text);

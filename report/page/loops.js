@@ -73,9 +73,9 @@ function comparison(loop, { index, start, time }, timeline) {
     html(
       "p",
       {},
-      `It took ${timeText(spike.extra)} more than usual. Cause: `,
+      `It took ${timeText(spike.extra)} more than usual (`,
       html("strong", {}, spike.cause),
-      spike.evidence ? `: ${sentence(spike.evidence)} ` : ". ",
+      spike.evidence ? `): ${sentence(spike.evidence)} ` : "). ",
       spike.site && html("code", {}, spike.site),
     );
   const pictures =
