@@ -39,6 +39,6 @@ typedef struct {
     int64_t before; /* the host time that leads up to it */
 } gs_tracer_cost;
 
-gs_tracer_cost gs_costs_tracer(const struct gs_model *model, uint32_t call);
+gs_tracer_cost gs_costs_tracer(const struct gs_model *model, uint32_t index);
 
 #endif

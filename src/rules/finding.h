@@ -5,7 +5,7 @@
 #include "rules/analysis.h"
 
 /* Points the finding at a call: its name, its site, and its time on the timeline. */
-void gs_finding_place(gs_finding *finding, gs_arena *arena, const gs_model *model, uint32_t call);
+void gs_finding_place(gs_finding *finding, gs_arena *arena, const gs_model *model, uint32_t index);
 /* Names the keys PREFIX.title, PREFIX.why and PREFIX.fix; for one that gains nothing, PREFIX.idea
  * and PREFIX.futile in place of the first two. */
 void gs_finding_word(gs_finding *finding, gs_arena *arena, const char *prefix, bool helps);

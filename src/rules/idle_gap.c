@@ -56,7 +56,8 @@ static void describe_thread(gs_finding *finding, const gs_search *search,
     }
     if (state.function.function)
         gs_facts_add(&finding->facts, search->arena, "function", "%s", state.function.function);
-    finding->instance = gaps.at[gaps.count / 2];
+    if (gaps.count)
+        finding->instance = gaps.at[gaps.count / 2];
     free(gaps.at);
 }
 

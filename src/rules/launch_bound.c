@@ -36,7 +36,8 @@ static void batch_run(gs_plan *plan, const uint32_t *steps, size_t count)
         }
     }
     double load = (double)launches * all->load;
-    all->work = gs_scale(work / launches, fmax(1, load * gs_plan_choose(plan, 1.5, 0.5, 0)));
+    all->work =
+        gs_scale(work / gs_max(1, launches), fmax(1, load * gs_plan_choose(plan, 1.5, 0.5, 0)));
     all->room = (float)fmin(1, (double)launches * all->room);
     all->load = (float)fmin(1, load);
 }

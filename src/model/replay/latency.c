@@ -116,7 +116,7 @@ static void settle(learner *l, int measure)
 
 static int64_t typical(const learner *l, const observation *seen, int measure, int64_t fallback)
 {
-    for (int level = 0; level < LEVELS; level++)
+    for (int level = 0; level < LEVELS && l->groups.count; level++)
         if (l->groups.at[seen->groups[level]].samples[measure].count)
             return l->groups.at[seen->groups[level]].typical[measure];
     return fallback;

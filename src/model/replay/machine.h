@@ -69,7 +69,7 @@ void gs_gpu_start(gs_machine *machine);
 void gs_gpu_stop(gs_machine *machine);
 void gs_gpu_handle(gs_machine *machine, int64_t now, gs_event_kind kind, uint32_t index);
 /* Puts a task in its stream, at `now`; it cannot start before `earliest`. */
-void gs_gpu_submit(gs_machine *machine, uint32_t task, int64_t now, int64_t earliest);
+void gs_gpu_submit(gs_machine *machine, uint32_t index, int64_t now, int64_t earliest);
 /* Makes a node wait for a task, or for all that new work in a lane or on a device would follow. */
 void gs_node_follow_task(gs_machine *machine, uint32_t node, uint32_t task);
 void gs_node_follow_lanes(gs_machine *machine, uint32_t node, gs_await scope, uint32_t target,
@@ -78,6 +78,6 @@ void gs_node_follow_lanes(gs_machine *machine, uint32_t node, gs_await scope, ui
 void gs_node_unblock(gs_machine *machine, uint32_t node);
 
 /* The host side: what a waiting call awaited has ended. */
-void gs_host_resume(gs_machine *machine, uint32_t step);
+void gs_host_resume(gs_machine *machine, uint32_t index);
 
 #endif

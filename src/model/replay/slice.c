@@ -36,7 +36,7 @@ gs_slice gs_slice_of_loop(const gs_model *model, const gs_loop *loop)
     gs_slice slice = {.loop = loop};
     find_longest_run(model, loop, &slice);
     const gs_iteration *run = &loop->iterations.at[slice.first_iteration];
-    int64_t available = (int64_t)slice.iterations;
+    int64_t available = gs_max(1, (int64_t)slice.iterations);
     int64_t calls_each = gs_max(1, (run[available - 1].end_call - run->first_call) / available);
     int64_t wanted = gs_max(ENOUGH_CALLS / calls_each, ENOUGH_ITERATIONS);
     slice.iterations = (size_t)gs_clamp(gs_min(wanted, MOST_CALLS / calls_each), 1, available);
