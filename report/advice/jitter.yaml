@@ -1,7 +1,8 @@
 # The jitter rule: a title and a fix for each cause of a slow iteration.
 jitter.why: >-
-  {count} of {iterations} iterations[[ missed the deadline of {deadline} and]] took up to {longest}
-  instead of {typical}[[, one every {period}]]. In iteration {example}, {evidence}
+  {count} of {iterations} iterations[[ of the {loop} loop]][[ missed the deadline of {deadline} and]]
+  took up to {longest} instead of {typical}[[, one every {period}]]. In iteration {example},
+  {evidence}
 
 jitter.gpu-work.title: "{kernel} runs longer in some iterations"
 jitter.gpu-work.fix: >-

@@ -198,10 +198,14 @@ static void blame_call(gs_spike *spike, const gs_profile *profile, const part *c
     bool usual = line->typical.count > 0;
     if (usual && api->class == GS_API_COPY && blame_faults(spike, &state, call))
         return;
-    if (usual && !spike->first_use && tracer_was_busy(trace, line->now.longest))
+    /* Neither a sync that returns late nor many calls that are all a little slower, as on a busy
+     * machine, are slow for a reason of their own. */
+    bool diffuse = usual && 4 * (line->now.longest.end - line->now.longest.start) < call->ns;
+    if (diffuse)
+        blame(spike, GS_SPIKE_UNEXPLAINED, call);
+    else if (usual && !spike->first_use && tracer_was_busy(trace, line->now.longest))
         blame(spike, GS_SPIKE_TRACER, call);
-    else /* A sync that returns long after its work has ended is not slow for a reason of its own.
-          */
+    else
         blame(spike, gs_api_is_sync(api) ? GS_SPIKE_UNEXPLAINED : GS_SPIKE_SLOW_CALL, call);
 }
 

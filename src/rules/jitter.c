@@ -4,9 +4,11 @@
 #include "rules/jitter_findings.h"
 #include "util/radix.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MOST_SLOW 10000
 /* A short loop in a program that mostly does something else has no beat to keep. */
@@ -49,11 +51,24 @@ static void add_moments(gs_loop_summary *summary, const gs_loop *loop)
     summary->deviation = count > 1 ? llround(sqrt(squares / (count - 1))) : 0;
 }
 
+/* ProfilerStep#101 and its successors are the loop ProfilerStep. */
+static const char *without_number(gs_arena *arena, const char *name)
+{
+    char *copy = gs_arena_copy(arena, name);
+    size_t end = copy ? strlen(copy) : 0;
+    size_t stem = end;
+    while (stem && isdigit((unsigned char)copy[stem - 1]))
+        stem--;
+    if (stem > 1 && stem < end && strchr(" #_:=-", copy[stem - 1]))
+        copy[stem - 1] = '\0';
+    return copy;
+}
+
 static gs_loop_summary summarize(gs_arena *arena, const gs_model *model, const gs_loop *loop)
 {
     uint32_t first_call = loop->iterations.at[loop->typical].first_call;
     gs_loop_summary summary = {.thread = model->trace->threads.at[loop->thread].id,
-                               .name = gs_arena_copy(arena, loop->name),
+                               .name = without_number(arena, loop->name),
                                .place =
                                    gs_place_copy(arena, &gs_model_site(model, first_call)->place),
                                .paced = loop->paced,

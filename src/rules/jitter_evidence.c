@@ -106,6 +106,11 @@ static const char *unexplained_evidence(gs_arena *arena, const gs_model *model,
     if (line->kind == GS_LINE_OP)
         return gs_arena_print(arena, "%s started %s late, with nothing recorded in its way",
                               op_text(model, line->now.op).text, TIME(spike->ns));
+    if (line->kind == GS_LINE_CALL && line->now.count > 1)
+        return took_text(arena,
+                         gs_arena_print(arena, "%s calls of %s together", COUNT(line->now.count),
+                                        gs_spent_call(model, &line->now)),
+                         line);
     if (line->kind == GS_LINE_CALL)
         return gs_arena_print(arena, "%s returned %s after the GPU had finished",
                               gs_spent_call(model, &line->now), TIME(line->now.ns));

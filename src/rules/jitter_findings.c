@@ -6,6 +6,7 @@
 #include "util/tally.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Interrupts and the like add this much to an iteration on a quiet machine. */
 #define ORDINARY_NOISE (250 * GS_US)
@@ -188,6 +189,8 @@ static gs_finding finding_at(gs_arena *arena, const gs_slow_loop *slow, const gs
     gs_facts_add(facts, arena, "evidence", "%s", gs_spike_evidence(arena, model, example));
     gs_facts_count(facts, arena, "iterations", (int64_t)slow->loop->iterations.count);
     gs_facts_time(facts, arena, "typical", slow->median);
+    if (slow->loop->parent != GS_NONE)
+        gs_facts_add(facts, arena, "loop", "inner");
     if (slow->deadline)
         gs_facts_time(facts, arena, "deadline", slow->deadline);
     if (example->function.function)
@@ -244,13 +247,22 @@ static void add_usual_miss(gs_analysis *analysis, const gs_slow_loop *slow)
     GS_PUSH(analysis->findings, finding);
 }
 
+/* Other profilers stall launches for milliseconds, and do not always record it. */
+static bool may_be_the_profiler(const gs_trace *trace, const gs_spike *spike)
+{
+    const char *producer = gs_trace_meta(trace, "producer");
+    return spike->cause == GS_SPIKE_SLOW_CALL && spike->line.typical.count && !spike->first_use &&
+           spike->line.now.op != GS_NONE && producer && strcmp(producer, "gapscope") != 0;
+}
+
 static bool counts(const gs_slow_loop *slow, const gs_spike *spike, bool passes_vary)
 {
     if (spike->cause == GS_SPIKE_TRACER || spike->cause == GS_SPIKE_QUEUE_FULL || spike->as_usual)
         return false;
     bool by_design = spike->cause == GS_SPIKE_EXTRA_WORK &&
                      (spike->opens_pass || (spike->more_passes && passes_vary));
-    return slow->deadline || !(by_design || is_absorbed(slow, spike));
+    return slow->deadline || !(by_design || is_absorbed(slow, spike) ||
+                               may_be_the_profiler(slow->model->trace, spike));
 }
 
 void gs_jitter_findings_add(gs_analysis *analysis, const gs_slow_loop *slow, gs_reported *reported)

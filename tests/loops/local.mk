@@ -1,5 +1,4 @@
 EXTRA_DIST += tests/loops/__init__.py
-EXTRA_DIST += tests/loops/conftest.py
 EXTRA_DIST += tests/loops/host.py
 EXTRA_DIST += tests/loops/test_finding.py
 EXTRA_DIST += tests/loops/test_jitter.py

@@ -64,6 +64,18 @@ def test_bodies_with_no_call_that_is_made_just_once(analyse, body):
     assert main_count(analyse(program)) == 30
 
 
+@pytest.mark.parametrize("frees", [False, True])
+def test_allocation_alone_marks_the_iterations(analyse, frees):
+    program, main = started()
+    for _ in range(40):
+        main.malloc(8 << 20)
+        for _ in range(2):
+            main.launch("blur", 100 * US)
+        if frees:
+            main.free(8 << 20)
+    assert main_count(analyse(program)) == 40
+
+
 def test_nested_loops_with_varying_counts(analyse):
     program, main = started()
     inner = [program.random.randint(2, 26) for _ in range(60)]
@@ -234,7 +246,9 @@ def test_annotations_win(analyse, name, steps):
         with main.range(name.format(step)):
             for _ in range(10):
                 frame(main)
-    assert main_count(analyse(program)) == steps
+    report = analyse(program)
+    assert main_count(report) == steps
+    assert report["loops"][0]["name"] == name.rstrip("{}# ")
 
 
 def test_range_around_each_launch_is_no_step(analyse):

@@ -126,12 +126,16 @@ gs_level gs_level_outer(const gs_level *inner, uint32_t token)
     return level;
 }
 
+/* Frames that wait for the GPU are not divided by a call that only allocates or records. */
 static bool is_candidate(const gs_level *level, uint32_t token, uint32_t passes)
 {
     const gs_token *of = &level->script->tokens.at[token];
     const gs_spread *spread = &level->spread[token];
-    return (of->work || of->sync) && spread->segments >= passes &&
-           !gs_level_has_member(level, spread);
+    if (spread->segments < passes || gs_level_has_member(level, spread))
+        return false;
+    bool waits = 2 * spread->waits > spread->total;
+    bool frequent = (size_t)spread->segments * LONGEST_PLAIN_PASS * 4 > level->marks.count;
+    return of->work || of->sync || (!level->closed && (waits || frequent));
 }
 
 /* For each number of passes: 1 where a token opens the first, and 2 where one closes the last. */
@@ -218,8 +222,8 @@ uint32_t gs_level_outer_token(const gs_level *level, uint32_t passes)
         const gs_spread *spread = &level->spread[token];
         /* A token at both ends is used in set-up or tear-down too, which adds no pass. */
         bool both_ends = spread->first == 0 && spread->last == level->marks.count;
-        uint64_t score = 4 * (uint64_t)(spread->segments - both_ends) + 2 * (uint64_t)!both_ends +
-                         level->script->tokens.at[token].launch;
+        uint64_t score = 8 * (uint64_t)(spread->segments - both_ends) + 4 * (uint64_t)!both_ends +
+                         2 * (uint64_t)level->script->tokens.at[token].launch + (spread->waits > 0);
         if (score > best_score &&
             marks_outer_loop(level, spread, gs_map_get(&ends, spread->segments) == 3)) {
             best = token;
