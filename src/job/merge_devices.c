@@ -92,7 +92,7 @@ void gs_merge_devices(gs_merge *merge, const gs_workshop *workshop)
             bool apart = gs_text_starts_with(device->uuid, GS_NO_UUID) || !analysis->wall_clock;
             uint32_t number =
                 gs_map_number(&numbers, gs_hash_text(apart ? uses.count + 1 : 0, device->uuid));
-            if (number == uses.count)
+            if (number >= uses.count)
                 GS_PUSH(uses, (device_use){.window = {INT64_MAX, INT64_MIN},
                                            .active = {INT64_MAX, INT64_MIN}});
             if (!uses.at[number].users) {

@@ -67,7 +67,7 @@ static void add_members_notes(gs_merge *merge)
                 continue;
             uint32_t number =
                 gs_map_number(&numbers, gs_merge_fresh_key(&taken, kind_key(note->text.text)));
-            if (number == kinds.count)
+            if (number >= kinds.count)
                 GS_PUSH(kinds, (note_kind){note, *member, 0, false});
             kinds.at[number].members++;
             kinds.at[number].differs |=

@@ -33,7 +33,7 @@ static void add_kernel(gs_analysis *sum, gs_map *numbers, const gs_kernel_summar
                            shape->registers, shape->static_shared, shape->dynamic_shared};
     uint64_t key = gs_hash_text(gs_hash_text(0, kernel->device.name), shape->name);
     uint32_t number = gs_map_number(numbers, gs_hash_bytes(key, resources, sizeof resources));
-    if (number == sum->kernels.count) {
+    if (number >= sum->kernels.count) {
         GS_PUSH(sum->kernels, *kernel);
         return;
     }
@@ -48,7 +48,7 @@ static void add_failure(gs_analysis *sum, gs_map *numbers, const gs_failed_call 
     uint64_t key = gs_hash_text(gs_hash_mix(0, (uint64_t)failure->result), failure->call);
     uint32_t number =
         gs_map_number(numbers, gs_hash_text(key, gs_place_full_text(&failure->place).text));
-    if (number == sum->failed_calls.count)
+    if (number >= sum->failed_calls.count)
         GS_PUSH(sum->failed_calls, *failure);
     else
         sum->failed_calls.at[number].count += failure->count;

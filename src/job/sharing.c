@@ -19,7 +19,7 @@ typedef enum {
 
 static int64_t edge(const gs_spans *spans, size_t index)
 {
-    if (index == 2 * spans->count)
+    if (index / 2 >= spans->count)
         return INT64_MAX;
     return index % 2 ? spans->at[index / 2].end : spans->at[index / 2].start;
 }

@@ -214,7 +214,7 @@ static meeting_groups group_meetings(const gs_parties *parties, bool collective)
             if (party->collective != collective || !meeting->spans.count)
                 continue;
             uint32_t number = gs_map_number(&numbers, meeting->key);
-            if (number == groups.count)
+            if (number >= groups.count)
                 GS_PUSH(groups, (meeting_group){.one_clock = true});
             meeting_group *group = &groups.at[number];
             GS_PUSH(group->sides, (side){party, meeting, 0, 0});

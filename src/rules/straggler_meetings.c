@@ -161,7 +161,7 @@ static void add_gaps(gs_party *party, const gs_model *model, uint32_t thread, gs
             uint32_t number = gs_map_get(&numbers, key);
             if (!collecting && number == GS_NONE && numbers.count < HOST_MEETINGS)
                 describe(meeting_of(party, &numbers, key), model, i, arena);
-            else if (collecting && number != GS_NONE &&
+            else if (collecting && number < party->meetings.count &&
                      party->meetings.at[number].count++ < HOST_SPANS)
                 GS_PUSH(party->meetings.at[number].spans, gs_model_gap(model, i));
         }

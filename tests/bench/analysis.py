@@ -36,6 +36,10 @@ class Target:
     value: float
     limit: float
 
+    def cells(self) -> list[str]:
+        met = "yes" if self.value <= self.limit else "NO"
+        return [self.name, f"{self.value:.3g}", str(self.limit), met]
+
 
 def measure(command: Command, folder: Path) -> Cost:
     start = time.perf_counter()
@@ -78,8 +82,8 @@ class Bench:
         return self.folder / name
 
     def length(self) -> list[Target]:
-        paths = {f"{n} million events": self.generate(f"{n}.gapscope", n * MILLION) for n in (1, 10)}
-        commands = {name: self.report(path) for name, path in paths.items()}
+        paths = {n: self.generate(f"{n}.gapscope", n * MILLION) for n in (1, 10)}
+        commands = {f"{n} million events": self.report(path) for n, path in paths.items()}
         short, long = self.compare(commands, self.options.runs)
         assert self.result()["findings"][0]["speedup"], "the report made no prediction"
         return [
@@ -100,7 +104,7 @@ class Bench:
 
     def nsys(self) -> list[Target]:
         if not self.options.export or not shutil.which(self.options.nsys):
-            print("No comparison with nsys: it needs --export FILE.sqlite and nsys.", file=sys.stderr)
+            print("Comparing with nsys needs --export FILE.sqlite and nsys.", file=sys.stderr)
             return []
         export = Path(shutil.copy(self.options.export, self.folder / "export.sqlite"))
         commands = {
@@ -128,10 +132,8 @@ def main() -> int:
             targets += getattr(bench, part)()
             rows += bench.rows
     print_table(["report", "seconds", "CPU seconds", "peak MiB"], rows)
-    print_table(
-        ["target", "measured", "at most", "met"],
-        [[t.name, f"{t.value:.3g}", str(t.limit), "yes" if t.value <= t.limit else "NO"] for t in targets],
-    )
+    print()
+    print_table(["target", "measured", "at most", "met"], [target.cells() for target in targets])
     return int(any(target.value > target.limit for target in targets))
 
 

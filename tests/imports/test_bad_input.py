@@ -54,7 +54,7 @@ REFUSED = {
     "more than 64 deep": lambda: holding(b'{"traceEvents": ' + b"[" * 100),
     "not valid JSON near byte": lambda: holding(b'{"traceEvents": [{"ph": X}]}'),
     "has no traceEvents": lambda: holding(b'{"name": "package"}'),
-    "nsys export --type sqlite 'my run'": lambda: holding(b"NVIDIA Tegra Profiler Report", "my run"),
+    "nsys export --type sqlite 'a b'": lambda: holding(b"NVIDIA Tegra Profiler Report", "a b"),
     "gunzip": lambda: holding(gzip.compress(Path(pipeline(1).write()).read_bytes())),
     "no CUDA activity.*ProfilerActivity.CUDA": lambda: write_json(NO_CUDA),
     "no CUDA activity.*--trace=cuda": lambda: edited("x", "CREATE TABLE StringIds (id, value)"),
@@ -120,10 +120,11 @@ def test_entries_that_are_no_events(gapscope):
 @pytest.fixture
 def being_written():
     """A trace whose last kernel is only in its write-ahead log, and one more is not committed."""
-    with closing(sqlite3.connect(pipeline().write("live.gapscope"), isolation_level=None)) as writer:
+    path = pipeline().write("live.gapscope")
+    with closing(sqlite3.connect(path, isolation_level=None)) as writer:
         again = "INSERT INTO gpu_ops SELECT * FROM gpu_ops ORDER BY start_ns DESC LIMIT 1;"
         writer.executescript(f"PRAGMA journal_mode = WAL; {again} BEGIN; {again}")
-        yield "live.gapscope"
+        yield path
 
 
 def test_a_trace_that_is_being_written(gapscope, being_written):

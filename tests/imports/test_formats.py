@@ -58,7 +58,8 @@ def test_constructed_traces_have_the_real_tables(gapscope):
 def test_processes_of_one_export_stay_apart(gapscope):
     path = Export(pipeline(pid=100), pipeline(steps=30, pid=200)).write()
     gapscope("import", path, "-o", "both")
-    kernels = [query(file, "SELECT count(*) FROM kernels") for file in sorted(Path("both").iterdir())]
+    files = sorted(Path("both").iterdir())
+    kernels = [query(file, "SELECT count(*) FROM kernels") for file in files]
     assert kernels == [[(20,)], [(30,)]]
     assert [process["pid"] for process in report(gapscope, path)["processes"]] == [100, 200]
 
@@ -76,7 +77,9 @@ def test_nanoseconds_survive_microseconds_since_the_epoch(gapscope):
         encoding="utf-8",
     )
     gapscope("import", "trace.json", "-o", "out")
-    assert query("out", "SELECT start_ns, duration_ns FROM kernels") == [(1712195495505583001, 1500)]
+    assert query("out", "SELECT start_ns, duration_ns FROM kernels") == [
+        (1712195495505583001, 1500)
+    ]
 
 
 def test_operators_in_nvtx_become_stacks(gapscope):
@@ -95,7 +98,8 @@ def test_overheads_migrations_and_renumbered_devices(gapscope):
     export = Export(program)
     thread, where = (1000 << 24) + 1000, dict(globalPid=1000 << 24, deviceId=0)
     for name in ("CUPTI Buffer flush", "Lazy function loading", "Unknown"):
-        export.add("PROFILER_OVERHEAD", start=5, end=9, globalTid=thread, nameId=export.string(name))
+        name_id = export.string(name)
+        export.add("PROFILER_OVERHEAD", start=5, end=9, globalTid=thread, nameId=name_id)
     export.add("CUPTI_ACTIVITY_KIND_MEMCPY", start=5, end=9, copyKind=12, bytes=4096, **where)
     export.add("TARGET_INFO_CUDA_DEVICE", gpuId=1, cudaId=0, pid=1000)
     gapscope("import", export.write(), "-o", "out")

@@ -25,13 +25,13 @@ def test_one_cause_in_all_ranks_is_one_finding(gapscope, tmp_path):
 
 def test_reports_of_nodes_merge_as_their_traces_do(gapscope, tmp_path):
     programs = ranks(4)
-    nodes = [write_job(programs[n : n + 2], tmp_path / f"node{n}") for n in (0, 2)]
+    nodes = write_job(programs[:2], tmp_path / "a"), write_job(programs[2:], tmp_path / "b")
     for node in nodes:
         gapscope("report", "--format", "json", "-o", f"{node.name}.json", node)
-    direct, merged = report(gapscope, *nodes), report(gapscope, "node0.json", "node2.json")
+    direct, merged = report(gapscope, *nodes), report(gapscope, "a.json", "b.json")
     for key in ("counts", "devices", "processes", "findings"):
         assert merged[key] == direct[key]
-    assert "finished report" in gapscope("report", "--range", "step", "node0.json", status=2).stderr
+    assert "finished report" in gapscope("report", "--range", "step", "a.json", status=2).stderr
 
 
 def test_other_files_in_the_folder_change_nothing(gapscope, tmp_path):

@@ -75,9 +75,8 @@ class Export:
             )
             for depth, symbol in enumerate([] if chain in chains else stack_of(program, call)):
                 names = dict(symbol=self.string(symbol["function"]), module=self.string("app"))
-                self.add(
-                    "CUDA_CALLCHAINS", id=chain, originalIP=symbol["line"], stackDepth=depth, **names
-                )
+                place = dict(id=chain, originalIP=symbol["line"], stackDepth=depth)
+                self.add("CUDA_CALLCHAINS", **place, **names)
             chains.add(chain)
         for row in program.rows["ranges"]:
             text, thread = strings[row["name"]]["text"], self._pid + row["thread"]
@@ -108,12 +107,13 @@ class Export:
     def _describe(self, shape, op):
         if shape["kind"] == "kernel":
             sizes = {f"{n}{a.upper()}": shape[f"{n}_{a}"] for n in ("grid", "block") for a in "xyz"}
-            name = self.string(shape["name"])
-            return "KERNEL", dict(demangledName=name, registersPerThread=shape["registers"], **sizes)
+            sizes["registersPerThread"] = shape["registers"]
+            return "KERNEL", dict(demangledName=self.string(shape["name"]), **sizes)
         if shape["kind"] == "copy":
             ends = dict(srcKind=shape["source"], dstKind=shape["destination"])
             ends = {column: MEMORY_KINDS[kind] for column, kind in ends.items()}
-            return "MEMCPY", dict(bytes=op["bytes"], copyKind=COPY_KINDS[shape["direction"]], **ends)
+            kind = COPY_KINDS[shape["direction"]]
+            return "MEMCPY", dict(bytes=op["bytes"], copyKind=kind, **ends)
         if shape["kind"] == "memset":
             return "MEMSET", dict(bytes=op["bytes"], memKind=2)
         return "GRAPH_TRACE", dict(graphId=shape["graph"])
@@ -158,15 +158,16 @@ def kineto(program):
     events = [_op_event(shapes[op["shape"]], op) for op in program.rows["gpu_ops"]]
     calls = {}
     for call in program.rows["api_calls"]:
-        name, correlation = strings[call["name"]]["text"], call["correlation"]
-        calls[correlation] = call
-        events.append(_event("cuda_runtime", name, call, pid, call["thread"], correlation=correlation))
+        name, number = strings[call["name"]]["text"], call["correlation"]
+        calls[number] = call
+        events.append(_event("cuda_runtime", name, call, pid, call["thread"], correlation=number))
         for depth, symbol in enumerate(stack_of(program, call)):
             label = f"{symbol['file']}({symbol['line']}): {symbol['function']}"
             span = {**call, "end_ns": call["end_ns"] - 10 + depth}
             events.append(_event("python_function", label, span, pid, call["thread"]))
     for row in program.rows["ranges"]:
-        events.append(_event("user_annotation", strings[row["name"]]["text"], row, pid, row["thread"]))
+        name = strings[row["name"]]["text"]
+        events.append(_event("user_annotation", name, row, pid, row["thread"]))
     for link in program.rows["links"]:
         if link["kind"] in SYNC_NAMES:
             where = dict(correlation=link["correlation"], context=1, stream=link.get("stream", -1))

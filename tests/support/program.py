@@ -145,9 +145,9 @@ class Thread:
 
     @contextmanager
     def frame(self, *frames):
-        self.frames.extend(frames)
+        outer, self.frames = self.frames, [*self.frames, *frames]
         yield
-        del self.frames[-len(frames) :]
+        self.frames = outer
 
     @contextmanager
     def range(self, name, kind="nvtx"):
@@ -256,7 +256,8 @@ class Thread:
     def record(self, event, stream=None, **call):
         stream = stream or self.program.legacy[0]
         event.ready = self.program.ready(stream)
-        return self._link({"api": "cudaEventRecord", **call}, "event-record", stream, event=event.id)
+        call.setdefault("api", "cudaEventRecord")
+        return self._link(call, "event-record", stream, event=event.id)
 
     def stream_wait(self, stream, event, **call):
         stream.ready = max(stream.ready, event.ready)
