@@ -1,0 +1,64 @@
+# Both libraries are built as programs with -shared, which spares the project Libtool.
+if HAVE_CUDA
+preloaddir = $(libdir)
+recorderdir = $(pkglibdir)
+preload_PROGRAMS = libgapscope.so
+recorder_PROGRAMS = libgapscope-recorder.so
+endif
+
+SHARED_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -pthread $(WARN_CFLAGS)
+
+# The shim has no sanitizer: it is preloaded into programs that have none.
+libgapscope_so_SOURCES = cupti/shim.c cupti/entry.h
+libgapscope_so_CFLAGS = $(SHARED_CFLAGS)
+libgapscope_so_LDFLAGS = -shared -Wl,-z,defs,-z,now,-z,nodelete,--as-needed
+libgapscope_so_LDADD = -ldl
+
+# SQLite, libyaml and the demangler are private copies, so a program's own cannot clash with them.
+libgapscope_recorder_so_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+libgapscope_recorder_so_CFLAGS = $(SHARED_CFLAGS) $(SANITIZE_FLAGS)
+libgapscope_recorder_so_LDFLAGS = -shared -static-libgcc \
+	-Wl,-z,now,-z,nodelete,--as-needed,--exclude-libs,ALL
+libgapscope_recorder_so_LDADD = -l:libsqlite3.a -l:libyaml.a -lsupc++ -lm -ldl
+
+libgapscope_recorder_so_SOURCES = cupti/recorder.c cupti/entry.h $(CONFIG_SOURCES)
+libgapscope_recorder_so_SOURCES += cupti/activity.c cupti/activity.h
+libgapscope_recorder_so_SOURCES += cupti/buffers.c cupti/buffers.h
+libgapscope_recorder_so_SOURCES += cupti/callbacks.c cupti/callbacks.h
+libgapscope_recorder_so_SOURCES += cupti/caller.c cupti/caller.h
+libgapscope_recorder_so_SOURCES += cupti/catalog.c cupti/catalog.h
+libgapscope_recorder_so_SOURCES += cupti/clock.c cupti/clock.h
+libgapscope_recorder_so_SOURCES += cupti/collector.c cupti/collector.h
+libgapscope_recorder_so_SOURCES += cupti/cubin.c cupti/cubin.h
+libgapscope_recorder_so_SOURCES += cupti/deadline.c cupti/deadline.h
+libgapscope_recorder_so_SOURCES += cupti/ending.c cupti/ending.h
+libgapscope_recorder_so_SOURCES += cupti/functions.c cupti/functions.h
+libgapscope_recorder_so_SOURCES += cupti/lane.c cupti/lane.h
+libgapscope_recorder_so_SOURCES += cupti/library.c cupti/library.h
+libgapscope_recorder_so_SOURCES += cupti/metadata.c cupti/metadata.h
+libgapscope_recorder_so_SOURCES += cupti/modules.c cupti/modules.h
+libgapscope_recorder_so_SOURCES += cupti/monitor.c cupti/monitor.h
+libgapscope_recorder_so_SOURCES += cupti/nvtx.c cupti/nvtx.h
+libgapscope_recorder_so_SOURCES += cupti/operations.c cupti/operations.h
+libgapscope_recorder_so_SOURCES += cupti/output.c cupti/output.h
+libgapscope_recorder_so_SOURCES += cupti/page.c cupti/page.h
+libgapscope_recorder_so_SOURCES += cupti/pool.c cupti/pool.h
+libgapscope_recorder_so_SOURCES += cupti/python.c cupti/python.h
+libgapscope_recorder_so_SOURCES += cupti/stack.c cupti/stack.h
+libgapscope_recorder_so_SOURCES += cupti/store.c cupti/store.h
+libgapscope_recorder_so_SOURCES += cupti/system.c cupti/system.h
+libgapscope_recorder_so_SOURCES += cupti/thread_state.c cupti/thread_state.h
+libgapscope_recorder_so_SOURCES += cupti/throttle.c cupti/throttle.h
+libgapscope_recorder_so_SOURCES += cupti/tracing.c cupti/tracing.h
+libgapscope_recorder_so_SOURCES += cupti/trail.c cupti/trail.h
+libgapscope_recorder_so_SOURCES += src/calibrate/cache.c
+libgapscope_recorder_so_SOURCES += src/config/libraries.c
+libgapscope_recorder_so_SOURCES += src/trace/api.c
+libgapscope_recorder_so_SOURCES += src/trace/schema.c
+libgapscope_recorder_so_SOURCES += src/trace/writer.c
+libgapscope_recorder_so_SOURCES += src/util/arena.c
+libgapscope_recorder_so_SOURCES += src/util/demangle.c
+libgapscope_recorder_so_SOURCES += src/util/error.c
+libgapscope_recorder_so_SOURCES += src/util/map.c
+libgapscope_recorder_so_SOURCES += src/util/memory.c
+libgapscope_recorder_so_SOURCES += src/util/units.c

@@ -1,0 +1,119 @@
+#include "cupti/buffers.h"
+
+#include "cupti/pool.h"
+#include "cupti/system.h"
+#include "cupti/tracing.h"
+
+/* A tenth of CUPTI's default. It reads a device buffer back in one go, and launches wait meanwhile.
+ * The limit on their number rises to match. */
+#define DEVICE_BUFFER_SIZE 320000
+#define DEVICE_BUFFER_LIMIT 2500
+
+static gs_block *_Atomic returned; /* newest first */
+static _Atomic int out;
+static _Atomic int64_t lost;
+
+static void CUPTIAPI lend(uint8_t **buffer, size_t *size, size_t *max_records)
+{
+    gs_block *block = gs_pool_take();
+    *buffer = block ? block->data : NULL;
+    *size = block ? GS_BLOCK_SIZE : 0;
+    *max_records = 0;
+    out += block != NULL;
+}
+
+static void count_as_lost(const CUpti_Activity *record)
+{
+    (void)record;
+    lost++;
+}
+
+static void consume(gs_block *block, void (*take)(const CUpti_Activity *))
+{
+    CUpti_Activity *record = NULL;
+    CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
+    while (block->used &&
+           (result = gs_cupti.ActivityGetNextRecord(block->data, block->used, &record)) == 0)
+        take(record);
+    if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
+        lost++; /* at least the record that could not be read */
+    gs_pool_give(block, GS_BLOCK_SIZE);
+}
+
+static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                               size_t used)
+{
+    (void)context, (void)stream, (void)size;
+    if (!buffer || !gs_system_is_ours())
+        return;
+    gs_block *block = gs_pool_find(buffer);
+    if (!block) {
+        gs_tracing_abandon(GS_HOLE_OTHER_CLIENT);
+        return;
+    }
+    block->used = used;
+    /* Refusing CUPTI a buffer crashes it before CUDA 12.9, so a backlog is dropped at this end. */
+    if (gs_pool_is_strained()) {
+        consume(block, count_as_lost);
+    } else {
+        gs_block *newest = returned;
+        do
+            block->next = newest;
+        while (!atomic_compare_exchange_weak(&returned, &newest, block));
+    }
+    out--;
+}
+
+static void set_attribute(CUpti_ActivityAttribute attribute, void *value, size_t size)
+{
+    gs_cupti.ActivitySetAttribute(attribute, &size, value);
+}
+
+int gs_buffers_start(gs_error *error)
+{
+    uint8_t zeroed = 1;
+    size_t size = DEVICE_BUFFER_SIZE, limit = DEVICE_BUFFER_LIMIT;
+    set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &zeroed, sizeof zeroed);
+    set_attribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, &size, sizeof size);
+    set_attribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_POOL_LIMIT, &limit, sizeof limit);
+    gs_pool_stock();
+    CUptiResult result = gs_cupti.ActivityRegisterCallbacks(lend, take_back);
+    if (result != CUPTI_SUCCESS)
+        return gs_fail(error, GS_BAD_CALL,
+                       "CUPTI refuses to trace (error %d). `gapscope doctor` may say why.",
+                       (int)result);
+    return 0;
+}
+
+void gs_buffers_flush(bool force)
+{
+    if (!gs_tracing_is_abandoned())
+        gs_cupti.ActivityFlushAll(force ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+}
+
+bool gs_buffers_are_out(void)
+{
+    return out > 0;
+}
+
+void gs_buffers_drain(void (*take)(const CUpti_Activity *record))
+{
+    gs_block *oldest = NULL;
+    for (gs_block *block = atomic_exchange(&returned, NULL), *next; block; block = next) {
+        next = block->next;
+        block->next = oldest;
+        oldest = block;
+    }
+    for (gs_block *next; oldest; oldest = next) {
+        next = oldest->next;
+        consume(oldest, take);
+    }
+}
+
+int64_t gs_buffers_count_lost(void)
+{
+    size_t dropped = 0;
+    if (!gs_tracing_is_abandoned())
+        gs_cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped);
+    return (int64_t)dropped + atomic_exchange(&lost, 0);
+}

@@ -1,0 +1,196 @@
+#include "cupti/callbacks.h"
+
+#include "cupti/buffers.h"
+#include "cupti/caller.h"
+#include "cupti/clock.h"
+#include "cupti/cubin.h"
+#include "cupti/functions.h"
+#include "cupti/tracing.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+/* A thread's state is read after a gap or a sync of LONG, and at least every STALE while it calls
+ * CUDA. Every long gap then has a reading at its end and a recent one before its start. */
+#define LONG (25 * GS_US)
+#define STALE (150 * GS_US)
+
+/* CUPTI_CB_DOMAIN_STATE and its fatal error, which the headers of CUDA 12.0 lack. */
+enum {
+    STATE_DOMAIN = 6,
+    FATAL_ERROR = 1
+};
+
+static _Atomic int open_captures;
+static atomic_bool device_launch;
+static _Atomic int64_t driver_starting_since, driver_thread;
+
+static void take_stack(gs_caller *caller, int64_t since)
+{
+    bool is_new;
+    caller->call.row.stack =
+        (int64_t)gs_stack_capture(&caller->stacks, (uint32_t)caller->call.row.name, &is_new);
+    if (is_new)
+        gs_lane_put_delay(GS_DELAY_TRACER, caller->call.row.thread, since, gs_now());
+}
+
+/* Work is sent on its way before its stack is taken; other calls may wait, which hides the cost. */
+static bool issues_work(gs_role role)
+{
+    return role == GS_ROLE_LAUNCH || role == GS_ROLE_OTHER_WORK;
+}
+
+static void note_driver_started(void)
+{
+    int64_t since = atomic_exchange(&driver_starting_since, 0);
+    if (since)
+        gs_lane_put_delay(GS_DELAY_CONTEXT, driver_thread, since, gs_now());
+}
+
+static void open_call(gs_caller *caller, uint32_t function, uint32_t correlation)
+{
+    gs_call_row *row = &caller->call.row;
+    gs_role role = gs_functions[function].role;
+    if (driver_starting_since)
+        note_driver_started();
+    row->start_ns = gs_now();
+    row->name = function;
+    row->correlation = correlation;
+    if (row->start_ns - row->end_ns > LONG)
+        gs_thread_meter_read(&caller->meter, row->start_ns);
+    if (!issues_work(role))
+        take_stack(caller, row->start_ns);
+    if (role == GS_ROLE_DESTROY_CONTEXT) {
+        /* The times of the context's last operations go with it. */
+        int64_t since = gs_now();
+        gs_buffers_flush(false);
+        gs_lane_put_delay(GS_DELAY_TRACER_FLUSH, row->thread, since, gs_now());
+    }
+}
+
+static void count_captures(gs_role role, int64_t result)
+{
+    if (role == GS_ROLE_BEGIN_CAPTURE && !result)
+        open_captures++;
+    if (role == GS_ROLE_END_CAPTURE && open_captures > 0)
+        open_captures--;
+}
+
+static void close_call(gs_caller *caller, gs_role role, const CUpti_CallbackData *data)
+{
+    gs_call_row *row = &caller->call.row;
+    row->result = data->functionReturnValue ? *(const int *)data->functionReturnValue : 0;
+    count_captures(role, row->result);
+    caller->call.expects_kernel = role == GS_ROLE_LAUNCH && !row->result && !open_captures;
+    int64_t now = gs_now();
+    if (issues_work(role))
+        take_stack(caller, now);
+    if (now - caller->meter.last.time_ns > (role == GS_ROLE_SYNC ? LONG : STALE))
+        gs_thread_meter_read(&caller->meter, now);
+    row->end_ns = gs_now();
+    gs_lane_put(GS_EVENT_CALL, &caller->call, sizeof caller->call);
+}
+
+/* A context is made inside whichever call first needs one. */
+static void time_context(gs_caller *caller, const CUpti_CallbackData *data)
+{
+    if (data->callbackSite == CUPTI_API_ENTER) {
+        caller->context_since = gs_now();
+        return;
+    }
+    if (caller->created_context && caller->context_since)
+        gs_lane_put_delay(GS_DELAY_CONTEXT, caller->call.row.thread, caller->context_since,
+                          gs_now());
+    caller->context_since = 0;
+    caller->created_context = false;
+}
+
+static void note_context_created(void)
+{
+    gs_caller *caller = gs_tracing_period() ? gs_caller_mine() : NULL;
+    if (caller && caller->context_since)
+        caller->created_context = true;
+    else if (caller && caller->open_in)
+        gs_lane_put_delay(GS_DELAY_CONTEXT, caller->call.row.thread, caller->call.row.start_ns,
+                          gs_now());
+}
+
+/* Only a thread's outermost call is recorded. Recording may begin or end in the middle of one. */
+static void on_function(uint32_t function, const CUpti_CallbackData *data)
+{
+    gs_role role = gs_functions[function].role;
+    bool entering = data->callbackSite == CUPTI_API_ENTER;
+    if (role == GS_ROLE_PROFILER_START || role == GS_ROLE_PROFILER_STOP) {
+        if (!entering)
+            gs_tracing_want(role == GS_ROLE_PROFILER_START);
+        return;
+    }
+    unsigned period = gs_tracing_period();
+    gs_caller *caller = period ? gs_caller_mine() : NULL;
+    if (!caller)
+        return;
+    if (role == GS_ROLE_CREATE_CONTEXT)
+        time_context(caller, data);
+    if (entering && caller->open_in != period) {
+        caller->open_in = period;
+        open_call(caller, function, data->correlationId);
+    } else if (!entering && caller->open_in == period && caller->call.row.name == function) {
+        close_call(caller, role, data);
+        caller->open_in = 0;
+    }
+}
+
+static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
+{
+    if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
+        note_driver_started();
+    } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+        note_context_created();
+    } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED && !device_launch) {
+        const CUpti_ModuleResourceData *module = data->resourceDescriptor;
+        if (module && gs_cubin_launches_kernels(module->pCubin, module->cubinSize))
+            device_launch = true;
+    }
+}
+
+void CUPTIAPI gs_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                          const void *data)
+{
+    (void)unused;
+    int saved = errno;
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API)
+        on_function(gs_function_number(domain, id), data);
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+        on_resource(id, data);
+    else if ((int)domain == STATE_DOMAIN && id == FATAL_ERROR)
+        gs_tracing_abandon(GS_HOLE_FAULT);
+    errno = saved;
+}
+
+void gs_callbacks_start(CUpti_SubscriberHandle subscriber)
+{
+    static const CUpti_CallbackId resources[] = {
+        CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
+        CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
+        CUPTI_CBID_RESOURCE_MODULE_LOADED,
+    };
+    for (size_t i = 0; i < GS_COUNT(resources); i++)
+        gs_cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
+    gs_cupti.EnableCallback(1, subscriber, (CUpti_CallbackDomain)STATE_DOMAIN, FATAL_ERROR);
+    for (uint32_t number = 0; number < GS_FUNCTION_COUNT; number++)
+        if (gs_functions[number].role >= GS_ROLE_PROFILER_START)
+            gs_cupti.EnableCallback(1, subscriber, gs_function_domain(number),
+                                    gs_function_id(number));
+}
+
+void gs_callbacks_await_driver(int64_t since)
+{
+    driver_thread = gettid();
+    driver_starting_since = since;
+}
+
+bool gs_callbacks_saw_device_launch(void)
+{
+    return device_launch;
+}

@@ -1,0 +1,86 @@
+#include "cupti/functions.h"
+
+#include "trace/api.h"
+
+#include <string.h>
+
+gs_function gs_functions[GS_FUNCTION_COUNT];
+
+/* These only read or set the calling thread's own state, and come with nearly every launch. */
+static const char *const cheap[] = {
+    "cuCtxGetApiVersion",
+    "cuCtxGetCurrent",
+    "cuCtxGetDevice",
+    "cuCtxGetId",
+    "cuCtxPopCurrent",
+    "cuCtxPushCurrent",
+    "cuDevicePrimaryCtxGetState",
+    "cuFuncGetName",
+    "cuGetErrorName",
+    "cuGetErrorString",
+    "cuGetExportTable",
+    "cuGetProcAddress",
+    "cuKernelGetAttribute",
+    "cuKernelGetName",
+    "cuStreamGetCaptureInfo",
+    "cuStreamGetCtx",
+    "cuStreamIsCapturing",
+    "cuThreadExchangeStreamCaptureMode",
+    "cudaGetDevice",
+    "cudaGetErrorName",
+    "cudaGetErrorString",
+    "cudaGetExportTable",
+    "cudaGetKernel",
+    "cudaGetLastError",
+    "cudaGetProcAddress",
+    "cudaPeekAtLastError",
+    "cudaPopCallConfiguration",
+    "cudaPushCallConfiguration",
+    "cudaRegisterFunction",
+    "cudaRegisterHostVar",
+    "cudaRegisterVar",
+    "cudaStreamGetCaptureInfo",
+    "cudaStreamIsCapturing",
+    "cudaThreadExchangeStreamCaptureMode",
+};
+
+static gs_role role_of(const char *name)
+{
+    for (size_t i = 0; i < GS_COUNT(cheap); i++)
+        if (strcmp(name, cheap[i]) == 0)
+            return GS_ROLE_IGNORED;
+    if (strstr(name, "ProfilerSt"))
+        return strstr(name, "Start") ? GS_ROLE_PROFILER_START : GS_ROLE_PROFILER_STOP;
+    gs_api api = gs_api_classify(name);
+    switch (api.class) {
+    case GS_API_LAUNCH:
+        return GS_ROLE_LAUNCH;
+    case GS_API_DEVICE_SYNC:
+    case GS_API_STREAM_SYNC:
+    case GS_API_EVENT_SYNC:
+        return GS_ROLE_SYNC;
+    case GS_API_CAPTURE:
+        return strstr(name, "Begin") ? GS_ROLE_BEGIN_CAPTURE : GS_ROLE_END_CAPTURE;
+    case GS_API_CONTEXT:
+        if (strstr(name, "Destroy") || strstr(name, "Reset"))
+            return GS_ROLE_DESTROY_CONTEXT;
+        return strstr(name, "Create") || strstr(name, "Retain") ? GS_ROLE_CREATE_CONTEXT
+                                                                : GS_ROLE_PLAIN;
+    default:
+        return gs_api_issues_work(&api) ? GS_ROLE_OTHER_WORK : GS_ROLE_PLAIN;
+    }
+}
+
+void gs_functions_load(void)
+{
+    static gs_arena names;
+    for (uint32_t number = 0; number < GS_FUNCTION_COUNT; number++) {
+        const char *name = NULL;
+        if (!gs_function_id(number) ||
+            gs_cupti.GetCallbackName(gs_function_domain(number), gs_function_id(number), &name) ||
+            !name)
+            continue;
+        name = gs_api_plain_name(&names, name);
+        gs_functions[number] = (gs_function){name, role_of(name)};
+    }
+}

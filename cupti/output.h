@@ -1,0 +1,28 @@
+/* The writer thread, which alone touches the disk. However long that takes, nobody waits for it,
+ * except at the end of the process and then not for ever. */
+#ifndef GS_CUPTI_OUTPUT_H
+#define GS_CUPTI_OUTPUT_H
+
+#include "config/recording.h"
+#include "cupti/page.h"
+
+/* `folder` is where a relative output folder lies. */
+int gs_output_start(const gs_recording *options, const char *folder, gs_error *error);
+const char *gs_output_path(void);
+
+/* Takes the page over. */
+void gs_output_submit(gs_page *page);
+/* The bytes that wait to be written. */
+size_t gs_output_backlog(void);
+/* Has all that was submitted committed, and the file closed if this is the last time. `ticket`
+ * never falls. */
+void gs_output_commit(uint64_t ticket, bool is_last);
+/* Waits for the commit with that ticket. False once the writer has made no progress for `patience`.
+ * Safe in a signal handler. */
+bool gs_output_await(uint64_t ticket, int64_t patience);
+
+/* Why nothing more can be written, or NULL. */
+const char *gs_output_failure(void);
+bool gs_output_is_full(void);
+
+#endif

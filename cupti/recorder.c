@@ -1,0 +1,75 @@
+/* Starts the recorder's parts. This runs inside cuInit, on the thread that called it. */
+#include "cupti/callbacks.h"
+#include "cupti/caller.h"
+#include "cupti/clock.h"
+#include "cupti/collector.h"
+#include "cupti/ending.h"
+#include "cupti/entry.h"
+#include "cupti/metadata.h"
+#include "cupti/monitor.h"
+#include "cupti/nvtx.h"
+#include "cupti/output.h"
+#include "cupti/store.h"
+#include "cupti/tracing.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+static gs_recording options;
+
+/* CUDA is unusable in the child, and our threads are not there. */
+static void forget_in_child(void)
+{
+    gs_tracing_forget();
+    gs_lanes_abandon();
+}
+
+static void start_stacks(const char *home)
+{
+    bool has_libunwind = gs_stack_start(home, options.python_lines);
+    if (!has_libunwind)
+        gs_metadata_add(gs_store_sink(), "note.unwinder",
+                        "libunwind was not found, so call stacks cost more than usual.");
+    if (options.sample && !(has_libunwind && gs_callers_sample()))
+        gs_warn("--sample needs libunwind and a free real-time signal. The rest is recorded.");
+}
+
+/* Where CUPTI is another profiler's, a trace is still written, to say so. */
+static int start_parts(const gs_origin *origin, const char *home, gs_error *error)
+{
+    int64_t start = gs_now();
+    gs_store_start(options.ring);
+    start_stacks(home);
+    if (gs_tracing_start(&options, start, error) < 0) {
+        if (!gs_tracing_is_displaced())
+            return -1;
+        gs_warn("cannot record: %s", error->message);
+    }
+    gs_metadata_add_process(gs_store_sink(), &options, start);
+    if (gs_output_start(&options, origin->folder, error) < 0 ||
+        gs_collector_start(&options, start, error) < 0)
+        return -1;
+    gs_ending_start();
+    if (gs_monitor_start(error) < 0)
+        gs_warn("gapscope ctl will not work: %s", error->message);
+    if (gs_tracing_period()) {
+        gs_caller_mine();
+        gs_lane_put_delay(GS_DELAY_TRACER, gettid(), start, gs_now());
+        gs_callbacks_await_driver(gs_now());
+    }
+    return 0;
+}
+
+static void start(const gs_origin *origin, const char *home)
+{
+    gs_error error;
+    bool has_options = gs_recording_load(&options, &error) == 0;
+    gs_system_start(has_options ? options.writer_cpus : "", &origin->cpus);
+    pthread_atfork(NULL, NULL, forget_in_child);
+    if (!has_options || start_parts(origin, home, &error) < 0) {
+        gs_warn("cannot record: %s", error.message);
+        gs_tracing_stop(GS_HOLE_FAULT);
+    }
+}
+
+const gs_entries gs_recorder_entries = {start, gs_nvtx_attach, gs_ending_save, gs_ending_finish};

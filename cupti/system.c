@@ -1,0 +1,152 @@
+#include "cupti/system.h"
+
+#include "util/numbers.h"
+
+#include <fcntl.h>
+#include <linux/close_range.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static _Atomic pid_t owner;
+static cpu_set_t cpus;
+static gs_file_identity standard_error;
+
+static void parse_cpus(const char *text)
+{
+    for (char *end; *text; text = end + (*end != '\0')) {
+        unsigned long first = strtoul(text, &end, 10);
+        unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+        for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
+            CPU_SET(cpu, &cpus);
+    }
+}
+
+/* A thread that has pinned itself wants those processors to itself. */
+static void avoid_caller(const cpu_set_t *first_cpus)
+{
+    cpu_set_t caller;
+    if (sched_getaffinity(0, sizeof caller, &caller) < 0)
+        return;
+    CPU_AND(&caller, &caller, first_cpus);
+    CPU_XOR(&cpus, &caller, first_cpus);
+}
+
+void gs_system_start(const char *wanted_cpus, const cpu_set_t *first_cpus)
+{
+    standard_error = gs_descriptor_identity(STDERR_FILENO);
+    if (*wanted_cpus)
+        parse_cpus(wanted_cpus);
+    else
+        avoid_caller(first_cpus);
+    owner = getpid();
+}
+
+bool gs_system_is_ours(void)
+{
+    return owner == getpid();
+}
+
+void gs_warn(const char *format, ...)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&warned) || !gs_descriptor_is(STDERR_FILENO, standard_error))
+        return;
+    char line[1400] = "gapscope: ";
+    size_t length = strlen(line);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof line - length - 1, format, arguments);
+    va_end(arguments);
+    for (; line[length]; length++)
+        if ((unsigned char)line[length] < ' ')
+            line[length] = '?';
+    line[length++] = '\n';
+    (void)!write(STDERR_FILENO, line, length);
+}
+
+int gs_thread_start(const char *name, void *(*run)(void *), gs_error *error)
+{
+    const struct sched_param no_priority = {0};
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
+    pthread_attr_setschedpolicy(&attributes, SCHED_OTHER);
+    pthread_attr_setschedparam(&attributes, &no_priority);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    int problem = pthread_create(&thread, &attributes, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    if (problem)
+        return gs_fail(error, GS_BAD_CALL, "cannot start a thread: %s. Raise `ulimit -u`.",
+                       strerror(problem));
+    pthread_setname_np(thread, name);
+    /* A batch thread never takes the processor from another as it wakes. */
+    pthread_setschedparam(thread, SCHED_BATCH, &no_priority);
+    if (CPU_COUNT(&cpus))
+        pthread_setaffinity_np(thread, sizeof cpus, &cpus);
+    pthread_detach(thread);
+    return 0;
+}
+
+void gs_sleep(int64_t ns)
+{
+    nanosleep(&(struct timespec){ns / GS_SECOND, ns % GS_SECOND}, NULL);
+}
+
+/* These are raw system calls because sanitizers take all threads to share one table. */
+
+void gs_descriptors_fill(gs_fillers *fillers, gs_floor floor)
+{
+    for (fillers->count = 0; fillers->count < (int)GS_COUNT(fillers->at);) {
+        int filler = (int)syscall(SYS_openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC);
+        if (filler < 0) {
+            gs_descriptors_release(fillers); /* the limit on descriptors is below the floor */
+            return;
+        }
+        if (filler >= (int)floor) {
+            syscall(SYS_close, filler);
+            return;
+        }
+        fillers->at[fillers->count++] = filler;
+    }
+}
+
+void gs_descriptors_release(gs_fillers *fillers)
+{
+    while (fillers->count)
+        syscall(SYS_close, fillers->at[--fillers->count]);
+}
+
+void gs_descriptors_isolate(gs_fillers *fillers, gs_floor floor)
+{
+    bool alone = syscall(SYS_close_range, 0U, ~0U, CLOSE_RANGE_UNSHARE) == 0;
+    gs_descriptors_fill(fillers, floor);
+    if (alone)
+        fillers->count = 0;
+}
+
+gs_file_identity gs_descriptor_identity(int descriptor)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) < 0)
+        return (gs_file_identity){0};
+    return (gs_file_identity){status.st_dev, status.st_ino};
+}
+
+bool gs_descriptor_is(int descriptor, gs_file_identity identity)
+{
+    gs_file_identity now = gs_descriptor_identity(descriptor);
+    return now.inode && now.inode == identity.inode && now.device == identity.device;
+}

@@ -1,0 +1,56 @@
+/* How the recorder lives in someone else's process: its threads, descriptors and one warning. */
+#ifndef GS_CUPTI_SYSTEM_H
+#define GS_CUPTI_SYSTEM_H
+
+#include "util/error.h"
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* `wanted_cpus` is a list such as 0,4-7, or empty; `first_cpus` are those of the process's start.
+ */
+void gs_system_start(const char *wanted_cpus, const cpu_set_t *first_cpus);
+/* False before gs_system_start, and in a child of fork or vfork. Safe in a signal handler. */
+bool gs_system_is_ours(void);
+
+/* Prints the first warning of the process, unless standard error has become another file. Not for a
+ * thread with descriptors of its own. */
+void gs_warn(const char *format, ...) GS_PRINTF(1, 2);
+
+/* A detached thread that takes no signal, has no real-time priority and keeps to our processors. */
+int gs_thread_start(const char *name, void *(*run)(void *), gs_error *error);
+void gs_sleep(int64_t ns);
+
+/* A program may close every descriptor and open files of its own, which get the lowest numbers.
+ * Ours lie from these numbers up, so that nothing of ours reaches such a file. */
+typedef enum {
+    GS_FLOOR_OUTPUT = 160,
+    GS_FLOOR_MONITOR = 176,
+    GS_FLOOR_UNWINDER = 192,
+    GS_FLOOR_THREADS = 200,
+} gs_floor;
+
+/* Placeholders for the free numbers below a floor. */
+typedef struct {
+    int at[GS_FLOOR_THREADS];
+    int count;
+} gs_fillers;
+
+/* Until the release, new descriptors lie at or above `floor`. */
+void gs_descriptors_fill(gs_fillers *fillers, gs_floor floor);
+void gs_descriptors_release(gs_fillers *fillers);
+/* Gives this thread a table of descriptors that the program can neither close nor pass to a child,
+ * and fills it for good. Where the kernel refuses, it does what gs_descriptors_fill does. */
+void gs_descriptors_isolate(gs_fillers *fillers, gs_floor floor);
+
+typedef struct {
+    dev_t device;
+    ino_t inode;
+} gs_file_identity;
+
+gs_file_identity gs_descriptor_identity(int descriptor);
+bool gs_descriptor_is(int descriptor, gs_file_identity identity);
+
+#endif

@@ -1,0 +1,226 @@
+#include "cupti/tracing.h"
+
+#include "cupti/buffers.h"
+#include "cupti/callbacks.h"
+#include "cupti/clock.h"
+#include "cupti/functions.h"
+#include "cupti/lane.h"
+#include "cupti/system.h"
+
+#include <stdatomic.h>
+
+/* This release can deadlock when kernel records are turned off. */
+enum {
+    CUPTI_13_0_0 = 130000
+};
+
+static const gs_recording *options;
+static CUpti_SubscriberHandle subscriber;
+
+static _Atomic unsigned period;
+static _Atomic int64_t changed_at;
+static _Atomic int reason = GS_HOLE_PAUSED; /* any other is final */
+static atomic_bool wanted, abandoned, ended;
+
+/* No thread ever waits for this: one that did, inside a callback, could deadlock with CUPTI. */
+static atomic_flag switching = ATOMIC_FLAG_INIT;
+static unsigned periods; /* guarded by it */
+
+static void set_kind(CUpti_ActivityKind kind, bool on)
+{
+    (on ? gs_cupti.ActivityEnable : gs_cupti.ActivityDisable)(kind);
+}
+
+static void set_migrations(bool on)
+{
+    static bool configured;
+    CUpti_ActivityUnifiedMemoryCounterConfig counters[] = {
+        {.kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD},
+        {.kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH},
+        {.kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT},
+        {.kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT},
+    };
+    for (size_t i = 0; i < GS_COUNT(counters); i++) {
+        counters[i].scope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES;
+        counters[i].enable = 1;
+    }
+    if (!configured)
+        configured = !gs_cupti.ActivityConfigureUnifiedMemoryCounter(counters, GS_COUNT(counters));
+    if (configured)
+        set_kind(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER, on);
+    else if (on)
+        gs_warn("CUPTI cannot record migrations of managed memory here. The rest is recorded.");
+}
+
+static void set_kinds(bool on)
+{
+    set_kind(CUPTI_ACTIVITY_KIND_OVERHEAD, on);
+    set_kind(CUPTI_ACTIVITY_KIND_JIT, on);
+    set_kind(CUPTI_ACTIVITY_KIND_MEMORY2, on);
+    set_kind(CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, on);
+    set_kind(CUPTI_ACTIVITY_KIND_CUDA_EVENT, on);
+    if (options->gpu_clocks)
+        set_kind(CUPTI_ACTIVITY_KIND_ENVIRONMENT, on);
+    if (options->migrations)
+        set_migrations(on);
+    if (options->light)
+        return;
+    set_kind(CUPTI_ACTIVITY_KIND_MEMCPY, on);
+    set_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, on);
+    set_kind(CUPTI_ACTIVITY_KIND_MEMSET, on);
+    if (on || gs_cupti.file.version != CUPTI_13_0_0)
+        set_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, on);
+    if (!options->graph_nodes)
+        set_kind(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, on);
+}
+
+static void set_callbacks(bool on)
+{
+    for (uint32_t number = 0; number < GS_FUNCTION_COUNT; number++) {
+        gs_role role = gs_functions[number].role;
+        if (role != GS_ROLE_IGNORED && role < GS_ROLE_PROFILER_START)
+            gs_cupti.EnableCallback(on, subscriber, gs_function_domain(number),
+                                    gs_function_id(number));
+    }
+}
+
+/* Records are on for longer than calls are, so that no recorded launch lacks its kernel. */
+static void turn_on(void)
+{
+    set_kinds(true);
+    set_callbacks(true);
+    gs_hole_row hole = {changed_at, gs_now(), GS_HOLE_PAUSED, 0};
+    if (periods || options->paused || options->delay)
+        gs_lane_put(GS_TABLE_HOLES, &hole, sizeof hole);
+    changed_at = hole.end_ns;
+    period = ++periods;
+}
+
+static void turn_off(void)
+{
+    period = 0;
+    changed_at = gs_now();
+    if (abandoned)
+        return;
+    set_callbacks(false);
+    set_kinds(false);
+}
+
+static bool is_due(void)
+{
+    return !ended && (wanted && !gs_tracing_is_stopped()) != (period != 0);
+}
+
+static void carry_out(void)
+{
+    while (is_due() && !atomic_flag_test_and_set(&switching)) {
+        if (is_due())
+            (period ? turn_off : turn_on)();
+        atomic_flag_clear(&switching);
+    }
+}
+
+static int subscribe(gs_error *error)
+{
+    CUptiResult result = gs_cupti.Subscribe(&subscriber, gs_callback, NULL);
+    if (result == CUPTI_SUCCESS)
+        return 0;
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+        gs_tracing_abandon(GS_HOLE_OTHER_CLIENT);
+        return gs_fail(error, GS_BAD_CALL, "another profiler holds CUPTI. Run one at a time.");
+    }
+    return gs_fail(error, GS_BAD_CALL,
+                   "%s does not start (error %d). Name a CUPTI that suits the driver and the GPU "
+                   "with --cupti; `gapscope doctor` says more.",
+                   gs_cupti.file.path, (int)result);
+}
+
+int gs_tracing_start(const gs_recording *recording, int64_t start, gs_error *error)
+{
+    options = recording;
+    changed_at = start;
+    if (gs_cupti_load(options->cupti, error) < 0 || subscribe(error) < 0 ||
+        gs_buffers_start(error) < 0) {
+        gs_tracing_abandon(GS_HOLE_FAULT);
+        return -1;
+    }
+    gs_cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    if (gs_cupti.ActivityEnableAllSyncRecords)
+        gs_cupti.ActivityEnableAllSyncRecords(0);
+    if (options->submit_times)
+        gs_cupti.ActivityEnableLatencyTimestamps(1);
+    /* These come once, as the thing is made, so they stay on during a pause. */
+    set_kind(CUPTI_ACTIVITY_KIND_DEVICE, true);
+    set_kind(CUPTI_ACTIVITY_KIND_CONTEXT, true);
+    set_kind(CUPTI_ACTIVITY_KIND_STREAM, true);
+    gs_functions_load();
+    gs_callbacks_start(subscriber);
+    gs_tracing_want(!options->paused && !options->delay);
+    return 0;
+}
+
+unsigned gs_tracing_period(void)
+{
+    return period;
+}
+
+int64_t gs_tracing_changed_at(void)
+{
+    return changed_at;
+}
+
+bool gs_tracing_is_unwanted(int64_t time)
+{
+    return gs_cupti.file.version == CUPTI_13_0_0 && !period && !ended && time > changed_at;
+}
+
+void gs_tracing_want(bool on)
+{
+    wanted = on;
+    carry_out();
+}
+
+void gs_tracing_stop(gs_hole_reason why)
+{
+    int none = GS_HOLE_PAUSED;
+    atomic_compare_exchange_strong(&reason, &none, (int)why);
+    carry_out();
+}
+
+bool gs_tracing_is_stopped(void)
+{
+    return reason != GS_HOLE_PAUSED;
+}
+
+void gs_tracing_abandon(gs_hole_reason why)
+{
+    abandoned = true;
+    if (period && why == GS_HOLE_OTHER_CLIENT)
+        gs_warn("another profiler took CUPTI over, so recording has stopped. Run one at a time.");
+    else if (period)
+        gs_warn("CUPTI failed, so recording has stopped. `gapscope doctor` may say why.");
+    gs_tracing_stop(why);
+}
+
+bool gs_tracing_is_abandoned(void)
+{
+    return abandoned;
+}
+
+bool gs_tracing_is_displaced(void)
+{
+    return reason == GS_HOLE_OTHER_CLIENT;
+}
+
+bool gs_tracing_end(gs_hole_row *hole)
+{
+    ended = true;
+    *hole = (gs_hole_row){changed_at, gs_now(), reason, 0};
+    return atomic_exchange(&period, 0) == 0;
+}
+
+void gs_tracing_forget(void)
+{
+    ended = abandoned = true;
+    period = 0;
+}
