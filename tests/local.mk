@@ -5,6 +5,8 @@ include tests/analysis/local.mk
 include tests/loops/local.mk
 include tests/python/local.mk
 include tests/calibrate/local.mk
+include tests/fake/local.mk
+include tests/recorder/local.mk
 include tests/gpu/local.mk
 include tests/imports/local.mk
 include tests/fuzz/local.mk

@@ -1,0 +1,345 @@
+/* A libcuda.so.1 with no GPU, for tests/recorder/actor.cc. A kernel's one argument is its duration
+ * in nanoseconds; a kernel named `stray` makes an illegal access. FAKE_FEATURES may name what real
+ * hardware seldom shows: `runtime` wraps launches as cudaLaunchKernel does, `children` lets kernels
+ * launch kernels, `managed` makes them migrate pages, and `untimed` loses their times. */
+#include "tests/fake/fake.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    LEGACY_STREAM = 7,
+    STREAM = 13,
+    EVENT = 1,
+    GRAPH = 2,
+    SHORT_NS = 900
+};
+
+#define FUNCTIONS(X)                                                                               \
+    X(cuDevicePrimaryCtxRetain)                                                                    \
+    X(cuDevicePrimaryCtxReset_v2) X(cuCtxSetCurrent) X(cuCtxGetCurrent) X(cuModuleLoadData)        \
+        X(cuModuleGetFunction) X(cuStreamCreate) X(cuStreamSynchronize) X(cuStreamWaitEvent)       \
+            X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) X(cuMemAlloc_v2)               \
+                X(cuMemcpyDtoH_v2) X(cuMemsetD8Async) X(cuLaunchKernel) X(cuStreamBeginCapture_v2) \
+                    X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch)          \
+                        X(cuProfilerStart) X(cuProfilerStop)
+
+static const fake_tool *_Atomic tool;
+static _Atomic uint32_t last_correlation, context;
+static _Atomic uint64_t gpu_free_at;
+static atomic_bool capturing, broken;
+static _Thread_local uint32_t correlation, depth;
+
+void fake_attach(const fake_tool *attached)
+{
+    tool = attached;
+}
+
+const char *fake_function_name(CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API)
+        return id == CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000 ? "cudaLaunchKernel_v7000"
+                                                                     : NULL;
+#define NAME(function) [CUPTI_DRIVER_TRACE_CBID_##function] = #function,
+    static const char *const names[CUPTI_DRIVER_TRACE_CBID_SIZE] = {FUNCTIONS(NAME)};
+    return id < CUPTI_DRIVER_TRACE_CBID_SIZE ? names[id] : NULL;
+}
+
+static bool has(const char *feature)
+{
+    const char *features = getenv("FAKE_FEATURES");
+    return features && strstr(features, feature);
+}
+
+static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
+{
+    if (tool)
+        tool->call_back(domain, id, data);
+}
+
+static CUresult cross(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_ApiCallbackSite site)
+{
+    if (site == CUPTI_API_ENTER ? !depth++ : !depth--)
+        correlation = ++last_correlation;
+    CUresult result = broken ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
+    call_back(domain, id,
+              &(CUpti_CallbackData){.callbackSite = site,
+                                    .functionReturnValue = &result,
+                                    .correlationId = correlation});
+    return result;
+}
+
+#define ENTER(function)                                                                            \
+    cross(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_##function, CUPTI_API_ENTER)
+#define LEAVE(function)                                                                            \
+    cross(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_##function, CUPTI_API_EXIT)
+#define RECORD(done, type, name, ...)                                                              \
+    do {                                                                                           \
+        type record = {.kind = CUPTI_ACTIVITY_KIND_##name, __VA_ARGS__};                           \
+        if (tool)                                                                                  \
+            tool->record(&record, sizeof record, done);                                            \
+    } while (0)
+#define ON_STREAM(span, id)                                                                        \
+    .start = (span).start, .end = (span).end, .contextId = context, .streamId = (id),              \
+    .correlationId = correlation
+
+typedef struct {
+    uint64_t start, end;
+} interval;
+
+static interval schedule(uint64_t duration)
+{
+    uint64_t free_at = gpu_free_at, soonest = fake_now() + 1000, start;
+    do
+        start = free_at > soonest ? free_at : soonest;
+    while (!atomic_compare_exchange_weak(&gpu_free_at, &free_at, start + duration));
+    return (interval){start, start + duration};
+}
+
+static void wait_for_gpu(void)
+{
+    for (uint64_t until = gpu_free_at, now; (now = fake_now()) < until;)
+        if (until - now > 200000)
+            usleep(100);
+    gpu_free_at = 0;
+}
+
+static void record_sync(CUpti_ActivitySynchronizationType kind, uint32_t stream, uint32_t event)
+{
+    RECORD(0, CUpti_ActivitySynchronization, SYNCHRONIZATION, .type = kind,
+           .correlationId = correlation, .contextId = context, .streamId = stream,
+           .cudaEventId = event);
+}
+
+CUresult cuDriverGetVersion(int *driverVersion)
+{
+    *driverVersion = 13000;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuInit(unsigned Flags)
+{
+    const char *path = getenv("CUDA_INJECTION64_PATH");
+    void *library = path ? dlopen(path, RTLD_NOW) : NULL;
+    int (*start)(void) = library ? (int (*)(void))dlsym(library, "InitializeInjection") : NULL;
+    if (start)
+        start();
+    RECORD(0, CUpti_ActivityDevice4, DEVICE, .name = "Fake GPU", .isCudaVisible = 1,
+           .uuid = {{(char)0xab, 1, 2, 3}}, .computeCapabilityMajor = 9, .numMultiprocessors = 132,
+           .maxWarpsPerMultiprocessor = 64, .numMemcpyEngines = 3);
+    RECORD(0, CUpti_ActivityDevice4, DEVICE, .name = "Hidden GPU");
+    call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
+              &(CUpti_ResourceData){0});
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
+{
+    ENTER(cuDevicePrimaryCtxRetain);
+    *pctx = (CUcontext)(uintptr_t)++context;
+    RECORD(0, CUpti_ActivityStream, STREAM, .contextId = context, .streamId = LEGACY_STREAM,
+           .flag = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL);
+    RECORD(0, CUpti_ActivityContext, CONTEXT, .contextId = context, .nullStreamId = LEGACY_STREAM);
+    call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
+              &(CUpti_ResourceData){0});
+    return LEAVE(cuDevicePrimaryCtxRetain);
+}
+
+CUresult cuDevicePrimaryCtxReset(CUdevice dev)
+{
+    ENTER(cuDevicePrimaryCtxReset_v2);
+    wait_for_gpu();
+    return LEAVE(cuDevicePrimaryCtxReset_v2);
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    ENTER(cuModuleLoadData);
+    struct cubin {
+        Elf64_Ehdr file;
+        Elf64_Shdr section;
+        char names[32];
+    } cubin = {
+        {.e_ident = ELFMAG "\2", .e_shoff = sizeof(Elf64_Ehdr), .e_shnum = 1},
+        {.sh_type = SHT_STRTAB, .sh_offset = offsetof(struct cubin, names), .sh_size = 32},
+        "__cudaCDP2LaunchDeviceV2",
+    };
+    if (!has("children"))
+        memset(cubin.names, 0, sizeof cubin.names);
+    CUpti_ModuleResourceData loaded = {1, sizeof cubin, (const char *)&cubin};
+    call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED,
+              &(CUpti_ResourceData){.resourceDescriptor = &loaded});
+    RECORD(0, CUpti_ActivityOverhead, OVERHEAD,
+           .overheadKind = CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER,
+           .objectKind = CUPTI_ACTIVITY_OBJECT_THREAD, .objectId.pt.threadId = (uint32_t)gettid(),
+           .start = fake_now() - 1000, .end = fake_now());
+    return LEAVE(cuModuleLoadData);
+}
+
+CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
+{
+    ENTER(cuModuleGetFunction);
+    *hfunc = (CUfunction)name;
+    return LEAVE(cuModuleGetFunction);
+}
+
+CUresult cuStreamCreate(CUstream *phStream, unsigned Flags)
+{
+    ENTER(cuStreamCreate);
+    RECORD(0, CUpti_ActivityStream, STREAM, .contextId = context, .streamId = STREAM,
+           .flag = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT);
+    return LEAVE(cuStreamCreate);
+}
+
+static atomic_bool strayed;
+
+CUresult cuStreamSynchronize(CUstream hStream)
+{
+    ENTER(cuStreamSynchronize);
+    wait_for_gpu();
+    broken = strayed;
+    record_sync(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE, STREAM, UINT32_MAX);
+    return LEAVE(cuStreamSynchronize);
+}
+
+CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
+{
+    ENTER(cuEventRecord);
+    RECORD(0, CUpti_ActivityCudaEvent, CUDA_EVENT, .correlationId = correlation,
+           .contextId = context, .streamId = STREAM, .eventId = EVENT);
+    return LEAVE(cuEventRecord);
+}
+
+CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags)
+{
+    ENTER(cuStreamWaitEvent);
+    record_sync(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT, LEGACY_STREAM, EVENT);
+    return LEAVE(cuStreamWaitEvent);
+}
+
+CUresult cuEventSynchronize(CUevent hEvent)
+{
+    ENTER(cuEventSynchronize);
+    wait_for_gpu();
+    record_sync(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE, UINT32_MAX, EVENT);
+    return LEAVE(cuEventSynchronize);
+}
+
+CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
+{
+    ENTER(cuMemAlloc_v2);
+    *dptr = 0x7f0000000000;
+    RECORD(0, CUpti_ActivityMemory3, MEMORY2,
+           .memoryOperationType = CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION,
+           .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE, .correlationId = correlation,
+           .address = *dptr, .bytes = bytesize);
+    return LEAVE(cuMemAlloc_v2);
+}
+
+CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
+{
+    ENTER(cuMemcpyDtoH_v2);
+    interval span = schedule(SHORT_NS);
+    RECORD(span.end, CUpti_ActivityMemcpy5, MEMCPY, ON_STREAM(span, LEGACY_STREAM),
+           .bytes = ByteCount, .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH,
+           .srcKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+           .dstKind = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE);
+    wait_for_gpu();
+    return LEAVE(cuMemcpyDtoH_v2);
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
+{
+    ENTER(cuMemsetD8Async);
+    interval span = schedule(SHORT_NS);
+    RECORD(span.end, CUpti_ActivityMemset4, MEMSET, ON_STREAM(span, STREAM), .bytes = N,
+           .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
+    return LEAVE(cuMemsetD8Async);
+}
+
+static void run_kernel(const char *name, uint64_t duration, uint32_t graph)
+{
+    uint64_t queued = fake_now(), children = has("children") ? duration : 0;
+    interval span = schedule(duration + children);
+    bool strays = strcmp(name, "stray") == 0;
+    if (strays)
+        strayed = true;
+    if (has("managed"))
+        RECORD(0, CUpti_ActivityUnifiedMemoryCounter2, UNIFIED_MEMORY_COUNTER, .value = 4096,
+               .counterKind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+               .start = span.start, .end = span.end);
+    RECORD(0, CUpti_ActivityEnvironment, ENVIRONMENT, .timestamp = queued,
+           .environmentKind = CUPTI_ACTIVITY_ENVIRONMENT_SPEED, .data.speed.smClock = 1980);
+    uint64_t done = span.end;
+    span = has("untimed") ? (interval){0} : (interval){span.start, span.end - children};
+    RECORD(strays ? NEVER : done, CUpti_ActivityKernel9, CONCURRENT_KERNEL, ON_STREAM(span, STREAM),
+           .completed = span.end + children, .name = name, .gridX = 1, .gridY = 1, .gridZ = 1,
+           .blockX = 32, .blockY = 1, .blockZ = 1, .registersPerThread = 16, .graphId = graph,
+           .queued = queued, .submitted = queued + 500);
+}
+
+CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
+                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
+                        unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
+                        void **extra)
+{
+    const CUpti_CallbackId wrapper = CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000;
+    bool wrapped = has("runtime");
+    if (wrapped)
+        cross(CUPTI_CB_DOMAIN_RUNTIME_API, wrapper, CUPTI_API_ENTER);
+    ENTER(cuLaunchKernel);
+    if (!capturing && !broken)
+        run_kernel((const char *)f, SHORT_NS + *(uint64_t *)kernelParams[0], 0);
+    CUresult result = LEAVE(cuLaunchKernel);
+    if (wrapped)
+        cross(CUPTI_CB_DOMAIN_RUNTIME_API, wrapper, CUPTI_API_EXIT);
+    return result;
+}
+
+CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode mode)
+{
+    ENTER(cuStreamBeginCapture_v2);
+    capturing = true;
+    return LEAVE(cuStreamBeginCapture_v2);
+}
+
+CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph)
+{
+    ENTER(cuStreamEndCapture);
+    capturing = false;
+    return LEAVE(cuStreamEndCapture);
+}
+
+/* Every graph has three kernels. */
+CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
+{
+    ENTER(cuGraphLaunch);
+    if (tool && tool->is_enabled(CUPTI_ACTIVITY_KIND_GRAPH_TRACE)) {
+        interval span = schedule(3 * SHORT_NS);
+        RECORD(span.end, CUpti_ActivityGraphTrace, GRAPH_TRACE, ON_STREAM(span, STREAM),
+               .graphId = GRAPH);
+    } else {
+        for (int node = 0; node < 3; node++)
+            run_kernel("_Z4spinl", SHORT_NS, GRAPH);
+    }
+    return LEAVE(cuGraphLaunch);
+}
+
+#define DO_NOTHING(function, ...)                                                                  \
+    CUresult function(__VA_ARGS__)                                                                 \
+    {                                                                                              \
+        ENTER(function);                                                                           \
+        return LEAVE(function);                                                                    \
+    }
+
+DO_NOTHING(cuCtxSetCurrent, CUcontext ctx)
+DO_NOTHING(cuCtxGetCurrent, CUcontext *pctx)
+DO_NOTHING(cuEventCreate, CUevent *phEvent, unsigned Flags)
+DO_NOTHING(cuGraphInstantiateWithFlags, CUgraphExec *phGraphExec, CUgraph hGraph,
+           unsigned long long flags)
+DO_NOTHING(cuProfilerStart, void)
+DO_NOTHING(cuProfilerStop, void)

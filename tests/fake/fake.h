@@ -1,0 +1,33 @@
+/* What the fake driver tells the fake CUPTI. Together they behave as the real pair does on an H100,
+ * as far as the recorder can see, with a GPU that runs one operation at a time. */
+#ifndef GS_TESTS_FAKE_H
+#define GS_TESTS_FAKE_H
+
+#include <cupti.h>
+#include <time.h>
+
+typedef struct {
+    void (*call_back)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
+    /* A record that is complete at `done`, or NEVER. */
+    void (*record)(const void *record, size_t size, uint64_t done);
+    int (*is_enabled)(CUpti_ActivityKind kind);
+} fake_tool;
+
+#define NEVER UINT64_MAX
+
+/* Not every toolkit has cudaProfiler.h. */
+CUresult cuProfilerStart(void);
+CUresult cuProfilerStop(void);
+
+void fake_attach(const fake_tool *attached);
+/* NULL for an id that names no function. */
+const char *fake_function_name(CUpti_CallbackDomain domain, CUpti_CallbackId id);
+
+static inline uint64_t fake_now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+#endif
