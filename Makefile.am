@@ -22,7 +22,7 @@ BUILT_SOURCES =
 CLEANFILES =
 dist_man_MANS =
 LINT_FLAGS = -DGS_LIBDIR=__FILE__
-EXTRA_DIST = .clang-format .clang-tidy .flake8 tests/unit/.clang-tidy
+EXTRA_DIST = .clang-format .clang-tidy .flake8 mypy.ini tests/unit/.clang-tidy
 
 include src/util/local.mk
 include src/trace/local.mk

@@ -1,5 +1,4 @@
 #include "calibrate/cache.h"
-#include "calibrate/driver.h"
 #include "cli/command.h"
 #include "config/config.h"
 #include "config/libraries.h"
@@ -14,6 +13,8 @@
 #include <unistd.h>
 
 #define RECORDER_CORE "libgapscope-recorder.so"
+#define OLDEST_DRIVER 12000
+#define CUDA_HAS_NO_DEVICE 100
 #define CUPTI_HAS_ANOTHER_CLIENT 39
 
 /* What earlier examinations found, for later ones. */
@@ -64,26 +65,35 @@ static bool examine_recorder(machine *here)
                     here->private_folder);
 }
 
+static void name_first_gpu(machine *here, void *driver)
+{
+    int (*get_device)(int *, int) = (int (*)(int *, int))dlsym(driver, "cuDeviceGet");
+    int (*get_name)(char *, int, int) = (int (*)(char *, int, int))dlsym(driver, "cuDeviceGetName");
+    int device;
+    if (!get_device || !get_name || get_device(&device, 0) != 0 ||
+        get_name(here->gpu, sizeof here->gpu, device) != 0)
+        snprintf(here->gpu, sizeof here->gpu, "a GPU with no name");
+}
+
 static bool examine_driver(machine *here)
 {
-    gs_driver driver;
-    gs_error error;
-    if (gs_driver_load(&driver, &error) < 0)
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+    int (*start)(unsigned) = driver ? (int (*)(unsigned))dlsym(driver, "cuInit") : NULL;
+    if (!start)
         return conclude(here, false,
-                        "libcuda.so.1 cannot be used. Install NVIDIA's driver; for a container, "
-                        "give it the GPU (docker run --gpus all).");
-    int device, status = driver.init(0), version = gs_driver_version();
-    if (status == 0)
-        status = driver.device_get(&device, 0);
-    if (status == 0)
-        status = driver.device_name(here->gpu, sizeof here->gpu, device);
-    if (status == 0)
-        return conclude(here, true, "CUDA %d.%d, %s", version / 1000, version % 1000 / 10,
-                        here->gpu);
-    const char *reason = NULL;
-    driver.error_text(status, &reason);
-    return conclude(here, false, "%s (error %d). Check nvidia-smi and CUDA_VISIBLE_DEVICES.",
-                    reason ? reason : "it did not start", status);
+                        "there is no libcuda.so.1. Install NVIDIA's driver; for a container, give "
+                        "it the GPU (docker run --gpus all).");
+    int status = start(0), version = gs_driver_version();
+    if (status != 0)
+        return conclude(here, false,
+                        "%s (CUDA error %d). Check nvidia-smi, CUDA_VISIBLE_DEVICES, and that no "
+                        "folder of stubs is on LD_LIBRARY_PATH.",
+                        status == CUDA_HAS_NO_DEVICE ? "it sees no GPU" : "it did not start",
+                        status);
+    name_first_gpu(here, driver);
+    bool recent = version >= OLDEST_DRIVER;
+    return conclude(here, recent, "CUDA %d.%d, %s%s", version / 1000, version % 1000 / 10,
+                    here->gpu, recent ? "" : ". Update the driver: recording needs CUDA 12.");
 }
 
 static void ignore_callback(void)
