@@ -22,6 +22,6 @@ fuzzers: gapscope
 
 $(FUZZ_RUNS): fuzz-%: fuzzers
 	cd fuzz && tests/fuzz/$(or $(filter config rows,$*),file) corpus/$* -artifact_prefix=$*- \
-		-max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1
+		-max_total_time=$(FUZZ_SECONDS) -timeout=20 -entropic=0 -verbosity=0 -print_final_stats=1
 
 CLEANFILES += $(FUZZERS)
