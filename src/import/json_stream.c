@@ -25,6 +25,12 @@ typedef struct {
     int depth;
     int64_t offset;   /* of the chunk being parsed */
     int64_t unbroken; /* bytes read since the last token */
+    enum {
+        BETWEEN_TEXTS,
+        IN_TEXT,
+        IN_ESCAPE,
+        IN_NON_NUMBER
+    } place; /* of the repair */
 } stream;
 
 /* yajl goes on while a callback returns 1. */
@@ -115,11 +121,41 @@ static int fail_syntax(stream *state, yajl_handle parser)
     return -1;
 }
 
+/* Profilers write a few things that JSON forbids: NaN and inf, and, in names, control characters
+ * and lone backslashes. They become 0, spaces and slashes. chunk[size] is the next byte of the
+ * file. */
+static void repair(stream *state, char *chunk, size_t size)
+{
+    for (char *c = chunk; c < chunk + size; c++) {
+        if (state->place == IN_TEXT) {
+            if (*c == '"')
+                state->place = BETWEEN_TEXTS;
+            else if (*c == '\\' && strchr("\"\\/bfnrtu", c[1]))
+                state->place = IN_ESCAPE;
+            else if (*c == '\\' || (*c && (unsigned char)*c < ' '))
+                *c = *c == '\\' ? '/' : ' ';
+        } else if (*c == '"' || state->place == IN_ESCAPE) {
+            state->place = IN_TEXT;
+        } else if (state->place == IN_NON_NUMBER) {
+            if (*c && strchr("aNfinty", *c))
+                *c = ' ';
+            else
+                state->place = BETWEEN_TEXTS;
+        } else if (((*c | 0x20) == 'n' && c[1] == 'a') || ((*c | 0x20) == 'i' && c[1] == 'n')) {
+            *c = '0';
+            state->place = IN_NON_NUMBER;
+        }
+    }
+}
+
 static int parse(stream *state, yajl_handle parser, gzFile file, char *chunk)
 {
     int size;
     for (; (size = gzread(file, chunk, CHUNK_BYTES)) > 0; state->offset += size) {
         size_t skipped = state->offset ? 0 : mark_length(chunk, (size_t)size);
+        int next = gzgetc(file);
+        chunk[size] = (char)(next < 0 ? 0 : gzungetc(next, file));
+        repair(state, chunk, (size_t)size);
         state->unbroken += size;
         yajl_status status =
             yajl_parse(parser, (unsigned char *)chunk + skipped, (size_t)size - skipped);
@@ -164,7 +200,7 @@ int gs_json_stream(const char *path, gs_token_visitor *visit, void *context, gs_
     if (!parser)
         gs_out_of_memory();
     yajl_config(parser, yajl_dont_validate_strings, 1); /* the builder repairs text */
-    char *chunk = gs_alloc(CHUNK_BYTES, 1);
+    char *chunk = gs_alloc(CHUNK_BYTES + 1, 1);
     int result = parse(&state, parser, file, chunk);
     free(chunk);
     yajl_free(parser);

@@ -59,7 +59,8 @@ static int open_database(gs_source *source, gs_error *error)
         result = gs_nsys_list_processes(&database, &source->processes);
         source->kind = result < 0 ? GS_SOURCE_DAMAGED : GS_SOURCE_NSYS;
     } else {
-        source->kind = GS_SOURCE_NONE;
+        if (!gs_text_ends_with(source->path, GS_TRACE_SUFFIX))
+            source->kind = GS_SOURCE_NONE;
         result = gs_fail(error, GS_BAD_TRACE,
                          "%s is an SQLite database, but not a trace. " READABLE, source->path);
     }

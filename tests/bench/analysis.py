@@ -14,6 +14,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bench.scoreboard import print_table
 
@@ -74,7 +75,7 @@ class Bench:
     def report(self, path: Path) -> Command:
         return [self.options.gapscope, "report", "--format", "json", "-o", "report.json", path]
 
-    def result(self) -> dict:
+    def result(self) -> Any:
         return json.loads((self.folder / "report.json").read_text())
 
     def generate(self, name: str, *numbers: int) -> Path:
@@ -115,10 +116,14 @@ class Bench:
         return [Target("time over that of nsys analyze", ours.seconds / theirs.seconds, 0.2)]
 
 
+def absolute(path: str) -> Path:
+    return Path(path).absolute()
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gapscope", type=os.path.abspath, required=True)
-    parser.add_argument("--generate", type=os.path.abspath, required=True)
+    parser.add_argument("--gapscope", type=absolute, required=True)
+    parser.add_argument("--generate", type=absolute, required=True)
     parser.add_argument("--export", help="an nsys SQLite export of about 700,000 events")
     parser.add_argument("--nsys", default="nsys")
     parser.add_argument("--runs", type=int, default=3)

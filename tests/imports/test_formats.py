@@ -82,6 +82,17 @@ def test_nanoseconds_survive_microseconds_since_the_epoch(gapscope):
     ]
 
 
+def test_what_profilers_write_though_json_forbids_it(gapscope):
+    arguments = '"a": NaN, "b": -Infinity, "c": inf, "d": nan, "e": null, "stream": 7'
+    name = 'C:\\Work\tinf \\" \\\\'
+    event = f'"ph": "X", "cat": "kernel", "name": "{name}", "ts": 5, "dur": 1'
+    events = [f'{{{event}, "args": {{{arguments}}}}}'] * 9000
+    Path("trace.json").write_text(f"[{','.join(events)}]")
+    gapscope("import", "trace.json", "-o", "out")
+    rows = query("out", "SELECT name, stream, count(*) FROM kernels GROUP BY 1, 2")
+    assert rows == [('C:/Work inf " \\', 7, 9000)]
+
+
 def test_operators_in_nvtx_become_stacks(gapscope):
     program = Program()
     with program.main.range("aten::item, seq = 3, op_id = 77"):
