@@ -6,9 +6,11 @@
 #define RUN_NOISE 0.015
 /* and creating a context and loading modules by this much. */
 #define STARTUP_NOISE 0.25
+/* The estimated cost of tracing can be out by this share. */
+#define TRACING_ERROR 0.3
 /* The mean of iterations lies within so many standard errors. */
 #define STANDARD_ERRORS 2
-/* Loops whose counts differ by this factor, for the same GPU work, group that work differently. */
+/* Loops whose counts differ by this factor, for the same job, group its work differently. */
 #define REGROUPED 1.8
 #define SAME_WORK 1.25
 
@@ -82,12 +84,28 @@ static double spread(double a, double b)
     return fmax(a, b) / fmax(fmin(a, b), 1);
 }
 
-static bool is_regrouped(const gs_analysis *before, const gs_analysis *after)
+static bool counts_differ(const gs_diff *diff)
 {
-    const gs_loop_summary *old = before->loops.at, *new = after->loops.at;
-    return spread((double)old->iterations, (double)new->iterations) >= REGROUPED &&
-           spread((double)old->gpu_time, (double)new->gpu_time) >= REGROUPED &&
-           spread(total_busy(before), total_busy(after)) <= SAME_WORK;
+    return spread((double)diff->before->loops.at->iterations,
+                  (double)diff->after->loops.at->iterations) >= REGROUPED;
+}
+
+static bool iterations_differ(const gs_diff *diff)
+{
+    return counts_differ(diff) && spread((double)diff->before->loops.at->gpu_time,
+                                         (double)diff->after->loops.at->gpu_time) >= REGROUPED;
+}
+
+/* A fix can change the number of kernels (a graph) or their time (pinned copies), but rarely both.
+ */
+static bool is_regrouped(const gs_diff *diff)
+{
+    const gs_analysis *before = diff->before, *after = diff->after;
+    bool same_kernels =
+        before->counts.kernels > 0 &&
+        spread((double)before->counts.kernels, (double)after->counts.kernels) <= SAME_WORK;
+    bool same_time = spread(total_busy(before), total_busy(after)) <= SAME_WORK;
+    return (counts_differ(diff) && same_kernels) || (iterations_differ(diff) && same_time);
 }
 
 typedef struct {
@@ -133,7 +151,7 @@ static gs_basis choose_basis(const gs_diff *diff)
 {
     if (!diff->before->has_main_loop)
         return GS_BASIS_WINDOW;
-    if (!diff->after->has_main_loop || is_regrouped(diff->before, diff->after))
+    if (!diff->after->has_main_loop || is_regrouped(diff))
         return GS_BASIS_WORK;
     return GS_BASIS_ITERATION;
 }
@@ -142,8 +160,12 @@ static void measure(gs_diff *diff, gs_basis basis)
 {
     gs_pace before = gs_pace_of(diff->before, basis), after = gs_pace_of(diff->after, basis);
     double ratio = gs_share(gs_max(before.untraced, 1), gs_max(after.untraced, 1));
-    double margin =
-        1 + hypot(gs_share(before.noise, before.untraced), gs_share(after.noise, after.untraced));
+    double noise =
+        hypot(gs_share(before.noise, before.untraced), gs_share(after.noise, after.untraced));
+    /* Where tracing cost both runs alike, a wrong estimate of it cancels. */
+    double tracing =
+        gs_share(before.traced, before.untraced) - gs_share(after.traced, after.untraced);
+    double margin = 1 + hypot(noise, TRACING_ERROR * tracing);
     diff->basis = basis;
     diff->pace_before = before;
     diff->pace_after = after;
@@ -170,5 +192,6 @@ gs_diff gs_diff_compare(const gs_analysis *before, const gs_analysis *after)
     if (diff.outcome == GS_OUTCOME_SAME && !diff.predicted.known &&
         predict(&diff.changes, true).known)
         measure(&diff, GS_BASIS_WINDOW);
+    diff.doubtful = diff.basis == GS_BASIS_ITERATION && iterations_differ(&diff);
     return diff;
 }

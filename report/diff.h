@@ -49,6 +49,7 @@ typedef enum {
 typedef struct {
     const gs_analysis *before, *after;
     gs_basis basis;
+    bool doubtful; /* the two loops may not be the same one */
     gs_pace pace_before, pace_after;
     gs_outcome outcome;
     gs_speedup measured;

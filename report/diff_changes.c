@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define REMNANT_FACTOR 10
+
 enum {
     SAME_LINE = 1000, /* less 1 for each line that it moved */
     SAME_RULE = 2 * SAME_LINE,
@@ -30,12 +32,21 @@ static bool has_rule(const gs_finding *finding, const char *rule)
     return same_text(finding->rule, rule);
 }
 
+/* A fix that took nearly all the time off has worked, even if the rule finds a remnant. */
+static bool is_remnant(const gs_speedup *old, const gs_speedup *new)
+{
+    return !old->whole_window && !new->whole_window &&new->before - new->after <
+                                     (old->before - old->after) / REMNANT_FACTOR;
+}
+
 /* Findings that blame no call differ by their kernel, or by their wording, as causes of jitter do.
  */
 static bool same_cause(const gs_finding *a, const gs_finding *b)
 {
     if ((!has_rule(a, b->rule) && !has_rule(b, a->rule)) || !same_text(a->call, b->call))
         return false;
+    if (a->speedup.known && b->speedup.known)
+        return !is_remnant(&a->speedup, &b->speedup);
     if (a->speedup.known || b->speedup.known)
         return true;
     return (a->call || same_text(a->kernel, b->kernel)) &&

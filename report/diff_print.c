@@ -89,6 +89,7 @@ void gs_diff_json(FILE *stream, const gs_diff *diff)
     gs_json_begin_document(&json, "diff");
     gs_json_text(&json, "outcome", gs_outcome_name(diff->outcome));
     gs_json_text(&json, "basis", bases[diff->basis]);
+    gs_json_bool(&json, "doubtful", diff->doubtful);
     put_run(&json, "before", diff->before, &diff->pace_before);
     put_run(&json, "after", diff->after, &diff->pace_after);
     gs_json_record(&json, "measured", &gs_speedup_record, &diff->measured);

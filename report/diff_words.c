@@ -67,6 +67,10 @@ static const char *basis(gs_arena *arena, const gs_diff *diff)
                             "run to run; --range compares only the part that matters.",
     };
     const char *text = texts[diff->basis];
+    if (diff->doubtful)
+        text = gs_wording_join(arena, text, " ",
+                               "The two loops differ in count and in GPU work, so they may not be "
+                               "the same one: name it with --loop.");
     if (differ(diff, true))
         text = gs_wording_join(arena, text, " ", "The runs were on different kinds of GPU.");
     if (differ(diff, false))

@@ -52,6 +52,12 @@ def test_a_change_that_regroups_the_loop_is_judged_on_all_its_work(as_json, laun
     assert diff["measured"]["expected"] < traced
 
 
+def test_loops_that_may_not_be_the_same_get_a_warning(gapscope, slow, fixed):
+    other = steps("other", 20, 50 * US)
+    assert "name it with --loop" in " ".join(gapscope("diff", slow, other).stdout.split())
+    assert "--loop" not in gapscope("diff", slow, fixed).stdout
+
+
 def test_a_json_report_can_stand_for_a_trace(gapscope, as_json, slow, fixed):
     gapscope("report", "-o", "before.json", slow)
     assert as_json("diff", "before.json", fixed)["went"] == as_json("diff", slow, fixed)["went"]
