@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* One run cannot show how runs differ. On a quiet machine they do by about this much, */
-#define RUN_NOISE 0.015
+#define RUN_NOISE 0.02
 /* and creating a context and loading modules by this much. */
 #define STARTUP_NOISE 0.25
 /* The estimated cost of tracing can be out by this share. */

@@ -18,7 +18,7 @@ function sourceLines({ first, line, text }) {
       first + i === line ? "mark" : "span",
       "line",
       html("span", "line-number", String(first + i)),
-      `${code.slice(indent)}\n`,
+      html("span", "code", code.slice(indent)),
     ),
   );
 }
@@ -30,7 +30,7 @@ function sourceBox({ site, source }) {
     "figure",
     "source",
     html("figcaption", {}, site),
-    html("pre", { tabindex: 0 }, html("code", {}, ...sourceLines(source))),
+    html("pre", {}, html("code", {}, ...sourceLines(source))),
     source.newer && html("p", "hint", "Saved after the recording, so lines may have moved."),
   );
 }
@@ -166,12 +166,8 @@ export function noGainSection({ noGain }, reveal) {
       "li",
       {},
       html("strong", {}, candidate.title),
-      html(
-        "p",
-        {},
-        candidate.why && `${sentence(candidate.why)} `,
-        revealButton(candidate, reveal, "link"),
-      ),
+      candidate.why && `: ${sentence(candidate.why)} `,
+      revealButton(candidate, reveal, "link"),
     ),
   );
   const introduction = "These may look guilty, but changing them would gain next to nothing.";

@@ -37,12 +37,23 @@ function countAxis(high, spacing) {
 }
 
 /**
+ * Whether the host finished some iterations far sooner than the GPU could have run them.
+ * @param {Loop} loop
+ * @param {Series} series
+ */
+export function runsAhead({ paced, gpuTime }, { columns }) {
+  return !paced && columns.filter(({ time }) => time < 0.8 * gpuTime).length > 1;
+}
+
+/**
  * Warm-up can be far slower than any spike, so it does not set the scale.
  * @param {Loop} loop
  * @param {Series} series
  */
-function iterationAxis(loop, { histogram }) {
-  const high = 1.1 * Math.max(histogram.most, loop.deadline, loop.spikes[0]?.time ?? 0);
+function iterationAxis(loop, series) {
+  const { histogram } = series;
+  const levels = [loop.deadline, runsAhead(loop, series) ? loop.gpuTime : 0];
+  const high = 1.1 * Math.max(histogram.most, loop.spikes[0]?.time ?? 0, ...levels);
   const byRatio = high > TALL_SPIKE * loop.p50;
   const low = byRatio ? Math.max(1, Math.min(histogram.least, loop.deadline || Infinity) / 2) : 0;
   return timeAxis(low, high, byRatio, 36);
@@ -100,19 +111,23 @@ export function iterationChart(loop, series, open) {
       if (found) open(found);
     });
     root.classList.add("clickable");
-    const [right, line] = [x(loop.iterations), y(loop.deadline)];
-    const deadline = [
-      svg("path", { class: "deadline", d: `M${x(0)},${line}H${right}` }),
-      svg(
-        "text",
-        { class: "callout", x: right, y: line - 6, "text-anchor": "end" },
-        `deadline ${timeText(loop.deadline)}`,
-      ),
-    ];
+    /** @type {(name: string, time: number, side: "start" | "end") => SVGElement[]} */
+    const level = (name, time, side) => {
+      const [left, right] = [x(0), x(loop.iterations)];
+      const at = { x: side === "end" ? right : left + 4, y: y(time) - 6, "text-anchor": side };
+      return [
+        svg("path", {
+          class: side === "end" ? "deadline" : "level",
+          d: `M${left},${y(time)}H${right}`,
+        }),
+        svg("text", { class: "callout", ...at }, `${name} ${timeText(time)}`),
+      ];
+    };
     return [
       bars("bars", ({ index }) => index >= warmUp),
       bars("bars warm-up", ({ index }) => index < warmUp),
-      ...(loop.deadline > 0 ? deadline : []),
+      ...(loop.deadline > 0 ? level("deadline", loop.deadline, "end") : []),
+      ...(runsAhead(loop, series) ? level("GPU work", loop.gpuTime, "start") : []),
       ...loop.spikes
         .map((spike) => spikeMarker(spike, x(spike.index + 0.5), y(spike.time)))
         .reverse(),

@@ -3,13 +3,17 @@
 import { button, html, section } from "./dom.js";
 import { countText, sentence, timeText } from "./format.js";
 import { legend } from "./kinds.js";
-import { histogramChart, iterationChart } from "./loop_charts.js";
+import { histogramChart, iterationChart, runsAhead } from "./loop_charts.js";
 import { hasDetail, kindsIn, slicesWithin } from "./rows.js";
 import { Strip } from "./strip.js";
 import { sortableTable } from "./table.js";
 
 /** @import { Column } from "./table.js" */
 /** @import { Timeline } from "./timeline.js" */
+
+const RUNS_AHEAD =
+  "These are the host's times. An iteration that is shorter than the GPU's work has only queued " +
+  "that work: the GPU sets the true pace.";
 
 /** @param {Loop} loop */
 function loopFigures({ p50, p99, p999, max, gpuTime }) {
@@ -141,6 +145,7 @@ function loopCard(loop, timeline, opened) {
     html("h3", {}, loop.title),
     loopFigures(loop),
     slow && html("p", {}, sentence(slow), worst && ` The worst: ${sentence(worst)}`),
+    series && runsAhead(loop, series) && html("p", {}, RUNS_AHEAD),
     charts && html("div", "loop-charts", ...charts),
     panel,
     spikeTable(loop, open),

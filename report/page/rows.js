@@ -50,7 +50,7 @@ export function timelineRows({ tracks, texts, kinds }) {
 
 /**
  * The stretches of 0 to `length` that no bar covers.
- * @param {Bar[]} bars by start
+ * @param {Slice[]} bars by start
  * @param {number} length
  * @param {string} kind
  * @returns {Slice[]}
@@ -124,13 +124,17 @@ export function pictureRows(picture) {
     name: lane.suffix ? `Thread${lane.suffix}` : "CPU",
     slices: [...lane.bars, ...gapsBetween(lane.bars, length, "host")].sort(byStart),
   }));
+  const lanes = byLane(work);
+  const ownWork = lanes.length > 1 ? gapsBetween(idle, length, "busy") : work;
+  /** @type {Row} */
+  const device = { role: "device", name: "GPU", slices: [...ownWork, ...idle].sort(byStart) };
   /** @type {Row[]} */
-  const streams = byLane(work).map((lane) => ({
+  const streams = lanes.map(({ suffix, bars }) => ({
     role: "stream",
-    name: lane.suffix ? `Stream${lane.suffix}` : "GPU",
-    slices: [...lane.bars, ...idle].sort(byStart),
+    name: `Stream${suffix}`,
+    slices: bars,
   }));
-  return [...threads, ...streams];
+  return [...threads, device, ...(lanes.length > 1 ? streams : [])];
 }
 
 /**

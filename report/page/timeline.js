@@ -8,7 +8,7 @@ import { byStart, findSlice, kindsIn } from "./rows.js";
 import { Strip, describeSlice } from "./strip.js";
 
 const SHORTEST_VIEW = 200;
-const WIDEST_MARGIN = 15;
+const WIDEST_MARGIN = 150;
 const ZOOM_STEP = 2;
 const PAN_SHARE = 0.2;
 const WHEEL_ZOOM = 1 / 400;

@@ -184,6 +184,8 @@ static bool is_telling(const char *word)
         "TensorListMetadata",
         "instance",
         "OpaqueType",
+        "EPT",
+        "*Placeholder",
     };
     for (size_t i = 0; i < GS_COUNT(plain); i++)
         if (fnmatch(plain[i], word, 0) == 0)
