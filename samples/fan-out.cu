@@ -4,21 +4,31 @@
 #include "sample.cuh"
 
 constexpr int BRANCHES = 6;
-constexpr int STAGES = BRANCHES + 2;
+constexpr int LAST = BRANCHES + 1;
 
-struct Buffers {
-    float *at[STAGES];
+struct Pipeline {
+    float *results[LAST + 1];
+    int blocks, rounds;
+    size_t bytes;
 };
 
 /* The first stage reads nothing, a branch reads the first, and the last reads every branch. */
-__global__ void compute(Buffers buffers, int stage, int rounds)
+template <int STAGE> __global__ void compute(Pipeline pipeline)
 {
     int i = thread_index();
-    float x = stage == 0 ? (i % 1021) / 1021.0f : buffers.at[0][i] / (stage + 1);
-    if (stage == STAGES - 1)
+    float x = STAGE == 0 ? (i % 1021) / 1021.0f : pipeline.results[0][i] / (STAGE + 1);
+    if (STAGE == LAST)
         for (int branch = 1; branch <= BRANCHES; branch++)
-            x += buffers.at[branch][i] / STAGES;
-    buffers.at[stage][i] = orbit(x, rounds);
+            x += pipeline.results[branch][i] / (LAST + 1);
+    pipeline.results[STAGE][i] = orbit(x, pipeline.rounds * (2 + STAGE % 3) / 3);
+}
+
+template <int STAGE> void run_stage(Pipeline &pipeline, cudaStream_t stream)
+{
+    if (!pipeline.results[STAGE])
+        CHECK(cudaMalloc(&pipeline.results[STAGE], pipeline.bytes)); // expect: repeated-setup
+    compute<STAGE><<<pipeline.blocks, BLOCK, 0, stream>>>(pipeline); // expect: no-overlap
+    issued.kernels++;
 }
 
 void run()
@@ -28,30 +38,28 @@ void run()
         EARLY
     };
     int fix = choice("fix", "streams|early");
-    bool spread = fixed && fix == STREAMS, early = fixed && fix == EARLY;
-    int rounds = full_rounds(option("work", 1000));
     Field warm_up;
-    int blocks = 4 * warm_up.blocks;
-    size_t bytes = 4 * warm_up.bytes;
+    Pipeline pipeline = {{}, warm_up.blocks, full_rounds(option("work", 2000)), warm_up.bytes};
     Stream streams[BRANCHES];
-    Buffers buffers = {};
-    for (int stage = 0; early && stage < STAGES; stage++)
-        CHECK(cudaMalloc(&buffers.at[stage], bytes));
+    auto lane = [&](int i) { return fixed && fix == STREAMS ? streams[i].handle : nullptr; };
+    if (fixed && fix == EARLY)
+        for (float *&result : pipeline.results)
+            CHECK(cudaMalloc(&result, pipeline.bytes));
 
     {
-        TimedRegion pipeline;
-        for (int stage = 0; stage < STAGES; stage++) {
-            if (!early)
-                CHECK(cudaMalloc(&buffers.at[stage], bytes)); // expect: repeated-setup
-            /* The default stream orders the first and the last stage with all the others. */
-            bool branch = stage >= 1 && stage <= BRANCHES;
-            cudaStream_t stream = spread && branch ? streams[stage - 1].handle : nullptr;
-            compute<<<blocks, BLOCK, 0, stream>>>(buffers, stage, rounds); // expect: no-overlap
-        }
-        issued.kernels += STAGES;
+        /* The default stream orders the first and the last stage with all the others. */
+        TimedRegion once;
+        run_stage<0>(pipeline, nullptr);
+        run_stage<1>(pipeline, lane(0));
+        run_stage<2>(pipeline, lane(1));
+        run_stage<3>(pipeline, lane(2));
+        run_stage<4>(pipeline, lane(3));
+        run_stage<5>(pipeline, lane(4));
+        run_stage<6>(pipeline, lane(5));
+        run_stage<LAST>(pipeline, nullptr);
         CHECK(cudaDeviceSynchronize());
     }
-    report_device_result(buffers.at[STAGES - 1], bytes);
-    for (float *buffer : buffers.at)
-        CHECK(cudaFree(buffer));
+    report_device_result(pipeline.results[LAST], pipeline.bytes);
+    for (float *result : pipeline.results)
+        CHECK(cudaFree(result));
 }

@@ -1,4 +1,4 @@
-/* A real-time loop with a frame every millisecond (period=0 runs free). The slow form disturbs
+/* A real-time loop with a frame of 2 ms every 3 ms (period=0 runs free). The slow form disturbs
  * frames chosen by `seed`, and prints `planted: FRAME CAUSE` for each. The fixed form does not. */
 #include "sample.cuh"
 
@@ -14,7 +14,7 @@
 #include <vector>
 
 constexpr int SPIKE_US = 2500;
-constexpr int STAGE_US = 60;
+constexpr int HOST_STAGE_US = 30;
 constexpr size_t PAGE = 4096;
 
 enum Disturbance {
@@ -178,15 +178,15 @@ static std::vector<Disturbance> draw_plan(int frames, int each, int seed)
 
 void run()
 {
-    int frames = option("steps", 700), each = option("each", 5);
-    int64_t period = option("period", 1000) * 1000L;
+    int frames = option("steps", 300), each = option("each", 5);
+    int64_t period = option("period", 3000) * 1000L;
     auto plan = draw_plan(frames, fixed ? 0 : each, option("seed", 1));
     std::vector<int64_t> latencies(frames);
     Field image, detections;
     HostBuffer transfer(PAGE);
     Stream stream(cudaStreamNonBlocking);
     Surroundings surroundings;
-    int rounds = full_rounds(STAGE_US), blocks = image.blocks;
+    int rounds = full_rounds(option("work", 550)), blocks = image.blocks;
 
     for (int frame = 0; frame < frames; frame++) {
         if (period)
@@ -194,7 +194,7 @@ void run()
         int64_t start = now_ns();
         CHECK(cudaMemcpyAsync(image.cells, transfer.values, PAGE, cudaMemcpyHostToDevice, stream));
         advance<<<blocks, BLOCK, 0, stream>>>(image.cells, rounds);
-        host_work(STAGE_US / 2);
+        host_work(HOST_STAGE_US);
         surroundings.disturb(plan[frame], stream);
         int search = rounds + (plan[frame] == HARD_INPUT) * full_rounds(SPIKE_US);
         advance<<<blocks, BLOCK, 0, stream>>>(detections.cells, search);

@@ -45,7 +45,7 @@ def run_sample(command: list[str], variables: dict[str, str]) -> str:
 def record(pair: Pair, form: str, options: argparse.Namespace) -> str:
     trace = options.folder / pair.name / form
     shutil.rmtree(trace, ignore_errors=True)
-    command, variables = pair.command(options.samples, form), pair.environment
+    command, variables = pair.command(options.samples, form, *options.args), pair.environment
     if options.preload:
         variables |= {"LD_PRELOAD": str(options.preload.resolve()), "GAPSCOPE_OUTPUT": str(trace)}
     else:
@@ -133,6 +133,7 @@ def main() -> int:
     add("--runs", type=int, default=3, help="untraced processes for each form; 0 for no timing")
     add("--repeat", type=int, default=3, help="timings within each process")
     add("--record", choices=("both", *FORMS, "none"), default="both", help="forms to record")
+    add("--args", nargs="+", default=[], metavar="KEY=VALUE", help="more for the recorded runs")
     add("--preload", type=Path, metavar="LIBRARY", help="record through plain LD_PRELOAD")
     add("--timings", type=Path, metavar="FOLDER", help="score against another folder's timings")
     options = parser.parse_args()

@@ -32,6 +32,7 @@ class Pair:
     record: list[str] = field(default_factory=list)
     scored: bool = True
     held_aside: bool = False
+    lines: list[int] | None = None  # where the markers were when a kept recording was made
 
     @property
     def is_python(self) -> bool:
@@ -55,6 +56,8 @@ class Pair:
 
     def marked_lines(self) -> set[int]:
         """The source lines that this pair's rules may point at."""
+        if self.lines is not None:
+            return set(self.lines)
         lines = set()
         for number, text in enumerate(self.source.read_text().splitlines(), start=1):
             marker = MARKER.search(text)
