@@ -95,8 +95,10 @@ first-use.start-up.fix: >-
 
 managed-migration.title: "Managed memory moves between the host and the GPU by page faults"
 managed-migration.why: >-
-  {to_device} goes to the GPU and {to_host} comes back[[{in_loop} in each iteration]], and the faults
-  take {affected}
+  [[{to_device} goes to the GPU and {to_host} comes back[[{in_loop} in each iteration]], and the faults
+  take {affected}]][[{!to_device}the host's page faults before this call, and sending those pages back,
+  take about {affected}[[{in_loop} an iteration]]. The trace has no migration records, so the GPU's
+  share is an estimate]]
 managed-migration.fix: >-
   use device memory with explicit copies to and from a pinned buffer (the figure is for this), or
   call cudaMemPrefetchAsync before each side touches the data

@@ -25,6 +25,9 @@ verdict.no-gpu-times: >-
 verdict.unexplained: >-
   The GPU was idle for {idle} of the [[main loop ({iterations} iterations of {period})]][[run
   ({length})]], but the trace does not show why: it lacks the launches, or another process had the GPU.
+verdict.device-launch: >-
+  {missing} of the [[main loop ({iterations} iterations of {period})]][[run ({length})]] is not
+  recorded: it went to kernels that the GPU launched itself. That is GPU work, not idle time.
 verdict.no-work: >-
   No GPU work ran in the selected part of the trace[[ ({length})]].
 

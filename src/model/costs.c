@@ -9,6 +9,12 @@
 enum {
     LAUNCH_SAMPLES = 20000
 };
+/* The runtime and the tracer spend up to this much on a launch outside its timestamps. */
+#define AROUND_LAUNCH (GS_US * 7 / 10)
+/* A launch that is slower than this is held up by something other than cold caches. */
+#define COLDEST_LAUNCH (250 * GS_US)
+/* Tracing a graph as a whole costs more for more nodes, whose number is not recorded. */
+#define TRACED_NODES (30 * GS_US)
 
 /* The reference machine: an H100 with driver 580 (docs/figures.md). */
 static const struct {
@@ -16,28 +22,28 @@ static const struct {
     int64_t value;
     bool on_host;
 } reference[] = {
-    {"launch", 3650, true},
-    {"traced_launch", 5600, true},
-    {"copy_call", 2000, true},
-    {"traced_copy_call", 3600, true},
-    {"sync_call", 270, true},
-    {"traced_sync_call", 1500, true},
-    {"other_call", 1200, true},
-    {"traced_other_call", 1800, true},
-    {"graph_launch", 1750, true},
-    {"traced_graph_launch", 9000, true},
-    {"graph_launch_node", 2, true},
-    {"round_trip", 9300, true},
-    {"traced_round_trip", 12000, true},
-    {"stream_slot", 1865, false},
-    {"traced_stream_slot", 2100, false},
-    {"graph_slot", 785, false},
-    {"graph_gap", 1580, false},
-    {"traced_graph_gap", 5000, false},
-    {"empty_kernel", 1000, false},
-    {"pinned_copy_latency", 2400, false},
-    {"pinned_h2d_mbps", 42200, false},
-    {"pinned_d2h_mbps", 49000, false},
+    {"launch", 3470, true},
+    {"traced_launch", 5270, true},
+    {"copy_call", 1900, true},
+    {"traced_copy_call", 3200, true},
+    {"sync_call", 250, true},
+    {"traced_sync_call", 950, true},
+    {"other_call", 1170, true},
+    {"traced_other_call", 1870, true},
+    {"graph_launch", 1770, true},
+    {"traced_graph_launch", 4700, true},
+    {"graph_launch_node", 1, true},
+    {"round_trip", 9100, true},
+    {"traced_round_trip", 11250, true},
+    {"stream_slot", 1855, false},
+    {"traced_stream_slot", 1860, false},
+    {"graph_slot", 783, false},
+    {"graph_gap", 1720, false},
+    {"traced_graph_gap", 3080, false},
+    {"empty_kernel", 864, false},
+    {"pinned_copy_latency", 2380, false},
+    {"pinned_h2d_mbps", 41900, false},
+    {"pinned_d2h_mbps", 49500, false},
 };
 
 typedef struct {
@@ -78,7 +84,9 @@ static int64_t median_launch(const gs_model *model, int64_t fallback)
         const gs_call *call = &trace->calls.at[i];
         if (gs_call_api(trace, call)->class == GS_API_LAUNCH && call->op != GS_NONE &&
             model->waits[i].kind == GS_WAIT_NONE && !gs_model_is_first_use(model, (uint32_t)i))
-            GS_PUSH(durations, call->end - call->start);
+            GS_PUSH(durations, call->end - call->start +
+                                   gs_min(call->start - gs_model_gap(model, (uint32_t)i).start,
+                                          AROUND_LAUNCH));
     }
     int64_t median = durations.count < 8 ? fallback : gs_values_quantile(&durations, 0.5, 0);
     free(durations.at);
@@ -123,6 +131,7 @@ void gs_costs_estimate(gs_costs *costs, const gs_model *model)
         .tracer_graph_gap = added(&from, "graph_gap"),
     };
     costs->tracer_latency = gs_max(0, added(&from, "round_trip") - costs->tracer_launch);
+    costs->tracer_launch_share = gs_share(costs->tracer_launch, cost(&from, "traced_launch"));
     costs->doubt = costs->calibrated ? 0.2 : 0.35;
     /* PyTorch's profiler took a step from 11.6 to 16.7 ms by tracing operators as well. */
     if (traces_operators(trace)) {
@@ -131,13 +140,18 @@ void gs_costs_estimate(gs_costs *costs, const gs_model *model)
     }
 }
 
-static int64_t steady_cost(const gs_costs *costs, const gs_api *api)
+/* A launch with cold caches is slow throughout, in the tracer's code as in the driver's. */
+static int64_t steady_cost(const gs_costs *costs, const gs_api *api, int64_t whole)
 {
     switch (api->class) {
     case GS_API_LAUNCH:
-        return costs->tracer_launch;
+        return gs_scale(whole, costs->tracer_launch_share);
     case GS_API_GRAPH_LAUNCH:
-        return costs->tracer_graph;
+        if (costs->tracer_graph == 0)
+            return 0;
+        return gs_max(costs->tracer_graph,
+                      gs_min(whole, TRACED_NODES) * 3 / 4 +
+                          gs_scale(gs_max(0, whole - TRACED_NODES), costs->tracer_launch_share));
     case GS_API_COPY:
     case GS_API_MEMSET:
         return costs->tracer_copy;
@@ -152,7 +166,10 @@ gs_tracer_cost gs_costs_tracer(const gs_model *model, uint32_t index)
     gs_span gap = gs_model_gap(model, index);
     int64_t host = gap.end - gap.start;
     int64_t own = call->end - call->start - model->waits[index].ns;
-    int64_t total = steady_cost(&model->costs, gs_call_api(model->trace, call));
+    int64_t whole =
+        gs_model_is_first_use(model, index) ? model->costs.launch : gs_min(own, COLDEST_LAUNCH);
+    int64_t total = steady_cost(&model->costs, gs_call_api(model->trace, call),
+                                whole + gs_min(host, AROUND_LAUNCH));
     /* Part of the cost falls outside the call's timestamps, where it looks like host code. */
     int64_t before = gs_min(gs_min(total / 3, model->costs.tracer_other), host * 3 / 4);
     int64_t operators = gs_scale(gs_min(host, 100 * GS_US), model->costs.tracer_host_share);

@@ -17,16 +17,17 @@ typedef struct {
     /* Untraced. */
     int64_t launch, copy_call, sync_call;
     int64_t graph_launch, graph_launch_node;
-    int64_t stream_gap; /* between two queued kernels of a stream */
-    int64_t node_gap;   /* between two nodes of a graph */
-    int64_t graph_gap;  /* between two queued graphs */
-    int64_t pinned_latency;
+    int64_t stream_gap;     /* between two queued kernels of a stream */
+    int64_t node_gap;       /* between two nodes of a graph */
+    int64_t graph_gap;      /* between two queued graphs */
+    int64_t pinned_latency; /* also what handing over between a copy engine and the SMs takes */
     double to_device_rate, to_host_rate; /* of pinned copies, in bytes a nanosecond */
 
     /* What the tracer adds. */
     int64_t tracer_launch, tracer_copy, tracer_sync, tracer_graph, tracer_other;
     int64_t tracer_gap, tracer_graph_gap; /* on the GPU, before each operation */
     int64_t tracer_latency;               /* from a launch's return to a sync's */
+    double tracer_launch_share;           /* of a traced launch */
     double tracer_host_share;             /* of the time outside CUDA, where operators are traced */
 } gs_costs;
 

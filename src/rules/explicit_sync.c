@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* Doing without a wait for results takes double buffers, which less than this does not repay. */
+#define GAIN_FOR_PIPELINING 0.1
+
 static const gs_fix remove_sync = {.rule = "explicit-sync",
                                    .wording = "explicit-sync",
                                    .edit = gs_stalls_remove,
@@ -40,6 +43,13 @@ static bool separates_streams(const gs_plan *plan, const gs_step *sync)
     return sync->previous != GS_NONE && plan->steps.at[sync->previous].await == GS_AWAIT_NOTHING;
 }
 
+/* Whether it follows a copy back to the host, so that the host is likely to read the result. */
+static bool ends_download(const gs_plan *plan, const gs_step *sync)
+{
+    const gs_task *before = gs_step_task_before(plan, sync);
+    return before && before->engine == GS_ENGINE_TO_HOST;
+}
+
 void gs_explicit_sync_propose(gs_search *search)
 {
     const gs_plan *plan = search->plan;
@@ -47,8 +57,11 @@ void gs_explicit_sync_propose(gs_search *search)
     gs_indexes syncs = {0};
     gs_tally votes = {0};
     GS_EACH(stall, stalls) {
-        if (search->round == 0)
-            gs_stall_add(gs_search_candidate(search, &remove_all, 0), search, stall);
+        if (search->round == 0) {
+            gs_candidate *all = gs_search_candidate(search, &remove_all, 0);
+            gs_stall_add(all, search, stall);
+            all->min_gain = GAIN_FOR_PIPELINING;
+        }
         for (uint32_t i = stall->first; i <= stall->last; i = plan->steps.at[i].next) {
             const gs_step *step = &plan->steps.at[i];
             if (!gs_step_is_sync(plan, step))
@@ -63,8 +76,10 @@ void gs_explicit_sync_propose(gs_search *search)
         const gs_fix *fix =
             gs_tally_add(&votes, habit, 0, 0)->total > 0 ? &join_streams : &remove_sync;
         gs_span span = search->replay->steps[*index];
-        gs_candidate_add(gs_search_candidate(search, fix, habit), plan, *index,
-                         span.end - span.start);
+        gs_candidate *candidate = gs_search_candidate(search, fix, habit);
+        gs_candidate_add(candidate, plan, *index, span.end - span.start);
+        if (ends_download(plan, &plan->steps.at[*index]))
+            candidate->min_gain = GAIN_FOR_PIPELINING;
     }
     gs_tally_free(&votes);
     free(syncs.at);

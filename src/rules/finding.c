@@ -1,5 +1,6 @@
 #include "rules/finding.h"
 
+#include "model/host_state.h"
 #include "model/place.h"
 #include "util/units.h"
 
@@ -160,4 +161,13 @@ bool gs_trace_uses_managed_memory(const gs_trace *trace)
         if (api->managed)
             return true;
     return trace->migrations.count > 0;
+}
+
+int64_t gs_managed_faults_before(const gs_model *model, uint32_t call)
+{
+    gs_span gap = gs_model_gap(model, call);
+    if (gap.end - gap.start < 50 * GS_US)
+        return 0;
+    gs_host_state state = gs_host_state_during(model, model->trace->calls.at[call].thread, gap);
+    return state.faults > 0 && 2 * state.system > gap.end - gap.start ? state.system : 0;
 }

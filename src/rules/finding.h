@@ -29,5 +29,8 @@ const char *gs_call_name(const gs_model *model, uint32_t call);
 /* The main loop's steady part, or the window where there is no loop. */
 gs_span gs_steady_span(const gs_model *model);
 bool gs_trace_uses_managed_memory(const gs_trace *trace);
+/* In a program with managed memory: the time that page faults took in the host code before a call.
+ */
+int64_t gs_managed_faults_before(const gs_model *model, uint32_t call);
 
 #endif

@@ -110,26 +110,34 @@ static const gs_fix pass_as_argument = {.rule = "launch-bound",
                                         .edit = merge,
                                         .describe = describe_copies};
 
-static bool is_one_tiny_kernel(const gs_plan *plan, const uint32_t *steps, size_t count)
+static bool is_tiny_kernel(const gs_shape_row *shape)
 {
-    const gs_task *first = gs_step_task(plan, &plan->steps.at[steps[0]]);
-    const gs_shape_row *shape = gs_task_shape(plan, first);
-    if (shape->kind != GS_OP_KERNEL || shape->grid_x <= 0 ||
-        (double)shape->grid_x * (double)shape->grid_y * (double)shape->grid_z > TINY_GRID_BLOCKS)
-        return false;
-    for (size_t i = 1; i < count; i++) {
-        const gs_task *task = gs_step_task(plan, &plan->steps.at[steps[i]]);
-        if (task && gs_task_shape(plan, task) != shape)
-            return false;
-    }
-    return true;
+    return shape->kind == GS_OP_KERNEL && shape->grid_x > 0 &&
+           (double)shape->grid_x * (double)shape->grid_y * (double)shape->grid_z <=
+               TINY_GRID_BLOCKS;
 }
 
+/* Offers each long stretch of the run that launches nothing but one tiny kernel. */
 static void offer_batch(gs_search *search, const uint32_t *steps, size_t count, size_t launches)
 {
-    if (launches >= BATCH_LAUNCHES && is_one_tiny_kernel(search->plan, steps, count))
-        gs_candidate_add_run(gs_search_candidate(search, &use_batch, 0), search->plan, steps,
-                             count);
+    const gs_plan *plan = search->plan;
+    const gs_shape_row *repeated = NULL;
+    size_t first = 0;
+    size_t repeats = 0;
+    for (size_t i = 0; launches >= BATCH_LAUNCHES && i <= count; i++) {
+        const gs_task *task = i < count ? gs_step_task(plan, &plan->steps.at[steps[i]]) : NULL;
+        const gs_shape_row *shape = task ? gs_task_shape(plan, task) : NULL;
+        if (i < count && (!shape || shape == repeated)) {
+            repeats += shape != NULL;
+            continue;
+        }
+        if (repeated && repeats >= BATCH_LAUNCHES && is_tiny_kernel(repeated))
+            gs_candidate_add_run(gs_search_candidate(search, &use_batch, 0), plan, steps + first,
+                                 i - first);
+        repeated = shape;
+        first = i;
+        repeats = 1;
+    }
 }
 
 static const gs_fix *fewer_launches(const gs_search *search)

@@ -8,6 +8,9 @@
 /* Faults and migrations this close together are one episode, whose pauses are fault handling too.
  */
 #define SAME_EPISODE (100 * GS_US)
+enum {
+    FAULTED_BYTES_PER_NS = 2
+};
 
 typedef struct {
     int64_t ns, bytes;
@@ -35,9 +38,14 @@ static toll toll_within(const gs_trace *trace, gs_span span, bool to_device)
     return sum;
 }
 
+/* Where CUPTI gives no records, the thread's page faults still show the way to the host. */
 static toll toll_on_host(const gs_plan *plan, const gs_step *step)
 {
-    return toll_within(plan->model->trace, gs_model_gap(plan->model, step->call), false);
+    const gs_model *model = plan->model;
+    if (model->trace->migrations.count)
+        return toll_within(model->trace, gs_model_gap(model, step->call), false);
+    int64_t ns = gs_managed_faults_before(model, step->call);
+    return (toll){ns, ns * FAULTED_BYTES_PER_NS};
 }
 
 static toll toll_on_gpu(const gs_plan *plan, const gs_step *step)
@@ -46,7 +54,13 @@ static toll toll_on_gpu(const gs_plan *plan, const gs_step *step)
     if (!task)
         return (toll){0};
     const gs_op *op = gs_task_op(plan, task);
-    return toll_within(plan->model->trace, (gs_span){op->start, op->end}, true);
+    if (plan->model->trace->migrations.count)
+        return toll_within(plan->model->trace, (gs_span){op->start, op->end}, true);
+    /* Those pages have to go back, at much the same cost. */
+    toll back = toll_on_host(plan, step);
+    back.ns = gs_min(gs_scale(back.ns, gs_plan_choose(plan, 0.6, 1.2, 2)),
+                     (op->end - op->start) * 9 / 10);
+    return back;
 }
 
 static int64_t replace(const gs_plan *plan, int64_t time, toll faults, gs_direction direction)
@@ -70,6 +84,8 @@ static void copy_explicitly(gs_plan *plan, const gs_candidate *candidate)
 
 static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
 {
+    if (!search->model->trace->migrations.count)
+        return;
     int64_t iterations = (int64_t)search->plan->slice.iterations;
     int64_t to_host = 0;
     int64_t to_device = 0;
@@ -91,7 +107,8 @@ static const gs_fix use_copies = {.rule = "managed-migration",
 void gs_managed_migration_propose(gs_search *search)
 {
     const gs_plan *plan = search->plan;
-    for (uint32_t i = 0; plan->model->trace->migrations.count && i < plan->steps.count; i++) {
+    bool managed = gs_trace_uses_managed_memory(plan->model->trace);
+    for (uint32_t i = 0; managed && i < plan->steps.count; i++) {
         const gs_step *step = &plan->steps.at[i];
         int64_t ns = toll_on_host(plan, step).ns + toll_on_gpu(plan, step).ns;
         if (ns > 0)

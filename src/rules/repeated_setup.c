@@ -110,7 +110,7 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
 #define SETUP(name)                                                                                \
     {                                                                                              \
         .rule = "repeated-setup", .wording = "repeated-setup." name, .edit = do_once,              \
-        .describe = describe                                                                       \
+        .describe = describe, .suspect = true                                                      \
     }
 #define WAITING_FREE(name)                                                                         \
     {                                                                                              \

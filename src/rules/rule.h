@@ -21,6 +21,7 @@ typedef struct {
     double yields;
     bool ceiling;     /* its figure is the most that can be gained */
     bool unproven;    /* it needs independence that a trace cannot show */
+    bool suspect;     /* users blame it however little time it takes, so they are told */
     bool last_resort; /* tried only when no other fix gains */
 } gs_fix;
 

@@ -99,6 +99,7 @@ gs_stalls gs_stalls_find(const gs_search *search)
 {
     const gs_plan *plan = search->plan;
     bool paced = plan->slice.loop && plan->slice.loop->paced;
+    bool managed = gs_trace_uses_managed_memory(plan->model->trace);
     bool endless = plan->slice.loop && !paced;
     uint32_t *last_launch = find_last_launches(plan, paced);
     bool *taken = gs_alloc(plan->steps.count, sizeof *taken);
@@ -108,6 +109,11 @@ gs_stalls gs_stalls_find(const gs_search *search)
         if (taken[i] || !waits(plan, step))
             continue;
         gs_stall stall = gather(search, i, taken);
+        uint32_t next = plan->steps.at[stall.last].next;
+        /* A host that goes on to touch managed memory needs its wait. */
+        if (managed && next != GS_NONE &&
+            gs_managed_faults_before(plan->model, plan->steps.at[next].call) > 0)
+            continue;
         if (endless || stall.last < last_launch[paced ? step->iteration : 0])
             GS_PUSH(stalls, stall);
     }

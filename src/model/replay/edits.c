@@ -4,6 +4,7 @@
 #define DIRECT_DISPATCH (3 * GS_US / 2)
 #define LIBRARY_DISPATCH (25 * GS_US)
 #define PYTHON_DISPATCH (150 * GS_US)
+#define LONGEST_DISPATCH_GAP (10 * GS_US)
 
 void gs_edit_drop(gs_plan *plan, gs_step *step)
 {
@@ -71,22 +72,36 @@ int64_t gs_dispatch_time(const gs_plan *plan, const gs_step *step)
     return step->host <= longest ? step->host : longest / 4;
 }
 
+static void make_node(const gs_plan *plan, gs_task *task, bool first)
+{
+    const gs_costs *costs = &plan->model->costs;
+    task->node = !first;
+    task->release = GS_NONE;
+    task->latency = costs->launch;
+    /* A graph closes neither the pause between engines nor one that nothing explains. */
+    if (gs_task_changes_engine(plan, task) || task->gap > LONGEST_DISPATCH_GAP)
+        return;
+    int64_t gap = costs->node_gap + (int64_t)gs_plan_choose(plan, 130, 30, -30);
+    gap = first ? costs->graph_gap : gs_min(task->gap, gap);
+    task->work = gs_max(0, task->work + gs_min(0, gap));
+    task->gap = gs_max(0, gap);
+}
+
 void gs_edit_make_graph(gs_plan *plan, const uint32_t *steps, size_t count)
 {
     const gs_costs *costs = &plan->model->costs;
     gs_step *launch = &plan->steps.at[steps[0]];
-    int64_t slack = (int64_t)gs_plan_choose(plan, 100, 0, -60);
-    int64_t nodes = 0;
+    uint32_t stream = gs_step_task(plan, launch)->stream;
+    /* The first launch after a pause is slow for its cold caches, and the graph's will be too. */
+    int64_t cost = costs->graph_launch + gs_scale(gs_max(0, launch->entry - costs->launch),
+                                                  gs_plan_choose(plan, 1, 0.7, 0.4));
     for (size_t i = 0; i < count; i++) {
         gs_step *step = &plan->steps.at[steps[i]];
         gs_task *task = gs_step_task(plan, step);
         if (task) {
-            task->node = nodes++ > 0;
-            task->release = GS_NONE;
-            task->latency = gs_min(task->latency, costs->launch);
-            task->gap = task->node ? gs_min(task->gap, costs->node_gap + slack) : costs->graph_gap;
-            task->work = gs_max(0, task->work + gs_min(0, task->gap));
-            task->gap = gs_max(0, task->gap);
+            make_node(plan, task, step == launch);
+            /* Only a straight line of nodes is launched in one piece. */
+            cost += task->stream == stream ? costs->graph_launch_node : costs->launch / 2;
         }
         /* The user's own host code still runs, before the graph is launched. */
         int64_t kept = step->host - gs_dispatch_time(plan, step);
@@ -97,8 +112,7 @@ void gs_edit_make_graph(gs_plan *plan, const uint32_t *steps, size_t count)
             step->host = 0;
         }
     }
-    launch->entry = gs_scale(costs->graph_launch + nodes * costs->graph_launch_node,
-                             gs_plan_choose(plan, 1.5, 1, 0.8));
+    launch->entry = cost;
 }
 
 uint32_t gs_edit_fork_lane(gs_plan *plan, uint32_t parent)

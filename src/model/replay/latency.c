@@ -84,7 +84,8 @@ static void observe(learner *l, const gs_plan_index *index, gs_task *task, obser
     if (!seen->contended && span > 0)
         seen->held = gs_max(seen->held, busy->at[span - 1].end);
 
-    uint64_t kind = (uint64_t)gs_task_shape(l->plan, task)->kind << 3 | (uint64_t)task->node << 2 |
+    uint64_t kind = (uint64_t)gs_task_changes_engine(l->plan, task) << 5 |
+                    (uint64_t)gs_task_shape(l->plan, task)->kind << 3 | (uint64_t)task->node << 2 |
                     (uint64_t)(step->await == GS_AWAIT_OWN) << 1 | (task->release != GS_NONE);
     uint64_t place = gs_hash_mix(gs_hash_mix(kind, call->stack), op->shape);
     if (task->release != GS_NONE)
@@ -127,12 +128,26 @@ static int64_t default_gap(const gs_plan *plan, const gs_task *task)
     const gs_costs *costs = &plan->model->costs;
     if (gs_task_shape(plan, task)->kind == GS_OP_GRAPH)
         return costs->graph_gap + costs->tracer_graph_gap;
+    if (gs_task_changes_engine(plan, task))
+        return costs->pinned_latency * (task->engine == GS_ENGINE_SMS ? 6 : 10) / 5;
     return costs->stream_gap + costs->tracer_gap;
 }
 
 static bool was_queued(const learner *l, const observation *seen)
 {
     return seen->held > seen->issued + SURELY_QUEUED + l->plan->model->tolerance;
+}
+
+/* Where kernels launch kernels, a long gap between queued work is their children running. */
+static void count_gaps_as_work(gs_plan *plan)
+{
+    GS_EACH(task, plan->tasks) {
+        int64_t unseen = task->op == GS_NONE ? 0 : task->gap - default_gap(plan, task);
+        if (unseen > SURELY_QUEUED / 2) {
+            task->work += unseen;
+            task->gap -= unseen;
+        }
+    }
 }
 
 void gs_plan_learn_latencies(gs_plan *plan, const gs_plan_index *index)
@@ -162,6 +177,9 @@ void gs_plan_learn_latencies(gs_plan *plan, const gs_plan_index *index)
             task->latency =
                 task->node ? task[-1].latency
                            : typical(&l, &l.seen[task - plan->tasks.at], LATENCY, DEFAULT_LATENCY);
+
+    if (gs_trace_meta_number(plan->model->trace, "device_launch", 0) == 1)
+        count_gaps_as_work(plan);
 
     GS_EACH(each, l.groups)
         for (int measure = 0; measure < MEASURES; measure++)

@@ -121,6 +121,15 @@ static inline const gs_shape_row *gs_task_shape(const gs_plan *plan, const gs_ta
     return gs_op_shape(plan->model->trace, gs_task_op(plan, task));
 }
 
+/* Whether it is a copy after a kernel or the reverse, between which the GPU pauses longer. */
+static inline bool gs_task_changes_engine(const gs_plan *plan, const gs_task *task)
+{
+    const gs_trace *trace = plan->model->trace;
+    uint32_t before = plan->model->blocker[task->op];
+    return before != GS_NONE && (gs_op_shape(trace, &trace->ops.at[before])->kind == GS_OP_COPY) !=
+                                    (gs_task_shape(plan, task)->kind == GS_OP_COPY);
+}
+
 /* One of three values, by the plan's lean. */
 static inline double gs_plan_choose(const gs_plan *plan, double against, double likeliest,
                                     double in_favour)

@@ -19,6 +19,7 @@ static void untrace_step(gs_plan *plan, gs_step *step, double factor)
     /* A delay while the call was waiting anyway cost nothing. */
     int64_t own = gs_max(0, gs_step_cost(step));
     int64_t delayed = gs_spans_overlap(delays, (gs_span){call->end - own, call->end});
+    int64_t traced = step->entry;
     step->entry = less(gs_max(0, step->entry - delayed), cost.inside, factor);
     if (step->await != GS_AWAIT_NOTHING)
         step->after -=
@@ -26,6 +27,11 @@ static void untrace_step(gs_plan *plan, gs_step *step, double factor)
     gs_task *own_task = gs_step_task(plan, step);
     if (step->await == GS_AWAIT_OWN && own_task)
         own_task->latency = less(own_task->latency, model->costs.tracer_copy, factor);
+    /* A graph starts before its launch returns, but never sooner than a kernel would. */
+    else if (own_task && gs_task_shape(plan, own_task)->kind == GS_OP_GRAPH &&
+             own_task->latency < 0)
+        own_task->latency = gs_max(gs_scale(own_task->latency, gs_share(step->entry, traced)),
+                                   model->costs.launch - step->entry);
 }
 
 static void untrace_task(const gs_plan *plan, gs_task *task, double factor)

@@ -3,9 +3,9 @@
 #include <math.h>
 
 /* Runs of one program differ by this much on a quiet machine, */
-#define NOISE 0.015
+#define NOISE 0.02
 /* and this share of the time that a fix takes off depends on the host's speed of the moment. */
-#define HOST_NOISE 0.06
+#define HOST_NOISE 0.12
 #define UNKNOWN_EVENT 0.05
 
 static void replay_all(gs_forecast *forecast)

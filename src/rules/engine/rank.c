@@ -154,7 +154,7 @@ static void list_futile(ranking *r, const gs_search *search)
         if (gain(r, candidate) >= r->model->settings->min_gain || candidate->fix->last_resort ||
             (candidate->fix->ceiling && !candidate->fix->unproven) ||
             gs_map_get(&r->retired, candidate->key) != GS_NONE ||
-            (r->forecast.plans->slice.loop &&
+            (r->forecast.plans->slice.loop && !candidate->fix->suspect &&
              gs_share(candidate->affected, search->replay->time) < LOOKS_GUILTY))
             continue;
         gs_finding finding = gs_candidate_describe(candidate, search, false);

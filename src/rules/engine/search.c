@@ -69,8 +69,9 @@ void gs_search_run(gs_search *search, gs_analysis *analysis, gs_map *retired)
     int64_t least = least_affected(search);
     size_t kept = 0;
     GS_EACH(candidate, search->candidates) {
-        bool wanted = candidate->affected >= least && !is_jitter(search->plan, candidate) &&
-                      kept < (size_t)2 * MOST_CANDIDATES &&
+        bool wanted = (candidate->affected >= least ||
+                       (candidate->fix->suspect && candidate->affected > 0)) &&
+                      !is_jitter(search->plan, candidate) && kept < (size_t)2 * MOST_CANDIDATES &&
                       gs_map_get(retired, candidate->key) == GS_NONE;
         if (wanted && gs_finding_is_suppressed(
                           search->model->settings, candidate->fix->rule,

@@ -163,6 +163,9 @@ static const char *choose_wording(const gs_analysis *analysis, const ledger *boo
     bool fixable = analysis->findings.count && analysis->findings.at->speedup.known;
     if (book->busy == 0)
         return book->model->trace->ops.count ? "verdict.no-work" : "verdict.no-gpu-times";
+    if (gs_trace_meta_number(book->model->trace, "device_launch", 0) == 1 &&
+        4 * book->by_cause[GS_IDLE_MISSING] > book->length)
+        return "verdict.device-launch";
     if (2 * book->by_cause[GS_IDLE_UNEXPLAINED] > book->length)
         return "verdict.unexplained";
     if (analysis->verdict.kind == GS_VERDICT_GPU_BOUND && !fixable)
@@ -194,6 +197,8 @@ void gs_verdict_reach(gs_analysis *analysis, const gs_model *model, const gs_bou
     gs_facts *facts = &verdict->facts;
     gs_facts_percent(facts, arena, "idle", verdict->idle_share);
     gs_facts_percent(facts, arena, "busy", 1 - verdict->idle_share);
+    gs_facts_percent(facts, arena, "missing",
+                     gs_share(book.by_cause[GS_IDLE_MISSING], book.length));
     gs_facts_time(facts, arena, "startup", book.by_cause[GS_IDLE_STARTUP]);
     if (bound && bound->kind == GS_BOUND_BY_COPIES)
         gs_facts_percent(facts, arena, "copying", bound->share);
