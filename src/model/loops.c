@@ -64,8 +64,26 @@ static void apply_annotations(gs_loops *loops, const gs_script *scripts, const g
     free(annotated);
 }
 
+/* Frames of their own, many to each of the loop's iterations, are not a part of those. */
+static bool runs_own_frames(const gs_loops *loops, const gs_loop *loop, uint32_t thread,
+                            const gs_model *model)
+{
+    GS_EACH(other, loops->list) {
+        if (!gs_loop_is_outermost(other) || other->thread != thread ||
+            other->iterations.count < 3 * loop->iterations.count)
+            continue;
+        const gs_iteration *typical = &other->iterations.at[other->typical];
+        for (uint32_t i = typical->end_call;
+             (i = gs_iteration_call_before(model, other, typical, i)) != GS_NONE;) {
+            if (other->paced || model->waits[i].kind != GS_WAIT_NONE)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* A helper works while the loop's thread waits for it, in most iterations. */
-static void find_helpers(gs_loop *loop, const gs_model *model)
+static void find_helpers(const gs_loops *loops, gs_loop *loop, const gs_model *model)
 {
     const gs_trace *trace = model->trace;
     struct turns {
@@ -83,7 +101,8 @@ static void find_helpers(gs_loop *loop, const gs_model *model)
         }
     }
     for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
-        if (thread != loop->thread && 4 * turns[thread].count >= 3 * loop->iterations.count)
+        if (thread != loop->thread && 4 * turns[thread].count >= 3 * loop->iterations.count &&
+            !runs_own_frames(loops, loop, thread, model))
             GS_PUSH(loop->helpers, thread);
     }
     free(turns);
@@ -101,7 +120,7 @@ static void join_threads(gs_loops *loops, const gs_model *model, const gs_loop *
     GS_EACH(loop, loops->list) {
         if (!gs_loop_is_outermost(loop))
             continue;
-        find_helpers(loop, model);
+        find_helpers(loops, loop, model);
         if (loop->helpers.count)
             gs_loop_measure(loop, model);
     }
@@ -157,7 +176,7 @@ static int assemble(gs_loops *loops, const gs_script *scripts, const gs_model *m
         model->settings->loop ? &loops->list.at[loops->list.count - 1] : NULL;
     if (model->trace->threads.count > 1)
         join_threads(loops, model, main_loop);
-    compact(loops, main_loop ? main_loop : gs_loops_choose_main(loops, scripts, model->trace));
+    compact(loops, main_loop ? main_loop : gs_loops_choose_main(loops, scripts, model));
     return 0;
 }
 

@@ -157,6 +157,29 @@ def test_pipeline_that_runs_once_has_no_loop(analyse, between):
     assert analyse(program)["loops"] == []
 
 
+@pytest.mark.parametrize("own", ["buffer", "stream"])
+def test_for_over_the_stages_of_a_pipeline_is_no_loop(analyse, own):
+    program, main = started()
+    for _ in range(8):
+        if own == "buffer":
+            main.malloc(1 << 20)
+        main.launch("stage", MS, program.stream() if own == "stream" else None)
+    main.sync()
+    assert analyse(program)["loops"] == []
+
+
+@pytest.mark.parametrize("source", ["pageable", "pinned"])
+def test_waiting_copies_do_not_divide_a_frame(analyse, source):
+    program, main = started()
+    stream = program.stream()
+    for _ in range(10):
+        for _ in range(24):
+            main.copy(1 << 20, source, stream=stream)
+            main.launch("fft", 50 * US, stream)
+        main.sync()
+    assert main_count(analyse(program)) == 10
+
+
 def test_loop_beside_longer_one_off_work_is_not_the_main_loop(analyse):
     program, main = started()
     for _ in range(10):
@@ -239,6 +262,18 @@ def test_independent_threads_have_a_loop_each(analyse):
     ]
 
 
+def test_thread_that_works_on_request_is_neither_helper_nor_main(analyse):
+    program, main = started()
+    worker = program.thread()
+    for index in range(700):
+        if index in (3, 20, 215, 345, 435, 565, 690):
+            worker.wait_until(main.now + 30 * US)
+            worker.launch("build_map", 20 * US)
+            main.wait_until(worker.now + 10 * US)
+        frame(main)
+    assert counts(analyse(program)) == [700, 7]
+
+
 @pytest.mark.parametrize("name, steps", [("ProfilerStep#{}", 3), ("frame", 8), ("scan {}", 8)])
 def test_annotations_win(analyse, name, steps):
     program, main = started()
@@ -249,6 +284,17 @@ def test_annotations_win(analyse, name, steps):
     report = analyse(program)
     assert main_count(report) == steps
     assert report["loops"][0]["name"] == name.rstrip("{}# ")
+
+
+def test_sync_between_two_annotated_steps_is_part_of_neither(analyse):
+    program, main = started()
+    for step in range(100):
+        with main.range("step"):
+            main.launch("advance", 500 * US)
+        if step == 10:
+            main.sync()
+    (loop,) = analyse(program)["loops"]
+    assert loop["max_ns"] < 100 * US
 
 
 def test_range_around_each_launch_is_no_step(analyse):

@@ -63,27 +63,37 @@ static void free_series(series_list *list)
     free(list->at);
 }
 
-/* A step lasts until the next one starts, unless other work or a sync comes between them. */
-static int64_t step_end(const series *of, const gs_span *span, const gs_script *script)
+/* Whether the program does something between a range and the next: work, or else a sync. */
+static bool acts_after(const gs_span *span, const gs_script *script, bool syncs)
+{
+    uint32_t end = gs_script_find(script, span[1].start);
+    for (uint32_t i = gs_script_find(script, span->end); i < end; i++) {
+        const gs_token *token = gs_script_token(script, i);
+        if (token->work || (syncs && token->sync))
+            return true;
+    }
+    return false;
+}
+
+/* A step lasts until the next one starts, unless work comes between them, or a sync that most steps
+ * do not have, such as the one that ends a warm-up. */
+static int64_t step_end(const series *of, const gs_span *span, const gs_script *script,
+                        bool sync_is_usual)
 {
     bool last = span + 1 == of->spans.at + of->spans.count;
-    if (last)
-        return span->end;
     bool mark = span->start == span->end;
-    uint32_t end = gs_script_find(script, span[1].start);
-    for (uint32_t i = gs_script_find(script, span->end); i < end && !mark; i++) {
-        if (gs_script_token(script, i)->work)
-            return span->end;
-    }
-    return span[1].start;
+    return last || (!mark && acts_after(span, script, !sync_is_usual)) ? span->end : span[1].start;
 }
 
 static gs_loop loop_of_series(const series *of, const gs_script *script)
 {
     const gs_trace *trace = script->model->trace;
     gs_loop loop = {.thread = of->thread, .parent = GS_NONE, .name = of->name};
+    size_t followed = 0;
+    for (size_t i = 0; i + 1 < of->spans.count; i++)
+        followed += acts_after(&of->spans.at[i], script, true);
     GS_EACH(span, of->spans) {
-        int64_t end = step_end(of, span, script);
+        int64_t end = step_end(of, span, script, 2 * followed >= of->spans.count);
         uint32_t first = gs_trace_find_call(trace, span->start);
         uint32_t end_call = gs_trace_find_call(trace, end);
         while (first < end_call && trace->calls.at[first].thread != of->thread)

@@ -71,8 +71,18 @@ static int64_t gpu_time(const gs_loop *loop)
     return sum;
 }
 
-/* Of loops that run side by side, the one that gives the GPU most to do. */
-static gs_loop *find_longest(const gs_loops *loops)
+static bool keeps_beat(const gs_loop *loop)
+{
+    int64_t period = loop->iterations.at[loop->typical].period;
+    size_t on_time = 0;
+    GS_EACH(iteration, loop->iterations)
+        on_time += llabs(iteration->period - period) <= period / 10;
+    return loop->paced && 3 * on_time >= 2 * loop->iterations.count;
+}
+
+/* Of loops that run side by side: one that is marked, keeps a beat or can meet the deadline, and
+ * then the one that gives the GPU most to do. */
+static gs_loop *find_longest(const gs_loops *loops, int64_t deadline)
 {
     gs_loop *best = NULL;
     GS_EACH(loop, loops->list) {
@@ -87,7 +97,9 @@ static gs_loop *find_longest(const gs_loops *loops)
         if (!gs_loop_is_outermost(loop) ||
             2 * gs_overlap(loop->span, longest->span) < steady_time(longest))
             continue;
-        int64_t rank = gpu_time(loop) + (loop->name || loop->paced ? GS_TIME_LIMIT : 0);
+        bool in_time = gs_iteration_time(loop, &loop->iterations.at[loop->typical]) < deadline;
+        int64_t rank =
+            gpu_time(loop) + GS_TIME_LIMIT * (in_time + (loop->name || keeps_beat(loop)));
         if (rank > best_rank) {
             best = loop;
             best_rank = rank;
@@ -154,11 +166,11 @@ static void discard_trifles(gs_loops *loops, const gs_loop *main_loop)
 }
 
 const gs_loop *gs_loops_choose_main(gs_loops *loops, const gs_script *scripts,
-                                    const gs_trace *trace)
+                                    const gs_model *model)
 {
-    discard_warm_up_loops(loops, trace);
+    discard_warm_up_loops(loops, model->trace);
     discard_loading(loops, scripts);
-    const gs_loop *loop = find_longest(loops);
+    const gs_loop *loop = find_longest(loops, model->settings->deadline);
     if (!loop ||
         (!loop->name && steady_time(loop) < time_elsewhere(loops, loop, &scripts[loop->thread])))
         return NULL;

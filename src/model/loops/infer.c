@@ -6,6 +6,7 @@
 /* Each search reads its whole stretch, so their number is bounded. */
 #define MOST_SEARCHES 24
 #define MOST_LAYERS 128
+#define MOST_STAGES 64
 
 typedef GS_LIST(gs_level) gs_levels;
 
@@ -66,6 +67,30 @@ static bool launches_recur(const gs_level *level, gs_stretch extent)
             balance += gs_level_spread(level, i)->segments > 1 ? 1 : -1;
     }
     return balance >= 0;
+}
+
+/* A `for` over the stages of a pipeline that runs once: it never waits, and each stage has a stream
+ * of its own, or memory that it keeps. */
+static bool are_stages(const gs_level *level)
+{
+    const gs_script *script = level->script;
+    const gs_trace *trace = script->model->trace;
+    if (level->closed || level->marks.count > MOST_STAGES)
+        return false;
+    int kept = 0;
+    for (size_t i = 0; i < script->tokens.count; i++) {
+        gs_api_class class = gs_call_api(trace, &trace->calls.at[script->tokens.at[i].call])->class;
+        if (gs_level_has_member(level, &level->spread[i]))
+            kept += (class == GS_API_ALLOCATE) - (class == GS_API_FREE);
+    }
+    gs_map streams = {0};
+    GS_EACH(mark, level->marks) {
+        uint32_t op = gs_script_call(script, *mark)->op;
+        gs_map_number(&streams, op == GS_NONE ? 0 : trace->ops.at[op].stream);
+    }
+    bool own_streams = 3 * streams.count > 2 * level->marks.count;
+    gs_map_free(&streams);
+    return own_streams || (kept > 0 && level->marks.count <= MOST_STAGES / 4);
 }
 
 /* The nearest launch from a step on, with no wait before it; or GS_NONE. */
@@ -157,7 +182,7 @@ static gs_stretch add_nest(gs_loops *loops, const gs_levels *levels)
 
     gs_loop loop = measured_loop(script, &iterations);
     free(iterations.at);
-    if (loop.iterations.count >= least_iterations(script) && !layers &&
+    if (loop.iterations.count >= least_iterations(script) && !layers && !are_stages(top) &&
         launches_recur(top, extent)) {
         GS_PUSH(loops->list, loop);
         add_inner_loops(loops, levels);

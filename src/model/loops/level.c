@@ -82,8 +82,11 @@ static void survey(gs_level *level)
         }
     }
     level->closed = 4 * closed >= 3 * marks->count;
-    for (size_t token = 0; token < script->tokens.count; token++)
-        level->members += gs_level_has_member(level, &level->spread[token]);
+    for (size_t token = 0; token < script->tokens.count; token++) {
+        bool member = gs_level_has_member(level, &level->spread[token]);
+        level->members += member;
+        level->syncs |= member && script->tokens.at[token].sync;
+    }
     if (marks->count < 2)
         return;
     int64_t own = 0;
@@ -178,8 +181,12 @@ static spacing spacing_of(const gs_level *level, const gs_spread *spread)
  * evidence than one around a mere run of launches. */
 static bool surrounds_frames(const gs_level *level, const gs_spread *spread, spacing s)
 {
+    const gs_token *token = &level->script->tokens.at[spread - level->spread];
     if (s.random || (!s.regular && s.mean < SHORTEST_UNEVEN_PASS))
         return false;
+    /* Frames that wait only in passing, as in a pageable copy, end at a sync by name. */
+    if (token->sync && !level->syncs && s.regular && s.aligned)
+        return true;
     bool between_iterations = spread->first == 0 || 2 * spread->after_wait > spread->segments;
     if (level->own_share >= (s.regular && s.aligned && between_iterations ? 0.1 : 0.35))
         return true;

@@ -32,6 +32,7 @@ typedef struct {
     gs_spread *spread; /* for each token */
     uint32_t members;
     bool closed;      /* most iterations wait for the GPU */
+    bool syncs;       /* they do so by name */
     double own_share; /* of the steps between the marks, those that are no member */
 } gs_level;
 
