@@ -131,9 +131,11 @@ static void take_overhead(const CUpti_ActivityOverhead *overhead)
 {
     /* By the upper half of CUpti_ActivityOverheadKind, since older headers lack the later names. */
     static const gs_delay_kind kinds[] = {
-        GS_DELAY_COMPILE,         GS_DELAY_TRACER_FLUSH,  GS_DELAY_TRACER_INSTRUMENT,
-        GS_DELAY_TRACER_RESOURCE, GS_DELAY_MODULE_LOAD,   GS_DELAY_LAZY_LOAD,
-        GS_DELAY_QUEUE_FULL,      GS_DELAY_TRACER_BUFFER, GS_DELAY_MANAGED_START,
+        GS_DELAY_COMPILE,           GS_DELAY_TRACER_FLUSH,
+        GS_DELAY_TRACER_INSTRUMENT, GS_DELAY_TRACER_RESOURCE,
+        GS_DELAY_MODULE_LOAD,       GS_DELAY_LAZY_LOAD,
+        GS_DELAY_QUEUE_FULL,        GS_DELAY_TRACER_BUFFER,
+        GS_DELAY_TRACER_RESOURCE, /* its tracing of managed memory */
     };
     size_t index = (uint32_t)overhead->overheadKind >> 16;
     bool on_thread = overhead->objectKind == CUPTI_ACTIVITY_OBJECT_THREAD;

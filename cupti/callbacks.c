@@ -23,7 +23,7 @@ enum {
 };
 
 static _Atomic int open_captures;
-static atomic_bool device_launch;
+static atomic_bool device_launch, awaits_first_call;
 static _Atomic int64_t driver_starting_since, driver_thread;
 
 static void take_stack(gs_caller *caller, int64_t since)
@@ -48,12 +48,22 @@ static void note_driver_started(void)
         gs_lane_put_delay(GS_DELAY_CONTEXT, driver_thread, since, gs_now());
 }
 
+static void note_first_call(int64_t thread)
+{
+    if (!atomic_exchange(&awaits_first_call, false))
+        return;
+    note_driver_started();
+    int64_t since = gs_now();
+    gs_tracing_note_driver();
+    gs_lane_put_delay(GS_DELAY_TRACER, thread, since, gs_now());
+}
+
 static void open_call(gs_caller *caller, uint32_t function, uint32_t correlation)
 {
     gs_call_row *row = &caller->call.row;
     gs_role role = gs_functions[function].role;
-    if (driver_starting_since)
-        note_driver_started();
+    if (awaits_first_call)
+        note_first_call(row->thread);
     row->start_ns = gs_now();
     row->name = function;
     row->correlation = correlation;
@@ -188,6 +198,7 @@ void gs_callbacks_await_driver(int64_t since)
 {
     driver_thread = gettid();
     driver_starting_since = since;
+    awaits_first_call = true;
 }
 
 bool gs_callbacks_saw_device_launch(void)

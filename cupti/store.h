@@ -1,5 +1,5 @@
 /* Where the collector puts rows. They go on to the writer, or with --ring wait in memory until they
- * are asked for or too old. Whatever is dropped here becomes a hole. */
+ * are asked for or newer ones push them out. Whatever is dropped here becomes a hole. */
 #ifndef GS_CUPTI_STORE_H
 #define GS_CUPTI_STORE_H
 

@@ -33,7 +33,9 @@ static void set_kind(CUpti_ActivityKind kind, bool on)
 
 static void set_migrations(bool on)
 {
-    static bool configured;
+    static atomic_bool configured;
+    if (!options->migrations)
+        return;
     CUpti_ActivityUnifiedMemoryCounterConfig counters[] = {
         {.kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD},
         {.kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH},
@@ -61,8 +63,6 @@ static void set_kinds(bool on)
     set_kind(CUPTI_ACTIVITY_KIND_CUDA_EVENT, on);
     if (options->gpu_clocks)
         set_kind(CUPTI_ACTIVITY_KIND_ENVIRONMENT, on);
-    if (options->migrations)
-        set_migrations(on);
     if (options->light)
         return;
     set_kind(CUPTI_ACTIVITY_KIND_MEMCPY, on);
@@ -87,10 +87,13 @@ static void set_callbacks(bool on)
 /* Records are on for longer than calls are, so that no recorded launch lacks its kernel. */
 static void turn_on(void)
 {
+    bool is_start = !periods && !options->paused && !options->delay;
+    if (!is_start)
+        set_migrations(true);
     set_kinds(true);
     set_callbacks(true);
     gs_hole_row hole = {changed_at, gs_now(), GS_HOLE_PAUSED, 0};
-    if (periods || options->paused || options->delay)
+    if (!is_start)
         gs_lane_put(GS_TABLE_HOLES, &hole, sizeof hole);
     changed_at = hole.end_ns;
     period = ++periods;
@@ -104,6 +107,7 @@ static void turn_off(void)
         return;
     set_callbacks(false);
     set_kinds(false);
+    set_migrations(false);
 }
 
 static bool is_due(void)
@@ -157,6 +161,11 @@ int gs_tracing_start(const gs_recording *recording, int64_t start, gs_error *err
     gs_callbacks_start(subscriber);
     gs_tracing_want(!options->paused && !options->delay);
     return 0;
+}
+
+void gs_tracing_note_driver(void)
+{
+    set_migrations(true);
 }
 
 unsigned gs_tracing_period(void)

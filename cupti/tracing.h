@@ -8,6 +8,8 @@
 /* Subscribes, and begins to record unless the options say to wait.
  * `options` must outlive the process. */
 int gs_tracing_start(const gs_recording *options, int64_t start, gs_error *error);
+/* Turns on what CUPTI ignores until the driver has started. */
+void gs_tracing_note_driver(void);
 
 /* A number for the present period of recording, or 0 while there is none. */
 unsigned gs_tracing_period(void);

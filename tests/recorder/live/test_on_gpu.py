@@ -1,0 +1,5 @@
+"""The recorder's tests once more, with the real driver and CUPTI."""
+
+from recorder.test_faults import *  # noqa: F401, F403
+from recorder.test_long_runs import *  # noqa: F401, F403
+from recorder.test_records import *  # noqa: F401, F403

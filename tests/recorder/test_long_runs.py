@@ -1,0 +1,94 @@
+"""The options that choose what to keep of a long run."""
+
+import pytest
+
+from recorder.stage import MS, control, go_on, reach_await, wait_until
+
+
+def covered_by_holes(trace, table):
+    return trace.count(
+        f"{table} t WHERE EXISTS (SELECT 1 FROM holes h WHERE t.start_ns BETWEEN h.start_ns AND h.end_ns)"
+    )
+
+
+def test_profiler_start_and_stop(stage):
+    burst = "launch:{} graph sync "
+    steps = "init capture " + "profiler:1 ".join(
+        [burst.format(1), burst.format(20) + "profiler:0 " + burst.format(300), burst.format(4000)]
+    )
+    trace = stage.trace_of(steps, paused=1)
+    assert trace.kernels == trace.count("calls WHERE name = 'cuLaunchKernel'") == 4020
+    assert trace.count("graphs") == 2
+    assert trace.holes == ["paused", "paused"] and covered_by_holes(trace, "calls") == 0
+    assert trace.count("devices") and trace.count("streams"), "they were made during the pause"
+
+
+def test_delay(stage):
+    trace = stage.trace_of("init launch:5 sync sleep:2500 launch:7 sync", delay="2s")
+    assert (trace.kernels, trace.holes) == (7, ["paused"])
+
+
+def test_duration(stage):
+    trace = stage.trace_of(
+        "init profiler:1 launch:5 sync sleep:800 launch:7 sync", paused=1, duration="300ms"
+    )
+    assert (trace.kernels, trace.holes) == (5, ["paused", "paused"])
+    assert int(trace.meta["end_ns"]) - trace.value("SELECT max(end_ns) FROM holes") < 500 * MS
+
+
+def test_ctl_starts_and_stops(stage):
+    process = stage.start("init launch:1 sync await launch:20 sync await launch:300 sync", paused=1)
+    for command in ("start", "stop"):
+        reach_await(process)
+        assert control(process, "explode").startswith("-")
+        assert control(process, command).startswith("+")
+        go_on(process)
+    assert stage.finish(process).status == 0
+    assert (stage.trace.kernels, stage.trace.holes) == (20, ["paused", "paused"])
+
+
+def test_size_limit(stage):
+    steps = "init launch:30000 sync sleep:300 launch:10 sync"
+    trace = stage.trace_of(steps, "has reached", max_size="1MB")
+    assert 500_000 < trace.path.stat().st_size <= 1 << 20
+    assert set(trace.holes) == {"size-limit"}
+    cut = trace.value("SELECT min(start_ns) FROM holes")
+    before = trace.column(f"SELECT correlation FROM kernels WHERE start_ns < {cut} ORDER BY 1")
+    assert before == list(range(before[0], before[0] + len(before))), "none is missing unmarked"
+    assert trace.value("SELECT max(end_ns) FROM holes") == int(trace.meta["end_ns"])
+
+
+def test_ring_keeps_the_recent_past(stage):
+    trace = stage.trace_of("init launch:500 sync sleep:1200 launch:7 sync", ring="300ms")
+    assert (trace.kernels, trace.holes) == (7, ["paused"])
+    assert trace.count("calls WHERE stack = 0") == trace.count("kernels WHERE name = ''") == 0
+
+
+def test_ring_is_written_only_when_asked(stage):
+    process = stage.start("init launch:50 sync sleep:500 await launch:7 sync", ring="60s")
+    reach_await(process)
+    wait_until(lambda: stage.trace.count("shapes"))
+    assert stage.trace.kernels == stage.trace.count("calls") == 0
+    assert control(process, "dump") == f"+Saved to {stage.trace.path}"
+    assert stage.trace.kernels == 50
+    stage.finish(process)
+    assert stage.trace.kernels == 57 and stage.trace.is_whole
+
+
+def test_ring_is_saved_by_a_crash(stage):
+    assert stage.trace_of("init launch:50 sync crash", ring="60s").kernels == 50
+
+
+@pytest.mark.parametrize("loop", ["nvtx:frame", "kernel:spin", "site:actor.cc:1"])
+def test_ring_is_saved_around_a_missed_deadline(stage, loop):
+    steps = "init frames:150 sleep:800 sync"
+    trace = stage.trace_of(steps, ring="200ms", loop=loop, deadline="50ms")
+    [(start, end)] = trace.rows("SELECT start_ns, end_ns FROM nvtx ORDER BY duration_ns DESC LIMIT 1")
+    assert end - start >= 60 * MS
+    assert trace.count(f"kernels WHERE end_ns < {start}") > 5, "what led up to it"
+    assert trace.kernels < 250
+
+
+def test_ring_saves_nothing_while_deadlines_are_met(stage):
+    trace = stage.trace_of("init frames:-1 sleep:800 launch:1 sync", ring="200ms", loop="kernel:spin", deadline="2s")
+    assert (trace.kernels, trace.holes) == (1, ["paused"])
