@@ -177,7 +177,7 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
-    kinds[kind] = true;
+    kinds[kind] = kind != CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER || fake_has_started();
     return CUPTI_SUCCESS;
 }
 

@@ -1,7 +1,7 @@
 /* A libcuda.so.1 with no GPU, for tests/recorder/actor.cc. A kernel's one argument is its duration
- * in nanoseconds; a kernel named `stray` makes an illegal access. FAKE_FEATURES may name what real
- * hardware seldom shows: `runtime` wraps launches as cudaLaunchKernel does, `children` lets kernels
- * launch kernels, `managed` makes them migrate pages, and `untimed` loses their times. */
+ * in nanoseconds, but that of `poke` is an address to write to. FAKE_FEATURES may name more:
+ * `runtime` wraps launches as cudaLaunchKernel does, `children` lets kernels launch kernels, and
+ * `untimed` loses their times. */
 #include "tests/fake/fake.h"
 
 #include <dlfcn.h>
@@ -21,9 +21,10 @@ enum {
 
 #define FUNCTIONS(X)                                                                               \
     X(cuDevicePrimaryCtxRetain)                                                                    \
-    X(cuDevicePrimaryCtxReset_v2) X(cuCtxSetCurrent) X(cuCtxGetCurrent) X(cuModuleLoadData)        \
-        X(cuModuleGetFunction) X(cuStreamCreate) X(cuStreamSynchronize) X(cuStreamWaitEvent)       \
-            X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) X(cuMemAlloc_v2)               \
+    X(cuDevicePrimaryCtxReset_v2)                                                                  \
+    X(cuCtxSetCurrent) X(cuCtxGetCurrent) X(cuModuleLoadData) X(cuModuleGetFunction)               \
+        X(cuStreamCreate) X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate)             \
+            X(cuEventRecord) X(cuEventSynchronize) X(cuMemAlloc_v2) X(cuMemAllocManaged)           \
                 X(cuMemcpyDtoH_v2) X(cuMemsetD8Async) X(cuLaunchKernel) X(cuStreamBeginCapture_v2) \
                     X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch)          \
                         X(cuProfilerStart) X(cuProfilerStop)
@@ -31,12 +32,18 @@ enum {
 static const fake_tool *_Atomic tool;
 static _Atomic uint32_t last_correlation, context;
 static _Atomic uint64_t gpu_free_at;
-static atomic_bool capturing, broken;
+static atomic_bool started, capturing, strayed, broken;
+static char managed[4096];
 static _Thread_local uint32_t correlation, depth;
 
 void fake_attach(const fake_tool *attached)
 {
     tool = attached;
+}
+
+int fake_has_started(void)
+{
+    return started;
 }
 
 const char *fake_function_name(CUpti_CallbackDomain domain, CUpti_CallbackId id)
@@ -128,6 +135,7 @@ CUresult cuInit(unsigned Flags)
     int (*start)(void) = library ? (int (*)(void))dlsym(library, "InitializeInjection") : NULL;
     if (start)
         start();
+    started = true;
     RECORD(0, CUpti_ActivityDevice4, DEVICE, .name = "Fake GPU", .isCudaVisible = 1,
            .uuid = {{(char)0xab, 1, 2, 3}}, .computeCapabilityMajor = 9, .numMultiprocessors = 132,
            .maxWarpsPerMultiprocessor = 64, .numMemcpyEngines = 3);
@@ -195,8 +203,6 @@ CUresult cuStreamCreate(CUstream *phStream, unsigned Flags)
     return LEAVE(cuStreamCreate);
 }
 
-static atomic_bool strayed;
-
 CUresult cuStreamSynchronize(CUstream hStream)
 {
     ENTER(cuStreamSynchronize);
@@ -240,6 +246,13 @@ CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
     return LEAVE(cuMemAlloc_v2);
 }
 
+CUresult cuMemAllocManaged(CUdeviceptr *dptr, size_t bytesize, unsigned flags)
+{
+    ENTER(cuMemAllocManaged);
+    *dptr = (uintptr_t)managed;
+    return LEAVE(cuMemAllocManaged);
+}
+
 CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
 {
     ENTER(cuMemcpyDtoH_v2);
@@ -261,14 +274,15 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUst
     return LEAVE(cuMemsetD8Async);
 }
 
-static void run_kernel(const char *name, uint64_t duration, uint32_t graph)
+static void run_kernel(const char *name, uint64_t argument, uint32_t graph)
 {
+    bool pokes = strcmp(name, "poke") == 0, strays = pokes && argument != (uintptr_t)managed;
+    uint64_t duration = SHORT_NS + (pokes ? 0 : argument);
     uint64_t queued = fake_now(), children = has("children") ? duration : 0;
     interval span = schedule(duration + children);
-    bool strays = strcmp(name, "stray") == 0;
     if (strays)
         strayed = true;
-    if (has("managed"))
+    if (pokes && !strays)
         RECORD(0, CUpti_ActivityUnifiedMemoryCounter2, UNIFIED_MEMORY_COUNTER, .value = 4096,
                .counterKind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
                .start = span.start, .end = span.end);
@@ -293,7 +307,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
         cross(CUPTI_CB_DOMAIN_RUNTIME_API, wrapper, CUPTI_API_ENTER);
     ENTER(cuLaunchKernel);
     if (!capturing && !broken)
-        run_kernel((const char *)f, SHORT_NS + *(uint64_t *)kernelParams[0], 0);
+        run_kernel((const char *)f, *(uint64_t *)kernelParams[0], 0);
     CUresult result = LEAVE(cuLaunchKernel);
     if (wrapped)
         cross(CUPTI_CB_DOMAIN_RUNTIME_API, wrapper, CUPTI_API_EXIT);
@@ -324,7 +338,7 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
                .graphId = GRAPH);
     } else {
         for (int node = 0; node < 3; node++)
-            run_kernel("_Z4spinl", SHORT_NS, GRAPH);
+            run_kernel("_Z4spinl", 0, GRAPH);
     }
     return LEAVE(cuGraphLaunch);
 }

@@ -20,6 +20,7 @@ CUresult cuProfilerStart(void);
 CUresult cuProfilerStop(void);
 
 void fake_attach(const fake_tool *attached);
+int fake_has_started(void);
 /* NULL for an id that names no function. */
 const char *fake_function_name(CUpti_CallbackDomain domain, CUpti_CallbackId id);
 

@@ -44,7 +44,7 @@ again:
     mov.u64 now, %globaltimer; setp.lt.u64 early, now, end; @early bra again;
     ret;
 }
-.visible .entry stray(.param .u64 address) {
+.visible .entry poke(.param .u64 address) {
     .reg .u64 place;
     ld.param.u64 place, [address]; st.global.u64 [place], place;
     ret;
@@ -52,7 +52,7 @@ again:
 
 CUcontext context;
 CUstream stream;
-CUfunction spin, stray;
+CUfunction spin, poke;
 CUdeviceptr memory;
 CUgraphExec graph;
 char **rest; // the steps that are still to come
@@ -105,7 +105,7 @@ void open_device()
     CHECK(cuCtxSetCurrent(context));
     CHECK(cuModuleLoadData(&module, kernels));
     CHECK(cuModuleGetFunction(&spin, module, "_Z4spinl"));
-    CHECK(cuModuleGetFunction(&stray, module, "stray"));
+    CHECK(cuModuleGetFunction(&poke, module, "poke"));
     CHECK(cuStreamCreate(&stream, CU_STREAM_DEFAULT));
     CHECK(cuMemAlloc(&memory, 1 << 20));
 }
@@ -188,6 +188,14 @@ void use_event()
     CHECK(cuEventSynchronize(event));
 }
 
+void migrate_a_page()
+{
+    CUdeviceptr managed;
+    CHECK(cuMemAllocManaged(&managed, 4096, CU_MEM_ATTACH_GLOBAL));
+    *reinterpret_cast<volatile char *>(managed) = 1;
+    launch(poke, static_cast<long>(managed));
+}
+
 void capture_graph(long pause_ms)
 {
     CUgraph captured;
@@ -265,7 +273,8 @@ void use_sqlite()
     void *database;
     require(!dlsym(RTLD_DEFAULT, "sqlite3_open") && !dlsym(RTLD_DEFAULT, "unw_backtrace"),
             "no leaked symbols");
-    CHECK(find<int(const char *, void **)>(library, "sqlite3_open")("own.db", &database));
+    CHECK(find<int(const char *, void **)>(library, "sqlite3_open")(
+        ("own-" + std::to_string(getpid()) + ".db").c_str(), &database));
     CHECK(find<int(void *, const char *, void *, void *, void *)>(library, "sqlite3_exec")(
         database, "CREATE TABLE IF NOT EXISTS t (x)", nullptr, nullptr, nullptr));
     CHECK(find<int(void *)>(library, "sqlite3_close")(database));
@@ -325,11 +334,11 @@ Steps cuda_steps()
         {"memset", [](long) { CHECK(cuMemsetD8Async(memory, 0, 4096, stream)); }},
         {"event", [](long) { use_event(); }},
         {"cheap", [](long) { CHECK(cuCtxGetCurrent(&context)); }},
+        {"managed", [](long) { migrate_a_page(); }},
         {"capture", capture_graph},
         {"graph", [](long) { CHECK(cuGraphLaunch(graph, stream)); }},
         {"reset", [](long) { CHECK(cuDevicePrimaryCtxReset(0)); }},
-        {"stray",
-         [](long) { launch(stray, 8), printf("error %d\n", cuStreamSynchronize(stream)); }},
+        {"stray", [](long) { launch(poke, 8), printf("error %d\n", cuStreamSynchronize(stream)); }},
         {"profiler", [](long on) { CHECK(on ? cuProfilerStart() : cuProfilerStop()); }},
         {"push", [](long) { nvtxRangePushA("outer"); }},
         {"pop", [](long) { nvtxRangePop(); }},

@@ -223,7 +223,8 @@ def test_another_client_that_gives_up(stage):
 @pytest.mark.parametrize("theft", ["take-buffers", "disable-kernels"])
 def test_another_client_that_takes_the_records(stage, theft):
     trace = stage.trace_of(f"{WORK} sleep:500 subscribe {theft} launch:7 sync")
-    assert (trace.kernels, trace.rows("SELECT reason, lost FROM holes")) == (100, [("other-client", 7)])
+    assert trace.kernels == 100
+    assert trace.rows("SELECT reason, lost FROM holes") == [("other-client", 7)]
     assert_reported_missing(trace)
 
 
@@ -243,7 +244,8 @@ def test_a_step_of_the_clock(stage, seconds):
     assert trace.holes == ["clock-step"]
     assert int(trace.meta["end_ns"]) - int(trace.meta["start_ns"]) < TIMEOUT * 1000 * MS
     latencies = trace.column(
-        "SELECT k.start_ns - c.start_ns FROM kernels k JOIN calls c USING (correlation) WHERE k.end_ns"
+        "SELECT k.start_ns - c.start_ns FROM kernels k JOIN calls c USING (correlation) "
+        "WHERE k.end_ns"
     )
     assert len(latencies) >= (100 if stage.live else 107)
     assert all(-MS < latency < 1000 * MS for latency in latencies)

@@ -5,12 +5,6 @@ import pytest
 from recorder.stage import MS, control, go_on, reach_await, wait_until
 
 
-def covered_by_holes(trace, table):
-    return trace.count(
-        f"{table} t WHERE EXISTS (SELECT 1 FROM holes h WHERE t.start_ns BETWEEN h.start_ns AND h.end_ns)"
-    )
-
-
 def test_profiler_start_and_stop(stage):
     burst = "launch:{} graph sync "
     steps = "init capture " + "profiler:1 ".join(
@@ -19,7 +13,8 @@ def test_profiler_start_and_stop(stage):
     trace = stage.trace_of(steps, paused=1)
     assert trace.kernels == trace.count("calls WHERE name = 'cuLaunchKernel'") == 4020
     assert trace.count("graphs") == 2
-    assert trace.holes == ["paused", "paused"] and covered_by_holes(trace, "calls") == 0
+    assert trace.holes == ["paused", "paused"]
+    assert trace.count("calls c JOIN holes h ON c.start_ns BETWEEN h.start_ns AND h.end_ns") == 0
     assert trace.count("devices") and trace.count("streams"), "they were made during the pause"
 
 
@@ -83,12 +78,13 @@ def test_ring_is_saved_by_a_crash(stage):
 def test_ring_is_saved_around_a_missed_deadline(stage, loop):
     steps = "init frames:150 sleep:800 sync"
     trace = stage.trace_of(steps, ring="200ms", loop=loop, deadline="50ms")
-    [(start, end)] = trace.rows("SELECT start_ns, end_ns FROM nvtx ORDER BY duration_ns DESC LIMIT 1")
-    assert end - start >= 60 * MS
+    [(duration, start)] = trace.rows("SELECT max(duration_ns), start_ns FROM nvtx")
+    assert duration >= 60 * MS
     assert trace.count(f"kernels WHERE end_ns < {start}") > 5, "what led up to it"
     assert trace.kernels < 250
 
 
 def test_ring_saves_nothing_while_deadlines_are_met(stage):
-    trace = stage.trace_of("init frames:-1 sleep:800 launch:1 sync", ring="200ms", loop="kernel:spin", deadline="2s")
+    steps = "init frames:-1 sleep:800 launch:1 sync"
+    trace = stage.trace_of(steps, ring="200ms", loop="kernel:spin", deadline="2s")
     assert (trace.kernels, trace.holes) == (1, ["paused"])

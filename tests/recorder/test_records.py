@@ -52,9 +52,8 @@ def test_waits_name_their_streams_and_events(stage):
 
 
 def test_the_process_is_described_without_its_secrets(stage):
-    trace = stage.trace_of(
-        "init launch:1 sync", CUDA_DEVICE_MAX_CONNECTIONS=4, CUDA_TOKEN="hunter2", RANK=3, WORLD_SIZE=4
-    )
+    variables = dict(CUDA_DEVICE_MAX_CONNECTIONS=4, CUDA_TOKEN="hunter2", RANK=3, WORLD_SIZE=4)
+    trace = stage.trace_of("init launch:1 sync", **variables)
     meta = trace.meta
     assert re.fullmatch(rf"{meta['host']}\.rank3\.{meta['pid']}\.\d+\.gapscope", trace.path.name)
     assert (meta["rank"], meta["env.CUDA_DEVICE_MAX_CONNECTIONS"]) == ("3", "4")
@@ -105,7 +104,7 @@ def test_only_the_outermost_call_is_recorded(stage):
 
 def test_nvtx_ranges_of_every_kind(stage):
     trace = stage.trace_of("push init launch:1 ranges sync pop pop")
-    ranges = {name: (start, end) for name, start, end in trace.rows("SELECT name, start_ns, end_ns FROM nvtx")}
+    ranges = {name: span for name, *span in trace.rows("SELECT name, start_ns, end_ns FROM nvtx")}
     assert trace.count("nvtx") == 5 and len(set(trace.column("SELECT thread FROM nvtx"))) == 1
     assert ranges["outer"][0] < int(trace.meta["start_ns"]), "it began before CUDA"
     assert ranges["mark"][0] == ranges["mark"][1]
@@ -152,10 +151,10 @@ def test_opt_in_records(stage):
     assert trace.count("gpu_clocks WHERE sm_mhz > 0") > 0
 
 
-def test_migrations(stage):
-    stage.needs_fakes()
-    trace = stage.trace_of("init launch:1 sync", migrations=1, FAKE_FEATURES="managed")
-    assert trace.rows("SELECT kind, bytes, prefetch FROM migrations") == [("to-device", 4096, 0)]
+@pytest.mark.parametrize("paused", [0, 1])
+def test_migrations(stage, paused):
+    trace = stage.trace_of("init profiler:1 managed sync", migrations=1, paused=paused)
+    assert trace.count("migrations WHERE kind = 'to-device' AND bytes >= 4096 AND NOT prefetch")
 
 
 def test_launches_from_the_gpu_are_marked(stage):
