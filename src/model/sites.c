@@ -170,6 +170,9 @@ static void disown_kernel_wrapper(builder *b, const gs_call *call)
 /* Thrust and CUB hide their version and the GPU's in inline namespaces. */
 static gs_name library_name(const char *function)
 {
+    /* cufftExecC2C and its kin jump to this one, and leave no frame of their own. */
+    if (strcmp(function, "cufftXtExec") == 0)
+        return (gs_name){"cufftExec"};
     gs_name name = gs_name_function(function);
     const char *hidden[] = {"::THRUST_", "::CUB_"};
     for (size_t i = 0; i < GS_COUNT(hidden); i++) {

@@ -30,10 +30,11 @@ static void book(gs_line *line, gs_span span, int64_t ns, uint32_t call, uint32_
     now->ns += gs_max(ns, 0);
 }
 
-static uint64_t identify_op(const gs_trace *trace, uint32_t op)
+static uint64_t identify_op(const gs_model *model, const gs_op *op)
 {
-    const gs_shape_row *shape = gs_op_shape(trace, &trace->ops.at[op]);
-    return gs_hash_text((uint64_t)(shape->kind * 16 + shape->direction), shape->name);
+    const gs_shape_row *shape = gs_op_shape(model->trace, op);
+    uint64_t line = op->call == GS_NONE ? 0 : gs_model_site(model, op->call)->line_id;
+    return gs_hash_text(line << 8 | (uint64_t)(shape->kind * 16 + shape->direction), shape->name);
 }
 
 static uint64_t identify_call(const gs_model *model, uint32_t call)
@@ -199,8 +200,8 @@ static void add_gpu_side(gs_profile *profile)
         if (op->end <= profile->span.start + slack || op->end > profile->span.end + slack ||
             !is_own(profile, op))
             continue;
-        book(find_line(profile, GS_LINE_OP, identify_op(trace, i)), (gs_span){op->start, op->end},
-             op->end - op->start, op->call, i);
+        book(find_line(profile, GS_LINE_OP, identify_op(profile->model, op)),
+             (gs_span){op->start, op->end}, op->end - op->start, op->call, i);
         int64_t ready = ready_time(profile, i);
         profile->gpu.late += op->start - ready;
         if (op->start - ready >= latest) {

@@ -111,7 +111,8 @@ static const gs_spike *worst_of(const group *spikes)
     return worst;
 }
 
-/* With no deadline, leaves out what is noise or the loop's own way of working. */
+/* With no deadline that is usually met, leaves out what is noise or the loop's own way of working.
+ */
 static void keep_worthwhile(group *spikes, const gs_slow_loop *slow, gs_spike_cause cause)
 {
     const gs_loop *loop = slow->loop;
@@ -275,7 +276,7 @@ void gs_jitter_findings_add(gs_analysis *analysis, const gs_slow_loop *slow, gs_
             GS_PUSH(groups[spike->cause], spike);
     }
     for (gs_spike_cause cause = 0; cause < GS_SPIKE_CAUSE_COUNT; cause++) {
-        if (!slow->deadline)
+        if (slow->median > slow->deadline)
             keep_worthwhile(&groups[cause], slow, cause);
         if (groups[cause].count && !(is_inner && reported->causes[cause])) {
             add_finding(analysis, slow, &groups[cause]);
