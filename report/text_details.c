@@ -111,6 +111,9 @@ static void put_loop(gs_screen *screen, const gs_analysis *analysis, const gs_lo
                                    gs_time_text(loop->gpu_time).text));
     if (all || loop->paced || runs_ahead(loop))
         gs_screen_field(screen, "latency", LOOP_COLUMN, quantiles_text(screen, &loop->latency));
+    /* A spike on the host that is shorter than an iteration's GPU work delays nothing. */
+    if (!all && analysis->deadline == 0 && loop->time.max < loop->gpu_time)
+        return;
     gs_screen_field(screen, "spikes", LOOP_COLUMN, gs_wording_slow(arena, analysis, loop));
     gs_screen_field(screen, "worst", LOOP_COLUMN, gs_wording_worst(arena, analysis, loop));
 }
