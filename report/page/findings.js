@@ -51,13 +51,7 @@ function pictures({ before, after, ceiling, follows, wholeRun }) {
     return html(
       "figure",
       {},
-      html(
-        "figcaption",
-        {},
-        `${caption}: `,
-        html("strong", {}, timeText(picture.length)),
-        picture.drawn < picture.length && ` (too much to draw past ${timeText(picture.drawn)})`,
-      ),
+      html("figcaption", {}, `${caption}: `, html("strong", {}, timeText(picture.length))),
       new Strip({ rows, view, until }, caption).element,
     );
   };

@@ -13,6 +13,7 @@ const KINDS = {
   memset: { name: "Memset", meaning: "The GPU fills memory." },
   graph: { name: "Graph", meaning: "A CUDA graph, timed as a whole." },
   busy: { name: "GPU busy", meaning: "The GPU runs kernels, copies or memsets." },
+  more: { name: "Not drawn", meaning: "There are too many events to draw them all." },
   idle: { name: "GPU idle", meaning: "The GPU has nothing to run.", idle: true },
   "host-code": {
     name: "Idle: host code",

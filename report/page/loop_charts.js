@@ -126,11 +126,11 @@ export function iterationChart(loop, series, open) {
     return [
       bars("bars", ({ index }) => index >= warmUp),
       bars("bars warm-up", ({ index }) => index < warmUp),
-      ...(loop.deadline > 0 ? level("deadline", loop.deadline, "end") : []),
-      ...(runsAhead(loop, series) ? level("GPU work", loop.gpuTime, "start") : []),
       ...loop.spikes
         .map((spike) => spikeMarker(spike, x(spike.index + 0.5), y(spike.time)))
         .reverse(),
+      ...(loop.deadline > 0 ? level("deadline", loop.deadline, "end") : []),
+      ...(runsAhead(loop, series) ? level("GPU work", loop.gpuTime, "start") : []),
     ];
   };
   const across = countAxis(loop.iterations, 90);

@@ -17,6 +17,8 @@ const MOST_LINKS = 32;
 const FADED = 0.2;
 /** These have dark fills in both themes. */
 const LIGHT_LABELS = new Set(["kernel", "graph", "busy", "memset", "call"]);
+/** These have fills close to the page's own colour. */
+const THEMED_LABELS = new Set(["host", "range", "wait", "more"]);
 
 /** @typedef {{ slice: Slice, x: number, y: number }} Anchor */
 
@@ -268,9 +270,8 @@ export class Painter {
     const { context } = this;
     const name = sliceName(slice);
     const fits = Math.floor((name.length * (width - 10)) / context.measureText(name).width);
-    const onPage = slice.kind === "host" || slice.kind === "range" || slice.kind === "wait";
     const ink = LIGHT_LABELS.has(slice.kind) ? "--on-dark" : "--on-light";
-    context.fillStyle = this.colour(onPage ? "--ink" : ink);
+    context.fillStyle = this.colour(THEMED_LABELS.has(slice.kind) ? "--ink" : ink);
     const shown = fits >= name.length ? name : `${name.slice(0, Math.max(fits - 1, 0))}…`;
     if (shown.length > 4 || shown === name) {
       context.fillText(shown, left + 5, y + BAR_HEIGHT / 2 + 1, width - 8);

@@ -40,24 +40,22 @@ function ncuCard(command) {
  * @param {string} text
  */
 function splitVerdict(text) {
-  const [first, ...rest] = text.split(/(?<=\.) /);
-  let headline = first;
-  while (rest.length > 0 && headline.length + rest[0].length < LONGEST_HEADLINE) {
-    headline += ` ${rest.shift()}`;
-  }
-  return [sentence(headline), rest.length > 0 && sentence(rest.join(" "))];
+  const sentences = text.split(/(?<=\.) /).map(sentence);
+  const fits = sentences.slice(0, 2).join(" ").length < LONGEST_HEADLINE;
+  const headline = sentences.splice(0, fits ? 2 : 1).map((part) => html("span", {}, `${part} `));
+  return { headline, rest: sentences.join(" ") };
 }
 
 /** @param {ReportData} report */
 function answer({ verdict, notes, findings }) {
-  const [headline, rest] = splitVerdict(verdict.text);
+  const { headline, rest } = splitVerdict(verdict.text);
   const noted =
     notes.length > 0 && html("ul", "notes", ...notes.map((note) => html("li", {}, note)));
   return html(
     "section",
     { id: "verdict" },
     html("p", "eyebrow", verdict.kind),
-    html("h1", {}, headline),
+    html("h1", {}, ...headline),
     rest && html("p", "standfirst", rest),
     verdict.coverage && html("p", "introduction", verdict.coverage),
     firstStep(findings[0]),
@@ -80,11 +78,17 @@ function failuresSection({ failedCalls }) {
  */
 function makeTimeline({ timeline: data, findings, loops }) {
   if (!data || data.tracks.length === 0) return null;
-  const timeline = new Timeline(data, timelineRows(data), loops[0]?.p50 ?? Infinity);
+  const [loop] = loops;
+  const pace = loop ? Math.max(loop.p50, loop.gpuTime) : Infinity;
+  const timeline = new Timeline(data, timelineRows(data), pace);
   const finding = findings.find(({ instance }) => instance[1] > instance[0]);
-  const series = loops[0]?.series;
-  if (finding) timeline.mark(finding.instance, finding.title);
-  else if (series) timeline.mark(series.typical, "a typical iteration");
+  if (finding) {
+    timeline.mark(finding.instance, finding.title);
+  } else if (loop?.series) {
+    const { typical } = loop.series;
+    timeline.mark(typical, "a typical iteration");
+    timeline.showAround([typical[0], typical[0] + pace], 1);
+  }
   return timeline;
 }
 

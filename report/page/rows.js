@@ -134,7 +134,12 @@ export function pictureRows(picture) {
     name: `Stream${suffix}`,
     slices: bars,
   }));
-  return [...threads, device, ...(lanes.length > 1 ? streams : [])];
+  const rows = [...threads, device, ...(lanes.length > 1 ? streams : [])];
+  if (length < picture.length) {
+    const rest = { start: length, end: picture.length, kind: "more", label: "and so on" };
+    for (const row of rows) row.slices.push(rest);
+  }
+  return rows;
 }
 
 /**
