@@ -31,9 +31,6 @@ static void add_call(gs_kineto *kineto, const gs_kineto_event *event)
 {
     kineto->several_processes |= kineto->calls.count && event->pid != kineto->pid;
     kineto->pid = event->pid;
-    kineto->has_syncs |= strstr(event->name, "StreamSynchronize") ||
-                         strstr(event->name, "EventSynchronize") ||
-                         strstr(event->name, "StreamWaitEvent");
     struct gs_kineto_call call = {span_of(event), event->tid, event->correlation,
                                   gs_emit_string(&kineto->emitter, event->name)};
     GS_PUSH(kineto->calls, call);
@@ -139,7 +136,6 @@ static void add_sync(gs_kineto *kineto, const gs_kineto_event *event)
         gs_emit(&kineto->emitter, GS_TABLE_LINKS, &record);
     }
     gs_emit(&kineto->emitter, GS_TABLE_LINKS, &link);
-    kineto->has_links = true;
 }
 
 static void add_annotation(gs_kineto *kineto, const gs_kineto_event *event)
@@ -254,10 +250,6 @@ static void emit_notes(gs_kineto *kineto)
             ? "This trace names operators but no Python lines: profile with with_stack=True."
             : "This trace names no operators or lines: profile with "
               "ProfilerActivity.CPU and with_stack=True.");
-    if (kineto->has_syncs && !kineto->has_links)
-        gs_emit_meta(
-            emitter, "note.links",
-            "This trace does not say which stream or event each sync or stream wait named.");
     if (kineto->several_processes)
         gs_emit_meta(emitter, "note.processes",
                      "This file mixes several processes, which are read as one. Give each "

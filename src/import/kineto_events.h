@@ -27,7 +27,7 @@ typedef struct {
     GS_LIST(gs_delay_row) delays;
     gs_span host, session; /* of operators and annotations, and of the profiler itself */
     int64_t pid, skipped;
-    bool several_processes, has_python, has_links, has_syncs;
+    bool several_processes, has_python;
 } gs_kineto;
 
 void gs_kineto_add(gs_kineto *kineto, const gs_kineto_event *event);

@@ -81,6 +81,8 @@ MENDED = {
     "long names": "UPDATE StringIds SET value = hex(zeroblob(99999)) WHERE value LIKE 'blur%'",
     "lacks its table StringIds": "DROP TABLE StringIds",
     "does not describe its GPUs": "DROP TABLE TARGET_INFO_GPU",
+    "which stream or event": "DROP TABLE CUPTI_ACTIVITY_KIND_CUDA_EVENT;"
+    "DROP TABLE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION",
     "where events were recorded": "DROP TABLE CUPTI_ACTIVITY_KIND_CUDA_EVENT",
 }
 

@@ -167,22 +167,44 @@ static void build_device_records(gs_builder *builder)
     }
 }
 
+static void bound_state(gs_thread_state_row *row)
+{
+    int64_t *counters[] = {
+        &row->cpu_ns,       &row->system_ns,          &row->run_queue_ns,
+        &row->minor_faults, &row->voluntary_switches, &row->involuntary_switches,
+        &row->major_faults,
+    };
+    for (size_t i = 0; i < GS_COUNT(counters); i++)
+        *counters[i] = bound(*counters[i]);
+}
+
+/* These can be a third of a trace's memory, so one thread keeps the staged list itself: that of the
+ * middle row, which most likely has most. */
+static void build_thread_states(gs_builder *builder)
+{
+    gs_thread *threads = builder->trace->threads.at;
+    gs_thread_state_row *rows = (void *)builder->rows[GS_TABLE_THREAD_STATES].at;
+    size_t count = builder->rows[GS_TABLE_THREAD_STATES].count;
+    uint32_t heir =
+        count ? gs_map_get(&builder->thread_indexes, (uint64_t)rows[count / 2].thread) : GS_NONE;
+    if (heir != GS_NONE) {
+        threads[heir].states.at = rows;
+        threads[heir].states.capacity = count;
+        builder->rows[GS_TABLE_THREAD_STATES].at = NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        gs_thread_state_row row = rows[i];
+        uint32_t thread = gs_map_get(&builder->thread_indexes, (uint64_t)row.thread);
+        bound_state(&row);
+        row.thread = thread;
+        if (thread != GS_NONE && place_reading(builder, &row.time_ns))
+            GS_PUSH(threads[thread].states, row);
+    }
+}
+
 static void build_host_records(gs_builder *builder)
 {
     gs_trace *trace = builder->trace;
-    GS_EACH_ROW(gs_thread_state_row, row, builder, GS_TABLE_THREAD_STATES) {
-        uint32_t thread = gs_map_get(&builder->thread_indexes, (uint64_t)row->thread);
-        int64_t *counters[] = {
-            &row->cpu_ns,       &row->system_ns,          &row->run_queue_ns,
-            &row->minor_faults, &row->voluntary_switches, &row->involuntary_switches,
-            &row->major_faults,
-        };
-        for (size_t i = 0; i < GS_COUNT(counters); i++)
-            *counters[i] = bound(*counters[i]);
-        row->thread = thread;
-        if (thread != GS_NONE && place_reading(builder, &row->time_ns))
-            GS_PUSH(trace->threads.at[thread].states, *row);
-    }
     GS_EACH_ROW(gs_host_sample_row, row, builder, GS_TABLE_HOST_SAMPLES) {
         uint32_t thread = gs_map_get(&builder->thread_indexes, (uint64_t)row->thread);
         int64_t end = row->time_ns;
@@ -205,5 +227,6 @@ void gs_build_annotations(gs_builder *builder)
     build_delays(builder);
     build_holes(builder);
     build_device_records(builder);
+    build_thread_states(builder);
     build_host_records(builder);
 }

@@ -161,8 +161,23 @@ static void build_submissions(gs_builder *builder)
     GS_SORT(builder->trace->submissions, by_call);
 }
 
+static void note_absent_links(gs_builder *builder)
+{
+    static const gs_meta_row note = {
+        "note.links",
+        "This trace does not say which stream or event each sync or stream wait named."};
+    const unsigned needy =
+        1U << GS_API_STREAM_SYNC | 1U << GS_API_EVENT_SYNC | 1U << GS_API_STREAM_WAIT;
+    unsigned present = 0;
+    GS_EACH(api, builder->trace->apis)
+        present |= 1U << api->class;
+    if (present & needy && !builder->links.count && builder->trace->ops.count)
+        gs_builder_keep_row(builder, GS_TABLE_META, &note);
+}
+
 void gs_build_details(gs_builder *builder)
 {
+    note_absent_links(builder);
     build_links(builder);
     build_allocations(builder);
     build_submissions(builder);
