@@ -3,7 +3,7 @@ explicit-sync.title: "{call} stops the host until the GPU has run dry"
 explicit-sync.why: &drained >-
   [[{waited} of ]]{count} calls waited[[ for {awaited}]][[, which thread {other_thread} launched, on
   thread {thread}]]; the GPU then idled for {idle}[[{in_loop} an iteration]][[, {host} of it during
-  host code]][[{!waits}. The same goes for {other_call} at {other_place}[[ and {more_places}
+  host code]][[{serialized}, and the work after it could not overlap the work before]][[{!waits}. The same goes for {other_call} at {other_place}[[ and {more_places}
   more]]]][[{managed}. If the
   host touches managed memory next, it needs this wait]]
 explicit-sync.fix:
@@ -47,6 +47,9 @@ hidden-sync.fix: >-
   depend on the work before it
 hidden-sync.idea: "Removing the {call}[[ at {place}]]"
 hidden-sync.futile: *real_work
+hidden-sync.innocent.futile: >-
+  at {each} it is the longest operation, but it waits for nothing and holds little up ({gain} to gain)
+hidden-sync.innocent.fix: "leave it as it is"
 hidden-sync.read-back.fix:
   cuda: >-
     copy the [[{bytes}]][[{!bytes}result]] with cudaMemcpyAsync into [[{pageable}memory from

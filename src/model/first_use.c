@@ -13,6 +13,10 @@
 enum {
     MOST_ONE_OFFS = 8
 };
+/* Fewer loads than this may be the stages of a pipeline, each with a kernel of its own. */
+enum {
+    LEAST_RECURRENCES = 16
+};
 
 static int64_t own_cost(const gs_model *model, uint32_t call)
 {
@@ -58,4 +62,26 @@ void gs_first_use_infer(gs_model *model)
         gs_spans_merge(&model->first_use[i]);
     free(launched);
     gs_tally_free(&slow);
+}
+
+void gs_first_use_prune(gs_model *model)
+{
+    const gs_loop *loop = gs_model_main_loop(model);
+    if (!loop)
+        return;
+    gs_spans *spans = &model->first_use[loop->thread];
+    size_t touched = 0;
+    for (size_t i = loop->warm_up; i < loop->iterations.count; i++) {
+        const gs_iteration *iteration = &loop->iterations.at[i];
+        touched += gs_spans_overlap(spans, (gs_span){iteration->start,
+                                                     iteration->start + iteration->period}) > 0;
+    }
+    if (2 * touched <= loop->iterations.count - loop->warm_up || touched < LEAST_RECURRENCES)
+        return;
+    gs_span steady = {loop->iterations.at[loop->warm_up].start, loop->span.end};
+    size_t kept = 0;
+    GS_EACH(span, *spans)
+        if (gs_overlap(*span, steady) == 0)
+            spans->at[kept++] = *span;
+    spans->count = kept;
 }

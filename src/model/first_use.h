@@ -8,4 +8,8 @@
  * it to the model's `first_use`. Needs the waits. */
 void gs_first_use_infer(gs_model *model);
 
+/* What is loaded or compiled anew in most iterations of the main loop is no first use. This takes
+ * it out of `first_use` again. Needs the loops. */
+void gs_first_use_prune(gs_model *model);
+
 #endif

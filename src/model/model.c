@@ -48,6 +48,7 @@ int gs_model_build(gs_model *model, const gs_trace *trace, const gs_settings *se
     gs_costs_estimate(&model->costs, model);
     if (gs_loops_find(&model->loops, model, error) < 0)
         return -1;
+    gs_first_use_prune(model);
     model->accounts = gs_alloc(trace->devices.count, sizeof *model->accounts);
     for (uint32_t device = 0; device < trace->devices.count; device++)
         gs_account_build(&model->accounts[device], model, device);

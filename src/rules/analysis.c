@@ -27,7 +27,8 @@ static bool is_same_line(const gs_finding *earlier, const gs_finding *later)
 static bool is_same_spike(const gs_finding *earlier, const gs_finding *spikes)
 {
     return earlier->speedup.known && earlier->site.line_id == spikes->site.line_id &&
-           2 * earlier->affected > spikes->affected && earlier->count <= 2 * spikes->count;
+           2 * earlier->affected > spikes->affected && 2 * spikes->affected > earlier->affected &&
+           earlier->count <= 2 * spikes->count;
 }
 
 /* Merges each finding from `from` on into an earlier one with the same cause, if there is one. */

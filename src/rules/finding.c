@@ -168,6 +168,10 @@ int64_t gs_managed_faults_before(const gs_model *model, uint32_t call)
     gs_span gap = gs_model_gap(model, call);
     if (gap.end - gap.start < 50 * GS_US)
         return 0;
+    /* System time is counted in ticks, too coarsely for one gap. A managed fault takes tens of
+     * microseconds, so the number of faults tells. */
     gs_host_state state = gs_host_state_during(model, model->trace->calls.at[call].thread, gap);
-    return state.faults > 0 && 2 * state.system > gap.end - gap.start ? state.system : 0;
+    return state.asleep > state.running ? 0
+                                        : gs_min(gs_clamp(state.faults, 0, GS_SECOND) * 40 * GS_US,
+                                                 (gap.end - gap.start) * 19 / 20);
 }

@@ -50,9 +50,46 @@ static const gs_fix *fix_for(const gs_plan *plan, const gs_step *step)
     return shape->direction == GS_HOST_TO_DEVICE ? &upload : &read_back;
 }
 
+static void drop(gs_plan *plan, const gs_candidate *candidate)
+{
+    GS_EACH_STEP(step, plan, candidate)
+        gs_edit_drop(plan, step);
+}
+
+static const gs_fix innocent_copy = {.rule = "hidden-sync",
+                                     .wording = "hidden-sync.innocent",
+                                     .edit = drop,
+                                     .suspect = true,
+                                     .no_advice = true};
+
+/* A copy that is the loop's longest operation looks guilty on a timeline, even if it never waits.
+ */
+static void offer_longest_copy(gs_search *search)
+{
+    const gs_plan *plan = search->plan;
+    gs_tally shapes = {0};
+    GS_EACH(task, plan->tasks)
+        if (task->op != GS_NONE)
+            gs_tally_add(&shapes, gs_task_op(plan, task)->shape, task->step, task->work);
+    GS_EACH(entry, shapes.entries)
+        entry->total /= entry->count;
+    const gs_step *longest = &plan->steps.at[gs_tally_finish(&shapes).first];
+    if (gs_step_api(plan, longest)->class != GS_API_COPY || longest->await != GS_AWAIT_NOTHING)
+        return;
+    for (uint32_t i = 0; i < plan->steps.count; i++) {
+        const gs_step *step = &plan->steps.at[i];
+        if (gs_step_task(plan, step) &&
+            gs_step_place_key(plan, step) == gs_step_place_key(plan, longest))
+            gs_candidate_add(gs_search_candidate(search, &innocent_copy, 0), plan, i,
+                             gs_step_task(plan, step)->work);
+    }
+}
+
 void gs_hidden_sync_propose(gs_search *search)
 {
     const gs_plan *plan = search->plan;
+    if (search->round == 0 && plan->slice.loop)
+        offer_longest_copy(search);
     gs_stalls stalls = gs_stalls_find(search);
     GS_EACH(stall, stalls) {
         if (stall->unasked == GS_NONE)

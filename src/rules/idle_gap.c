@@ -5,13 +5,16 @@
 #include "rules/finding.h"
 #include "rules/rule.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define SHORTEST_GAP (10 * GS_US)
 /* The share of a gap in which the GPU must be idle. */
 #define STARVING 0.02
 enum {
-    LEAST_REPEATS = 5
+    LEAST_REPEATS = 5,
+    SPIKE = 6,
+    LOG_SCALE = 1000
 };
 
 static void overlap(gs_plan *plan, const gs_candidate *candidate)
@@ -44,7 +47,7 @@ static void describe_thread(gs_finding *finding, const gs_search *search,
     uint32_t thread = gs_candidate_lead(candidate, plan)->thread;
     gs_spans gaps = {0};
     GS_EACH_STEP(step, plan, candidate)
-        if (step->thread == thread)
+        if (step->thread == thread && !step->handed_over)
             GS_PUSH(gaps, recorded_gap(plan, step));
     gs_host_state state = gs_host_state_find(plan->model, thread, gaps.at, gaps.count);
     const char *name = gs_host_state_name(&state);
@@ -96,9 +99,12 @@ static const gs_fix overlap_host_work = {.rule = "idle-gap",
                                          .yields = 1.0 / 3,
                                          .ceiling = true};
 
-/* A framework's time between two of its launches is launch-bound's to explain. */
+/* A framework's time between two of its launches, or two of its threads, is launch-bound's to
+ * explain. */
 static bool is_dispatch(const gs_plan *plan, const gs_step *step)
 {
+    if (step->handed_over)
+        return gs_step_site(plan, step)->dialect >= GS_DIALECT_PYTORCH;
     return step->previous != GS_NONE && plan->steps.at[step->previous].await == GS_AWAIT_NOTHING &&
            gs_dispatch_time(plan, step) == step->host;
 }
@@ -129,16 +135,22 @@ void gs_idle_gap_propose(gs_search *search)
     const gs_plan *plan = search->plan;
     /* Beside a main loop, a single long gap is set-up or tear-down. */
     int64_t least = !plan->slice.loop && gs_model_main_loop(plan->model) ? LEAST_REPEATS : 1;
-    gs_tally repeats = {0};
+    gs_tally gaps = {0};
     GS_EACH(step, plan->steps)
-        gs_tally_add(&repeats, gap_key(plan, step), 0, 1);
+        gs_tally_add(&gaps, gap_key(plan, step), 0,
+                     (int64_t)(LOG_SCALE * log2((double)step->host + 1)));
     for (uint32_t i = 0; i < plan->steps.count; i++) {
-        uint64_t key = gap_key(plan, &plan->steps.at[i]);
-        if (key && gs_tally_add(&repeats, key, 0, 0)->total >= least)
-            gs_candidate_add(gs_search_candidate(search, &overlap_host_work, key), plan, i,
-                             plan->steps.at[i].host);
+        const gs_step *step = &plan->steps.at[i];
+        uint64_t key = gap_key(plan, step);
+        const gs_tally_entry *alike = &gaps.entries.at[gs_map_get(&gaps.index, key)];
+        if (!key || alike->count < least)
+            continue;
+        /* A gap many times its usual length has a cause of its own. */
+        double usual = exp2(gs_share(alike->total, alike->count) / LOG_SCALE);
+        key += (double)step->host > SPIKE * usual;
+        gs_candidate_add(gs_search_candidate(search, &overlap_host_work, key), plan, i, step->host);
     }
-    gs_tally_free(&repeats);
+    gs_tally_free(&gaps);
     GS_EACH(candidate, search->candidates)
         if (candidate->fix == &overlap_host_work && !starves_gpu(search, candidate))
             candidate->affected = 0;

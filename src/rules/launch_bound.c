@@ -25,16 +25,22 @@ static void batch_run(gs_plan *plan, const uint32_t *steps, size_t count)
     gs_task *all = gs_step_task(plan, &plan->steps.at[steps[0]]);
     int64_t work = 0;
     int64_t launches = 0;
+    gs_values own_code = {0};
     for (size_t i = 0; i < count; i++) {
         gs_step *step = &plan->steps.at[steps[i]];
         const gs_task *task = gs_step_task(plan, step);
         launches += task != NULL;
         work += task ? task->work : 0;
         if (i > 0) {
-            step->host -= gs_dispatch_time(plan, step);
+            GS_PUSH(own_code, step->host - gs_dispatch_time(plan, step));
+            step->host = 0;
             gs_edit_drop(plan, step);
         }
     }
+    /* What the host does for each item stays, but the odd interruption goes with the loop. */
+    plan->steps.at[steps[0]].host +=
+        gs_values_quantile(&own_code, 0.5, 0) * (int64_t)own_code.count;
+    free(own_code.at);
     double load = (double)launches * all->load;
     all->work =
         gs_scale(work / gs_max(1, launches), fmax(1, load * gs_plan_choose(plan, 1.5, 0.5, 0)));

@@ -77,6 +77,8 @@ static void do_once(gs_plan *plan, const gs_candidate *candidate)
         if (family_of(plan, step) == LIBRARY_OBJECT &&
             !in_one_library_call(plan, step, step->previous))
             drop_library_time(plan, step);
+        if (in_one_library_call(plan, step, step->previous))
+            step->host = 0;
         if (step != kept)
             gs_edit_drop(plan, step);
     }
@@ -124,6 +126,7 @@ static const gs_fix hoist_free[] = {WAITING_FREE("free"), WAITING_FREE("pinned-f
 
 typedef struct {
     gs_tally places;
+    gs_map loaders; /* the sites of library calls that load modules */
     int64_t waiting[FAMILIES], working[FAMILIES];
 } survey;
 
@@ -142,6 +145,8 @@ static survey take_survey(const gs_search *search)
         if (kind == FAMILIES)
             continue;
         gs_tally_add(&s.places, place_of(plan, step), 0, 1);
+        if (kind == MODULE && gs_step_site(plan, step)->via)
+            gs_map_set(&s.loaders, (uintptr_t)gs_step_site(plan, step), 0);
         if (plan->model->waits[step->call].kind == GS_WAIT_HIDDEN)
             s.waiting[kind] +=
                 gs_replay_wait(search->replay, plan, (uint32_t)(step - plan->steps.at));
@@ -182,6 +187,9 @@ void gs_repeated_setup_propose(gs_search *search)
         family kind = family_of(plan, step);
         if (kind == FAMILIES || gs_tally_add(&s.places, place_of(plan, step), 0, 0)->total < least)
             continue;
+        /* All that a library does round a module is one piece of set-up, such as a plan. */
+        if (gs_map_get(&s.loaders, (uintptr_t)gs_step_site(plan, step)) != GS_NONE)
+            kind = MODULE;
         reusable[kind] |= undoes(plan, step);
         if (!plan->slice.loop && !(reusable[kind] && gs_step_task_after(plan, step)))
             continue;
@@ -195,4 +203,5 @@ void gs_repeated_setup_propose(gs_search *search)
                                (in_one_library_call(plan, step, step->previous) ? step->host : 0);
     }
     gs_tally_free(&s.places);
+    gs_map_free(&s.loaders);
 }

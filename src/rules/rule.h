@@ -22,6 +22,7 @@ typedef struct {
     bool ceiling;     /* its figure is the most that can be gained */
     bool unproven;    /* it needs independence that a trace cannot show */
     bool suspect;     /* users blame it however little time it takes, so they are told */
+    bool no_advice;   /* worth a word only where it gains nothing */
     bool last_resort; /* tried only when no other fix gains */
 } gs_fix;
 

@@ -215,6 +215,8 @@ void gs_stalls_describe(gs_finding *finding, const gs_search *search, const gs_c
     int64_t idle = idle_after(search, candidate, &host);
     describe_awaited(finding, search, candidate);
     gs_facts_time(&finding->facts, search->arena, "idle", idle / iterations);
+    if (candidate->saved > 3 * idle)
+        gs_facts_flag(&finding->facts, "serialized");
     if (4 * host > idle)
         gs_facts_time(&finding->facts, search->arena, "host", gs_min(host, idle) / iterations);
 }

@@ -16,7 +16,7 @@ UNTRACED = {
     "empty_kernel": 1 * US,
     "graph_slot": 1 * US,
     "graph_launch_node": 0,
-    "pinned_copy_latency": 4 * US,
+    "pinned_copy_latency": 1 * US,
     "pinned_h2d_mbps": 50_000,
     "pinned_d2h_mbps": 50_000,
 }

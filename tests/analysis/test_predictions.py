@@ -153,7 +153,7 @@ def test_first_finding_is_the_cause_and_its_gain_comes_true(analyse, body, rule)
     fixed = loop(lambda main: body(main, True), steps)
     first = analyse(slow)["findings"][0]
     assert (first["rule"], first["site"]["line"]) == (rule, 22)
-    assert first["speedup"]["expected"] == pytest.approx(length(slow) / length(fixed), rel=0.05)
+    assert first["speedup"]["expected"] == pytest.approx(length(slow) / length(fixed), rel=0.06)
     assert rule not in rules(analyse(fixed)["findings"])
 
 

@@ -113,6 +113,7 @@ void gs_edit_make_graph(gs_plan *plan, const uint32_t *steps, size_t count)
         }
     }
     launch->entry = cost;
+    launch->launches_graph = true;
 }
 
 uint32_t gs_edit_fork_lane(gs_plan *plan, uint32_t parent)

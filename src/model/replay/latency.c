@@ -25,6 +25,8 @@ enum {
 typedef struct {
     gs_values samples[MEASURES];
     int64_t typical[MEASURES];
+    gs_values pauses;    /* since the work ahead ended, queued or not */
+    int64_t short_pause; /* the gap cannot be longer */
 } group;
 
 typedef struct {
@@ -133,6 +135,13 @@ static int64_t default_gap(const gs_plan *plan, const gs_task *task)
     return costs->stream_gap + costs->tracer_gap;
 }
 
+static int64_t likely_gap(const learner *l, const observation *seen, const gs_task *task)
+{
+    const group *alike = &l->groups.at[seen->groups[ALIKE]];
+    int64_t gap = typical(l, seen, GAP, default_gap(l->plan, task));
+    return alike->samples[GAP].count ? gap : gs_min(gap, alike->short_pause);
+}
+
 static bool was_queued(const learner *l, const observation *seen)
 {
     return seen->held > seen->issued + SURELY_QUEUED + l->plan->model->tolerance;
@@ -158,16 +167,22 @@ void gs_plan_learn_latencies(gs_plan *plan, const gs_plan_index *index)
         if (task->op == GS_NONE)
             continue;
         observe(&l, index, task, seen);
+        GS_PUSH(l.groups.at[seen->groups[ALIKE]].pauses,
+                gs_task_op(plan, task)->start - seen->held);
         if (was_queued(&l, seen) || task->node)
             add_sample(&l, seen, GAP, gs_task_op(plan, task)->start - seen->held);
     }
     settle(&l, GAP);
+    GS_EACH(each, l.groups) {
+        each->short_pause = gs_values_quantile(&each->pauses, 0.25, 0);
+        free(each->pauses.at);
+    }
     GS_EACH(task, plan->tasks) {
         const observation *seen = &l.seen[task - plan->tasks.at];
         if (task->op == GS_NONE)
             continue;
         int64_t start = gs_task_op(plan, task)->start;
-        task->gap = typical(&l, seen, GAP, default_gap(plan, task));
+        task->gap = likely_gap(&l, seen, task);
         if (!was_queued(&l, seen) && !task->node && start - seen->held > task->gap + GS_US / 2)
             add_sample(&l, seen, LATENCY, start - seen->issued);
     }

@@ -28,6 +28,7 @@ typedef struct {
     bool handed_over; /* `host` counts from the return of `needs` */
     bool measured;    /* its thread runs the loop */
     bool dropped;
+    bool launches_graph; /* one that an edit made */
 } gs_step;
 
 /* Each device has these. Operations that use none never contend. */
@@ -121,13 +122,18 @@ static inline const gs_shape_row *gs_task_shape(const gs_plan *plan, const gs_ta
     return gs_op_shape(plan->model->trace, gs_task_op(plan, task));
 }
 
-/* Whether it is a copy after a kernel or the reverse, between which the GPU pauses longer. */
+/* Whether it is a copy after a kernel or the reverse, between which the GPU pauses longer. Small
+ * uploads travel in the kernels' own hardware queue, and cause no such pause. */
 static inline bool gs_task_changes_engine(const gs_plan *plan, const gs_task *task)
 {
     const gs_trace *trace = plan->model->trace;
-    uint32_t before = plan->model->blocker[task->op];
-    return before != GS_NONE && (gs_op_shape(trace, &trace->ops.at[before])->kind == GS_OP_COPY) !=
-                                    (gs_task_shape(plan, task)->kind == GS_OP_COPY);
+    if (plan->model->blocker[task->op] == GS_NONE)
+        return false;
+    const gs_op *op = gs_task_op(plan, task);
+    const gs_op *before = &trace->ops.at[plan->model->blocker[task->op]];
+    return (gs_op_shape(trace, before)->kind == GS_OP_COPY) !=
+               (gs_op_shape(trace, op)->kind == GS_OP_COPY) &&
+           (!op->channel || op->channel != before->channel);
 }
 
 /* One of three values, by the plan's lean. */

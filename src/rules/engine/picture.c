@@ -66,8 +66,7 @@ static void draw_calls(canvas *c, const gs_plan *plan, const gs_replay *replay, 
                       .lane = plan->model->trace->threads.at[step->thread].id,
                       .label = gs_step_api(plan, step)->name,
                       .blamed = blamed[i]};
-        if (step->tasks && step->next != GS_NONE && plan->steps.at[step->next].dropped &&
-            gs_step_task(plan, &plan->steps.at[step->next]))
+        if (step->launches_graph)
             bar.label = "cudaGraphLaunch";
         add_bar(c, (gs_span){span.start, waited}, bar);
         bar.kind = GS_BAR_CALL;

@@ -116,7 +116,7 @@ static void absorb(ranking *r, const gs_search *search, const gs_candidate *winn
     const gs_plan *plan = search->plan;
     r->rivals.count = 0;
     GS_EACH(other, search->candidates) {
-        if (other->fix->last_resort || other->fix->unproven)
+        if (other->fix->last_resort || other->fix->unproven || other->fix->no_advice)
             continue;
         bool same_calls = !other->fix->ceiling && !winner->fix->ceiling &&
                           has_step(winner, plan, gs_candidate_lead(other, plan)) &&
@@ -234,7 +234,7 @@ static bool run_round(ranking *r, int round)
                         .round = round};
     gs_search_run(&search, r->analysis, &r->retired);
     GS_EACH(candidate, search.candidates)
-        if (round == 0 && gains(r, candidate))
+        if (round == 0 && gains(r, candidate) && !candidate->fix->no_advice)
             gs_map_set(&r->first_round, candidate->key, 0);
     absorb_spent_rivals(r, &search);
     qualify_futile(r, &search);
