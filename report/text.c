@@ -100,16 +100,20 @@ static void put_entry(gs_screen *screen, const char *text)
 
 static void put_no_gain(gs_screen *screen, const gs_analysis *analysis, bool all)
 {
-    size_t shown = gs_text_shown(analysis->no_gain.count, SHOWN_NO_GAIN, all);
+    const gs_finding *told = all ? NULL : gs_wording_first_call(analysis);
+    size_t count = analysis->no_gain.count - (told != NULL);
+    size_t shown = gs_text_shown(count, SHOWN_NO_GAIN, all), left = shown;
     if (shown > 0)
         gs_screen_heading(screen, "Will not help");
-    for (size_t i = 0; i < shown; i++) {
-        const gs_finding *finding = &analysis->no_gain.at[i];
+    GS_EACH(finding, analysis->no_gain) {
+        if (finding == told || left == 0)
+            continue;
         put_entry(screen, gs_wording_join(&screen->arena, gs_wording_title(finding), ": ",
                                           finding->why.text));
+        left--;
     }
     gs_screen_paragraph(screen, GS_INK_FAINT, GS_SCREEN_INDENT,
-                        gs_text_more(screen, analysis->no_gain.count - shown, "other"));
+                        gs_text_more(screen, count - shown, "other"));
 }
 
 static void put_failed_calls(gs_screen *screen, const gs_analysis *analysis, bool all)

@@ -1,6 +1,7 @@
 #include "report/wording.h"
 
 #include "model/place.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -140,10 +141,15 @@ const char *gs_wording_ranks(gs_arena *arena, const gs_analysis *analysis,
                           analysis->processes.count);
 }
 
+static bool is_own(const gs_analysis *analysis)
+{
+    return analysis->producer && strcmp(analysis->producer, PACKAGE_NAME) == 0;
+}
+
 const char *gs_wording_rebuild(gs_arena *arena, const gs_analysis *analysis)
 {
     /* Other profilers store no lines, however the program was built. */
-    if (!analysis->producer || strcmp(analysis->producer, PACKAGE_NAME) != 0)
+    if (!is_own(analysis))
         return NULL;
     GS_EACH(finding, analysis->findings) {
         const gs_place *place = &finding->site.place;
@@ -164,27 +170,53 @@ static const char *tracing_sentence(gs_arena *arena, double share)
                           gs_percent_text(share).text);
 }
 
+/* Other profilers keep no count, and neither does a hole of unknown size. A note with no key, as
+ * from a JSON report, could be about one. */
+static bool is_whole(const gs_analysis *analysis)
+{
+    GS_EACH(note, analysis->notes)
+        if (!note->text.key || gs_text_starts_with(note->text.key, "note.hole."))
+            return false;
+    GS_EACH(device, analysis->devices)
+        if (device->account.by_cause[GS_IDLE_MISSING] > 0)
+            return false;
+    return is_own(analysis);
+}
+
 static const char *loss_sentence(gs_arena *arena, const gs_analysis *analysis)
 {
     int64_t lost = analysis->counts.lost;
     if (lost > 0)
         return gs_arena_print(arena, "%s %s lost.", gs_wording_count(arena, lost, "record"),
                               lost == 1 ? "was" : "were");
-    /* Beside a hole of unknown size, or for a profiler that keeps no count, that would mislead. */
-    GS_EACH(device, analysis->devices)
-        if (device->account.by_cause[GS_IDLE_MISSING] > 0)
-            return NULL;
-    bool own = analysis->producer && strcmp(analysis->producer, PACKAGE_NAME) == 0;
-    return own ? "No records were lost." : NULL;
+    return is_whole(analysis) ? "No records were lost." : NULL;
+}
+
+const gs_finding *gs_wording_first_call(const gs_analysis *analysis)
+{
+    GS_EACH(finding, analysis->no_gain)
+        if (strcmp(finding->rule, "first-use") == 0 && finding->call && finding->affected > 0 &&
+            finding->affected <= analysis->verdict.startup)
+            return finding;
+    return NULL;
+}
+
+static const char *startup_sentence(gs_arena *arena, const gs_analysis *analysis)
+{
+    if (analysis->verdict.startup <= 0)
+        return NULL;
+    const gs_finding *first = gs_wording_first_call(analysis);
+    const char *part = first ? gs_arena_print(arena, ", %s of it in the first %s",
+                                              gs_time_text(first->affected).text, first->call)
+                             : "";
+    return gs_arena_print(arena, "Start-up (%s%s) is left out.",
+                          gs_time_text(analysis->verdict.startup).text, part);
 }
 
 const char *gs_wording_coverage(gs_arena *arena, const gs_analysis *analysis)
 {
     const gs_verdict *verdict = &analysis->verdict;
-    const char *text = NULL;
-    if (verdict->startup > 0)
-        text = gs_arena_print(arena, "Start-up (%s) is left out.",
-                              gs_time_text(verdict->startup).text);
+    const char *text = startup_sentence(arena, analysis);
     text = gs_wording_join(arena, text, " ", tracing_sentence(arena, verdict->tracing_added));
     text = gs_wording_join(arena, text, " ", loss_sentence(arena, analysis));
     if (analysis->counts.untimed > 0)

@@ -32,6 +32,8 @@ const char *gs_wording_rebuild(gs_arena *arena, const gs_analysis *analysis);
 
 /* What is left out, what tracing cost and what was lost. */
 const char *gs_wording_coverage(gs_arena *arena, const gs_analysis *analysis);
+/* The entry of no_gain that the coverage tells of, as a part of start-up; or NULL. */
+const gs_finding *gs_wording_first_call(const gs_analysis *analysis);
 /* What the verdict's parts add up to: `Each iteration`. */
 const char *gs_wording_scope(const gs_analysis *analysis);
 const char *gs_wording_failed_call(gs_arena *arena, const gs_failed_call *call);

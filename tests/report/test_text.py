@@ -96,6 +96,14 @@ def test_lost_records_and_failed_calls_are_told(gapscope):
     assert re.search(r"failed cudaMalloc returned .*2\)?, at main.cu:60", text)
 
 
+def test_a_trace_that_is_cut_short_is_not_called_whole(gapscope, slow):
+    assert "No records were lost" in gapscope("report", slow).stdout
+    scenes.temp_buffer(complete=0).write("t.gapscope")
+    gapscope("report", "-o", "t.json", "t.gapscope")
+    for path in "t.gapscope", "t.json":
+        assert "No records were lost" not in words(gapscope("report", path).stdout)
+
+
 def test_a_place_with_no_line_gets_the_flag_to_rebuild_with(gapscope, slow):
     program = scenes.temp_buffer()
     for symbol in program.rows["symbols"]:
