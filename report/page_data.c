@@ -98,12 +98,13 @@ static void put_messages(gs_page *page)
     gs_json_end_list(&page->json);
 }
 
+/* As in the verdict, start-up is left out. */
 static void put_use(gs_page *page, int64_t busy, const int64_t *idle_by_cause)
 {
     gs_json_begin(&page->json, "use");
     gs_json_integer(&page->json, "busy", busy);
     for (gs_idle_cause cause = 0; cause < GS_IDLE_CAUSE_COUNT; cause++)
-        if (idle_by_cause[cause] > 0)
+        if (idle_by_cause[cause] > 0 && cause != GS_IDLE_STARTUP)
             gs_json_integer(&page->json, gs_idle_cause_name(cause), idle_by_cause[cause]);
     gs_json_end(&page->json);
 }

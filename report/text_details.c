@@ -133,6 +133,12 @@ void gs_text_loops(gs_screen *screen, const gs_analysis *analysis, bool all)
     }
 }
 
+/* As in the verdict, start-up is left out. */
+static int64_t steady_idle(int64_t idle, const int64_t *by_cause)
+{
+    return gs_max(0, idle - by_cause[GS_IDLE_STARTUP]);
+}
+
 static gs_label idle_share_text(int64_t busy, int64_t idle)
 {
     return gs_percent_text(gs_share(idle, busy + idle));
@@ -142,7 +148,8 @@ static const char *main_cause(const int64_t *by_cause)
 {
     gs_idle_cause largest = 0;
     for (gs_idle_cause cause = 1; cause < GS_IDLE_CAUSE_COUNT; cause++)
-        largest = by_cause[cause] > by_cause[largest] ? cause : largest;
+        if (cause != GS_IDLE_STARTUP && by_cause[cause] > by_cause[largest])
+            largest = cause;
     return by_cause[largest] > 0 ? gs_idle_cause_name(largest) : "";
 }
 
@@ -156,10 +163,10 @@ void gs_text_devices(gs_screen *screen, const gs_analysis *analysis, bool all)
     GS_SCREEN_CELLS(screen, &table, "device", "uuid", "busy", "idle", "idle share", "mostly");
     GS_EACH(device, analysis->devices) {
         const gs_account *account = &device->account;
+        int64_t idle = steady_idle(account->idle, account->by_cause);
         GS_SCREEN_CELLS(screen, &table, device->name ? device->name : "", device->uuid,
-                        gs_time_text(account->busy).text, gs_time_text(account->idle).text,
-                        idle_share_text(account->busy, account->idle).text,
-                        main_cause(account->by_cause));
+                        gs_time_text(account->busy).text, gs_time_text(idle).text,
+                        idle_share_text(account->busy, idle).text, main_cause(account->by_cause));
     }
     gs_screen_heading(screen, "GPUs");
     gs_screen_table(screen, &table);
@@ -176,13 +183,14 @@ static int by_interest(const void *left, const void *right)
 
 static void add_process(gs_screen *screen, gs_text_table *table, const gs_process_summary *process)
 {
-    GS_SCREEN_CELLS(screen, table, process->rank < 0 ? "-" : number_text(screen, process->rank),
-                    process->host ? process->host : "", number_text(screen, process->pid),
-                    gs_verdict_name(process->verdict),
-                    process->iteration > 0 ? gs_time_text(process->iteration).text : "-",
-                    gs_time_text(process->busy).text,
-                    idle_share_text(process->busy, process->idle).text,
-                    process->waiting > 0 ? gs_time_text(process->waiting).text : "-");
+    GS_SCREEN_CELLS(
+        screen, table, process->rank < 0 ? "-" : number_text(screen, process->rank),
+        process->host ? process->host : "", number_text(screen, process->pid),
+        gs_verdict_name(process->verdict),
+        process->iteration > 0 ? gs_time_text(process->iteration).text : "-",
+        gs_time_text(process->busy).text,
+        idle_share_text(process->busy, steady_idle(process->idle, process->idle_by_cause)).text,
+        process->waiting > 0 ? gs_time_text(process->waiting).text : "-");
 }
 
 void gs_text_processes(gs_screen *screen, const gs_analysis *analysis, bool all)

@@ -25,7 +25,7 @@ export function accountBar(parts, full = totalTime(parts)) {
     const piece = swatch(cause, kindOf(cause).idle ? "piece" : "piece work");
     const share = percentText(time / total);
     piece.style.flexGrow = String((1000 * time) / total);
-    piece.append(html("span", {}, `${label} ${share}`));
+    piece.append(html("span", {}, label, html("span", "share", ` ${share}`)));
     addTooltip(piece, () => [label, `${timeText(time)}, ${share}`, kindOf(cause).meaning]);
     bar.append(piece);
   }

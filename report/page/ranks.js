@@ -79,5 +79,5 @@ export function devicesSection({ devices }) {
     { title: "GPU", value: ({ name }) => name ?? "" },
     { title: "UUID", value: ({ uuid }) => uuid },
   ]);
-  return section("gpus", "GPUs", "From each one's first work to its last.", card);
+  return section("gpus", "GPUs", "From each one's first work to its last, without start-up.", card);
 }

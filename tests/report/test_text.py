@@ -98,7 +98,9 @@ def test_lost_records_and_failed_calls_are_told(gapscope):
 
 def test_a_trace_that_is_cut_short_is_not_called_whole(gapscope, slow):
     assert "No records were lost" in gapscope("report", slow).stdout
-    scenes.temp_buffer(complete=0).write("t.gapscope")
+    program = scenes.temp_buffer()
+    del program.meta["complete"]
+    program.write("t.gapscope")
     gapscope("report", "-o", "t.json", "t.gapscope")
     for path in "t.gapscope", "t.json":
         assert "No records were lost" not in words(gapscope("report", path).stdout)
