@@ -177,7 +177,7 @@ static void explain_launched(cursor *c, uint32_t index)
     advance(c, c->end, GS_IDLE_LAUNCH_LATENCY, op->call);
 }
 
-/* With no operation to come, the thread that made the next call, or else the last, tells. */
+/* With no launch to go by, the thread that made the next call, or else the last, tells. */
 static void explain_tail(cursor *c)
 {
     const gs_trace *trace = c->model->trace;
@@ -209,6 +209,8 @@ void gs_idle_visit(const gs_model *model, uint32_t device, gs_span span, gs_idle
             while (trace->ops.at[op].start < busy->at[next].start ||
                    gs_op_device(trace, &trace->ops.at[op]) != device)
                 op++;
+            if (gs_op_is_migration(trace, &trace->ops.at[op]))
+                explain_tail(&c);
             c.lag = pipeline_lag(&c, &trace->ops.at[op]);
             explain_thread(&c, trace->ops.at[op].call);
             c.lag = 0;

@@ -22,6 +22,14 @@ static inline const gs_detail *gs_call_detail(const gs_trace *trace, const gs_ca
     return call->detail == GS_NONE ? NULL : &trace->details.at[call->detail];
 }
 
+/* Nsight Systems lists the driver's moves of managed pages as copies, which no call launches. */
+static inline bool gs_op_is_migration(const gs_trace *trace, const gs_op *op)
+{
+    const gs_shape_row *shape = gs_op_shape(trace, op);
+    return op->call == GS_NONE && shape->kind == GS_OP_COPY && shape->source == GS_MEMORY_MANAGED &&
+           shape->destination == GS_MEMORY_MANAGED;
+}
+
 static inline bool gs_api_is_sync(const gs_api *api)
 {
     return api->class == GS_API_DEVICE_SYNC || api->class == GS_API_STREAM_SYNC ||

@@ -202,6 +202,10 @@ void gs_repeated_setup_propose(gs_search *search)
                                blamed +
                                (in_one_library_call(plan, step, step->previous) ? step->host : 0);
     }
+    /* Tearing down what was made elsewhere is no set-up. */
+    GS_EACH(candidate, search->candidates)
+        if (candidate->fix->edit == do_once && gs_tally_top(&candidate->places).total == 0)
+            candidate->affected = 0;
     gs_tally_free(&s.places);
     gs_map_free(&s.loaders);
 }

@@ -186,7 +186,8 @@ static bool most_work_has_launches(const gs_plan *plan)
     int64_t launched = 0;
     for (uint32_t i = gs_trace_find_op(trace, plan->slice.span.start + plan->origin);
          i < trace->ops.count && trace->ops.at[i].start < plan->slice.span.end; i++)
-        orphans += trace->ops.at[i].call == GS_NONE;
+        orphans +=
+            trace->ops.at[i].call == GS_NONE && !gs_op_is_migration(trace, &trace->ops.at[i]);
     GS_EACH(task, plan->tasks)
         launched += task->op != GS_NONE;
     return launched > 0 && launched >= orphans;

@@ -99,6 +99,13 @@ void gs_search_free(gs_search *search)
     gs_map_free(&search->index);
 }
 
+static int64_t copy_direction(const gs_model *model, uint32_t call)
+{
+    const gs_trace *trace = model->trace;
+    uint32_t op = trace->calls.at[call].op;
+    return op == GS_NONE ? GS_DIRECTION_NONE : gs_op_shape(trace, &trace->ops.at[op])->direction;
+}
+
 /* The window's calls like this one: all of them, and those that waited. */
 static void count_alike(const gs_model *model, uint32_t like, int64_t *calls, int64_t *waited)
 {
@@ -106,7 +113,8 @@ static void count_alike(const gs_model *model, uint32_t like, int64_t *calls, in
     uint32_t line = gs_model_site(model, like)->line_id;
     for (uint32_t i = model->first_call; i < model->end_call; i++) {
         if (model->trace->calls.at[i].api != api || gs_model_site(model, i)->line_id != line ||
-            model->waits[i].kind == GS_WAIT_SPIN)
+            model->waits[i].kind == GS_WAIT_SPIN ||
+            copy_direction(model, i) != copy_direction(model, like))
             continue;
         ++*calls;
         *waited += model->waits[i].kind == GS_WAIT_HIDDEN || model->waits[i].kind == GS_WAIT_SYNC;
