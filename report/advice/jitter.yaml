@@ -23,6 +23,10 @@ jitter.first-use.fix: >-
   run every kernel and input size once before the loop, or set CUDA_MODULE_LOADING=EAGER to load
   all kernels at the start
 
+jitter.managed.fix: >-
+  the program uses managed memory, whose page faults cost an uneven time. Prefetch or copy what is
+  touched here (--migrations shows the traffic); failing that, look for occasional work at this line
+
 jitter.slow-call.title: "{call} stalls some iterations"
 jitter.slow-call.fix: >-
   a typical iteration does without this call; make it once before the loop and keep its result

@@ -35,3 +35,4 @@ libanalyzer_a_SOURCES += src/model/replay/gpu.c src/model/replay/machine.h
 libanalyzer_a_SOURCES += src/model/replay/untrace.c
 libanalyzer_a_SOURCES += src/model/replay/limit.c src/model/replay/limit.h
 libanalyzer_a_SOURCES += src/model/first_use.c src/model/first_use.h
+libanalyzer_a_SOURCES += src/model/loops/rhythm.c src/model/loops/rhythm.h

@@ -108,14 +108,19 @@ static void find_helpers(const gs_loops *loops, gs_loop *loop, const gs_model *m
     free(turns);
 }
 
-static bool leads(const gs_loop *loop, const gs_loop *other)
+/* Of two threads that take turns, the one that used CUDA first started the other. */
+static bool leads(const gs_loop *loop, const gs_loop *other, const gs_script *scripts)
 {
     if (!loop->name != !other->name)
         return loop->name;
-    return !gs_loop_has_thread(other, loop->thread) || loop->span.start < other->span.start;
+    const gs_script *own = &scripts[loop->thread];
+    const gs_script *others = &scripts[other->thread];
+    return !gs_loop_has_thread(other, loop->thread) || !others->steps.count ||
+           (own->steps.count && own->steps.at[0].call < others->steps.at[0].call);
 }
 
-static void join_threads(gs_loops *loops, const gs_model *model, const gs_loop *chosen)
+static void join_threads(gs_loops *loops, const gs_script *scripts, const gs_model *model,
+                         const gs_loop *chosen)
 {
     GS_EACH(loop, loops->list) {
         if (!gs_loop_is_outermost(loop))
@@ -129,7 +134,7 @@ static void join_threads(gs_loops *loops, const gs_model *model, const gs_loop *
             const gs_loop *other = &loops->list.at[i];
             if (gs_loop_is_outermost(other) && other != chosen && other->thread != loop->thread &&
                 gs_loop_has_thread(loop, other->thread) && gs_overlap(loop->span, other->span) &&
-                (loop == chosen || leads(loop, other)))
+                (loop == chosen || leads(loop, other, scripts)))
                 gs_loops_discard(loops, i);
         }
     }
@@ -175,7 +180,7 @@ static int assemble(gs_loops *loops, const gs_script *scripts, const gs_model *m
     const gs_loop *main_loop =
         model->settings->loop ? &loops->list.at[loops->list.count - 1] : NULL;
     if (model->trace->threads.count > 1)
-        join_threads(loops, model, main_loop);
+        join_threads(loops, scripts, model, main_loop);
     compact(loops, main_loop ? main_loop : gs_loops_choose_main(loops, scripts, model));
     return 0;
 }

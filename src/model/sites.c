@@ -206,6 +206,13 @@ static gs_name operator_name(const level *at)
     return name;
 }
 
+/* Python's decorators and private functions are not what the user wrote. */
+static bool is_public(const char *function)
+{
+    return *function != '_' && *function != '<' && strcmp(function, "run") != 0 &&
+           !strstr(function, "wrap") && !strstr(function, "reraise");
+}
+
 /* The outermost library function below `place` that a user would know, and its dialect. */
 static gs_name find_way_in(const builder *b, size_t place, gs_dialect *dialect)
 {
@@ -223,7 +230,9 @@ static gs_name find_way_in(const builder *b, size_t place, gs_dialect *dialect)
         bool framework_inside = is_native(at) && at->owner.dialect >= GS_DIALECT_PYTORCH;
         if (!framework_inside && !is_nameless(at->symbol) && *at->symbol->function &&
             (place < b->depth || at->owner.entry))
-            function = library_name(at->symbol->function);
+            function = is_native(at) || is_public(at->symbol->function)
+                           ? library_name(at->symbol->function)
+                           : (gs_name){""};
     }
     return *torch_op.text ? torch_op : function;
 }

@@ -89,7 +89,8 @@ static const owner_row python_files[] = {
     {"*-packages/jax/* *-packages/jaxlib/* //jax/*", LIBRARY(JAX)},
     {"*-packages/numba/* *-packages/numba_cuda/* //numba/*", LIBRARY(NUMBA)},
     {"*-packages/triton/* //triton/* */.triton/* *-packages/cuda/*", SYSTEM},
-    {"*/site-packages/* */dist-packages/* //transformers/* //diffusers/* //torchvision/* "
+    {"*/site-packages/* */dist-packages/* //<string> //transformers/* //diffusers/* "
+     "//torchvision/* "
      "//accelerate/* //deepspeed/* //lightning/* //pytorch_lightning/* //timm/* //vllm/* "
      "//numpy/* //tqdm/*",
      INSTALLED},

@@ -13,6 +13,7 @@
 /* A stall that happened only once or twice needs to be this long. */
 #define LONE_STALL (2 * GS_MS)
 #define FEWEST_RECURRING 3
+#define FEWEST_FREQUENT 6
 /* Smaller spikes count where they are frequent enough to cost this share of the loop. */
 #define COSTLY_SHARE 0.05
 #define SMALLEST_SPIKE (20 * GS_US)
@@ -111,6 +112,15 @@ static const gs_spike *worst_of(const group *spikes)
     return worst;
 }
 
+/* The fewer the spikes, the longer they must be. */
+static bool is_happenstance(const group *spikes, const gs_slow_loop *slow)
+{
+    const gs_spike *worst = worst_of(spikes);
+    if (spikes->count < FEWEST_RECURRING)
+        return worst->cause == GS_SPIKE_UNEXPLAINED || worst->extra < LONE_STALL;
+    return spikes->count < FEWEST_FREQUENT && worst->extra < gs_min(2 * slow->median, LONE_STALL);
+}
+
 /* With no deadline that is usually met, leaves out what is noise or the loop's own way of working.
  */
 static void keep_worthwhile(group *spikes, const gs_slow_loop *slow, gs_spike_cause cause)
@@ -119,11 +129,9 @@ static void keep_worthwhile(group *spikes, const gs_slow_loop *slow, gs_spike_ca
     bool by_design = cause == GS_SPIKE_EXTRA_WORK && 4 * spikes->count > loop->iterations.count;
     keep_at_least(spikes, cause == GS_SPIKE_UNEXPLAINED ? LONE_STALL : SMALLEST_SPIKE);
     bool costly = gs_share(total_extra(spikes), loop->span.end - loop->span.start) >= COSTLY_SHARE;
-    if (!costly || loop->parent != GS_NONE || spikes->count < (size_t)FEWEST_RECURRING * 2)
+    if (!costly || loop->parent != GS_NONE || spikes->count < FEWEST_FREQUENT)
         keep_at_least(spikes, ORDINARY_NOISE);
-    bool lone = spikes->count && spikes->count < FEWEST_RECURRING;
-    if (by_design ||
-        (lone && (cause == GS_SPIKE_UNEXPLAINED || worst_of(spikes)->extra < LONE_STALL)))
+    if (by_design || (spikes->count && is_happenstance(spikes, slow)))
         spikes->count = 0;
 }
 
@@ -146,6 +154,14 @@ static const gs_spike *find_example(const group *spikes, const gs_model *model)
     return example;
 }
 
+/* Pages of managed memory fault on both sides, unevenly. */
+static bool may_be_migration(const gs_trace *trace, gs_spike_cause cause)
+{
+    return (cause == GS_SPIKE_PAGE_FAULTS || cause == GS_SPIKE_HOST_RUNNING ||
+            cause == GS_SPIKE_HOST || cause == GS_SPIKE_GPU_WORK) &&
+           gs_trace_uses_managed_memory(trace);
+}
+
 static const char *fix_key(gs_arena *arena, const gs_model *model, const gs_spike *example,
                            int64_t period)
 {
@@ -153,6 +169,8 @@ static const char *fix_key(gs_arena *arena, const gs_model *model, const gs_spik
     if (example->first_use &&
         (example->cause == GS_SPIKE_SLOW_CALL || example->cause == GS_SPIKE_EXTRA_WORK))
         return "jitter.first-use.fix";
+    if (may_be_migration(model->trace, example->cause))
+        return "jitter.managed.fix";
     if (example->cause == GS_SPIKE_SLOW_CALL) {
         const gs_call *call = &model->trace->calls.at[example->line.now.call];
         gs_api_class class = gs_call_api(model->trace, call)->class;

@@ -231,8 +231,10 @@ def train_step(main, autograd, layers=6):
 def test_main_and_autograd_threads_make_one_loop(analyse):
     program, main = started(noise=0)
     autograd = program.thread()
-    for _ in range(12):
+    for step in range(15):
         train_step(main, autograd)
+        if step == 2:
+            main.sync()
     (loop,) = analyse(program)["loops"]
     assert (loop["thread"], loop["iterations"]) == (main.id, 12)
     assert loop["gpu_time_ns"] > 27 * 20 * US
@@ -244,6 +246,18 @@ def test_layers_are_not_steps(analyse, passes):
     for _ in range(passes):
         train_step(main, None, layers=24)
     assert main_count(analyse(program)) is None
+
+
+def test_rhythm_tells_steps_where_all_layers_are_alike(analyse):
+    program, main = started()
+    for _ in range(40):
+        main.work(8 * US)
+        for _ in range(24):
+            for kernel in "gemm", "at::native::relu":
+                main.work(15 * US)
+                main.launch(kernel, 3 * US)
+    main.sync()
+    assert counts(analyse(program)) == [40]
 
 
 def test_independent_threads_have_a_loop_each(analyse):

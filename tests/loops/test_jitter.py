@@ -35,7 +35,7 @@ class Loop:
         self.search = SPIKE
 
     def gpu_clocks(self):
-        self.search, self.mhz = 570 * US, 345
+        self.search, self.mhz = 940 * US, 210
 
     def extra_work(self):
         for _ in range(10):
@@ -90,7 +90,7 @@ def findings(report):
 
 EVIDENCE = {
     "gpu-work": (14, "search took"),
-    "gpu-clocks": (14, "345 MHz"),
+    "gpu-clocks": (14, "210 MHz"),
     "extra-work": (12, "10 more GPU operations"),
     "slow-call": (12, "cudaMallocHost took"),
     "other-stream": (14, "map.cu:7"),

@@ -80,9 +80,9 @@ static bool keeps_beat(const gs_loop *loop)
     return loop->paced && 3 * on_time >= 2 * loop->iterations.count;
 }
 
-/* Of loops that run side by side: one that is marked, keeps a beat or can meet the deadline, and
- * then the one that gives the GPU most to do. */
-static gs_loop *find_longest(const gs_loops *loops, int64_t deadline)
+/* Of loops that run side by side: one that launches kernels, is marked, keeps a beat or can meet
+ * the deadline, and then the one that gives the GPU most to do. */
+static gs_loop *find_longest(const gs_loops *loops, const gs_model *model)
 {
     gs_loop *best = NULL;
     GS_EACH(loop, loops->list) {
@@ -97,9 +97,11 @@ static gs_loop *find_longest(const gs_loops *loops, int64_t deadline)
         if (!gs_loop_is_outermost(loop) ||
             2 * gs_overlap(loop->span, longest->span) < steady_time(longest))
             continue;
-        bool in_time = gs_iteration_time(loop, &loop->iterations.at[loop->typical]) < deadline;
-        int64_t rank =
-            gpu_time(loop) + GS_TIME_LIMIT * (in_time + (loop->name || keeps_beat(loop)));
+        bool in_time = gs_iteration_time(loop, &loop->iterations.at[loop->typical]) <
+                       model->settings->deadline;
+        int64_t merits = 3 * (hash_launches(loop, model->trace) != 0) + in_time +
+                         (loop->name || keeps_beat(loop));
+        int64_t rank = gpu_time(loop) + GS_TIME_LIMIT * merits;
         if (rank > best_rank) {
             best = loop;
             best_rank = rank;
@@ -170,7 +172,7 @@ const gs_loop *gs_loops_choose_main(gs_loops *loops, const gs_script *scripts,
 {
     discard_warm_up_loops(loops, model->trace);
     discard_loading(loops, scripts);
-    const gs_loop *loop = find_longest(loops, model->settings->deadline);
+    const gs_loop *loop = find_longest(loops, model);
     if (!loop ||
         (!loop->name && steady_time(loop) < time_elsewhere(loops, loop, &scripts[loop->thread])))
         return NULL;

@@ -1,5 +1,7 @@
 #include "model/loops/infer.h"
 
+#include "model/loops/rhythm.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,6 +57,18 @@ static gs_levels climb(const gs_script *script, gs_stretch stretch, uint32_t tok
             return levels;
         }
         GS_PUSH(levels, outer);
+    }
+}
+
+static void climb_by_rhythm(gs_levels *levels)
+{
+    const gs_level *top = &levels->at[levels->count - 1];
+    if (!top->script->framework || top->closed || levels->count > 1)
+        return;
+    gs_indexes marks = gs_level_rhythm(top);
+    if (marks.count) {
+        gs_level outer = gs_level_of_marks(top, marks);
+        GS_PUSH(*levels, outer);
     }
 }
 
@@ -216,6 +230,7 @@ void gs_loops_infer(gs_loops *loops, const gs_script *script)
         if (token == GS_NONE)
             continue;
         gs_levels levels = climb(script, stretch, token);
+        climb_by_rhythm(&levels);
         gs_stretch extent = add_nest(loops, &levels);
         GS_PUSH(left, (gs_stretch){stretch.first, extent.first});
         GS_PUSH(left, (gs_stretch){extent.end, stretch.end});

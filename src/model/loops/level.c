@@ -106,6 +106,13 @@ gs_level gs_level_of_token(const gs_script *script, gs_stretch stretch, uint32_t
     return level;
 }
 
+gs_level gs_level_of_marks(const gs_level *inner, gs_indexes marks)
+{
+    gs_level level = {.script = inner->script, .stretch = inner->stretch, .marks = marks};
+    survey(&level);
+    return level;
+}
+
 gs_level gs_level_outer(const gs_level *inner, uint32_t token)
 {
     const gs_script *script = inner->script;

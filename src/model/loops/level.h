@@ -40,6 +40,8 @@ typedef struct {
 uint32_t gs_level_base_token(const gs_script *script, gs_stretch stretch);
 /* Marks each occurrence of a token. */
 gs_level gs_level_of_token(const gs_script *script, gs_stretch stretch, uint32_t token);
+/* Takes the marks over. */
+gs_level gs_level_of_marks(const gs_level *inner, gs_indexes marks);
 /* The token that marks the closest loop around this one, with at least `passes`; or GS_NONE. */
 uint32_t gs_level_outer_token(const gs_level *level, uint32_t passes);
 gs_level gs_level_outer(const gs_level *inner, uint32_t token);
