@@ -53,17 +53,20 @@ static bool in_one_library_call(const gs_plan *plan, const gs_step *step, uint32
     return other != GS_NONE && site->via && gs_step_site(plan, &plan->steps.at[other]) == site;
 }
 
-/* A library also works before its first CUDA call. That time cannot be told from the user's own,
- * but is unlikely to be much more than what it spends between its calls. */
+/* A library also works before its first CUDA call and after its last. That time cannot be told
+ * from the user's own, but is unlikely to be much more than what it spends between its calls. */
 static void drop_library_time(gs_plan *plan, gs_step *first)
 {
     int64_t inside = 0;
-    for (gs_step *step = first; in_one_library_call(plan, step, step->next);) {
-        step = &plan->steps.at[step->next];
-        inside += step->host;
-        step->host = 0;
+    gs_step *last = first;
+    while (in_one_library_call(plan, last, last->next)) {
+        last = &plan->steps.at[last->next];
+        inside += last->host;
     }
-    first->host -= gs_min(first->host, gs_scale(inside, gs_plan_choose(plan, 0.25, 1, 3)));
+    int64_t outside = gs_scale(inside, gs_plan_choose(plan, 0.1, 0.5, 2));
+    first->host -= gs_min(first->host, outside);
+    if (last->next != GS_NONE)
+        plan->steps.at[last->next].host -= gs_min(plan->steps.at[last->next].host, outside);
 }
 
 static void do_once(gs_plan *plan, const gs_candidate *candidate)
