@@ -165,7 +165,9 @@ gs_tracer_cost gs_costs_tracer(const gs_model *model, uint32_t index)
     const gs_call *call = &model->trace->calls.at[index];
     gs_span gap = gs_model_gap(model, index);
     int64_t host = gap.end - gap.start;
-    int64_t own = call->end - call->start - model->waits[index].ns;
+    gs_span working = {call->start + model->waits[index].ns, call->end};
+    int64_t own =
+        working.end - working.start - gs_spans_overlap(&model->tracer[call->thread], working);
     int64_t whole =
         gs_model_is_first_use(model, index) ? model->costs.launch : gs_min(own, COLDEST_LAUNCH);
     int64_t total = steady_cost(&model->costs, gs_call_api(model->trace, call),
