@@ -179,6 +179,18 @@ static void a_trace_with_no_end_is_missing_from_its_first_lost_launch(void **sta
     gs_trace_free(trace);
 }
 
+static void the_recorder_can_mark_more_as_missing(void **state)
+{
+    (void)state;
+    gs_program program = gs_program_begin(NULL);
+    gs_program_launch(&program, "step", GS_SECOND);
+    gs_program_meta(&program, "complete", 0);
+    gs_program_meta(&program, "settled_ns", T0 + GS_MS);
+    gs_trace *trace = gs_program_end(&program);
+    assert_int_equal(trace->holes.at[0].start_ns, GS_MS);
+    gs_trace_free(trace);
+}
+
 static void a_limit_stops_the_rows_at_once(void **state)
 {
     (void)state;
@@ -203,6 +215,7 @@ int main(void)
         cmocka_unit_test(impossible_times_are_counted_and_set_aside),
         cmocka_unit_test(bad_text_and_references_are_mended),
         cmocka_unit_test(a_trace_with_no_end_is_missing_from_its_first_lost_launch),
+        cmocka_unit_test(the_recorder_can_mark_more_as_missing),
         cmocka_unit_test(a_limit_stops_the_rows_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -81,9 +81,11 @@ static void build_delays(gs_builder *builder)
     }
 }
 
-/* Where records may begin to be missing: at the first launch whose work never showed. */
-static int64_t find_cut(const gs_trace *trace)
+/* Where records may begin to be missing: at the first launch whose work never showed, or earlier
+ * where the recorder says so. */
+static int64_t find_cut(const gs_builder *builder)
 {
+    const gs_trace *trace = builder->trace;
     int64_t last_op_end = 0;
     GS_EACH(op, trace->ops)
         last_op_end = gs_max(last_op_end, op->end);
@@ -97,7 +99,8 @@ static int64_t find_cut(const gs_trace *trace)
         if (!call->result && gs_api_issues_work(gs_call_api(trace, call)))
             cut = gs_max(call->start, last_op_end);
     }
-    return cut;
+    int64_t settled = gs_trace_meta_number(trace, "settled_ns", INT64_MAX);
+    return gs_min(cut, gs_builder_time(builder, settled));
 }
 
 static bool is_launched(const gs_shape_row *shape)
@@ -142,7 +145,8 @@ static void build_holes(gs_builder *builder)
         GS_PUSH(trace->holes, hole);
     }
     if (!end_is_marked)
-        GS_PUSH(trace->holes, (gs_hole_row){find_cut(trace), trace->length, GS_HOLE_CUT_SHORT, 0});
+        GS_PUSH(trace->holes,
+                (gs_hole_row){find_cut(builder), trace->length, GS_HOLE_CUT_SHORT, 0});
     mark_untraced_kernels(trace);
     GS_SORT(trace->holes, hole_order);
 }
