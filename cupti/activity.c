@@ -3,6 +3,7 @@
 #include "cupti/activity.h"
 
 #include "cupti/clock.h"
+#include "cupti/gpu_clocks.h"
 #include "cupti/operations.h"
 #include "cupti/store.h"
 
@@ -50,6 +51,7 @@ static void take_device(const CUpti_ActivityDevice4 *device)
         .memory_bytes = (int64_t)device->globalMemorySize,
     };
     gs_store_add(GS_TABLE_DEVICES, &row);
+    gs_gpu_clocks_add_device(&row);
 }
 
 static void add_stream(gs_stream_row stream)
@@ -188,21 +190,6 @@ static void take_migration(const CUpti_ActivityUnifiedMemoryCounter2 *counter)
         gs_store_add(GS_TABLE_MIGRATIONS, &row);
 }
 
-static void take_environment(const CUpti_ActivityEnvironment *reading)
-{
-    gs_span time = gs_clock_convert(reading->timestamp, reading->timestamp);
-    if (reading->environmentKind != CUPTI_ACTIVITY_ENVIRONMENT_SPEED || !time.end)
-        return;
-    /* CUPTI's reasons are NVML's, but for two that say that it does not know. */
-    uint32_t unknown =
-        (uint32_t)CUPTI_CLOCKS_THROTTLE_REASON_UNKNOWN | CUPTI_CLOCKS_THROTTLE_REASON_UNSUPPORTED;
-    gs_store_add(
-        GS_TABLE_GPU_CLOCKS,
-        &(gs_gpu_clock_row){time.end, reading->deviceId, reading->data.speed.smClock,
-                            reading->data.speed.memoryClock,
-                            (uint32_t)reading->data.speed.clocksThrottleReasons & ~unknown});
-}
-
 void gs_activity_take(const CUpti_Activity *record)
 {
     const void *any = record;
@@ -233,9 +220,6 @@ void gs_activity_take(const CUpti_Activity *record)
         break;
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
         take_migration(any);
-        break;
-    case CUPTI_ACTIVITY_KIND_ENVIRONMENT:
-        take_environment(any);
         break;
     default:
         gs_operations_take(record);

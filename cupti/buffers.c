@@ -1,5 +1,6 @@
 #include "cupti/buffers.h"
 
+#include "cupti/clock.h"
 #include "cupti/pool.h"
 #include "cupti/system.h"
 #include "cupti/tracing.h"
@@ -10,7 +11,6 @@
 #define DEVICE_BUFFER_LIMIT 2500
 
 static gs_block *_Atomic returned; /* newest first */
-static _Atomic int out;
 static _Atomic int64_t lost;
 
 static void CUPTIAPI lend(uint8_t **buffer, size_t *size, size_t *max_records)
@@ -19,7 +19,8 @@ static void CUPTIAPI lend(uint8_t **buffer, size_t *size, size_t *max_records)
     *buffer = block ? block->data : NULL;
     *size = block ? GS_BLOCK_SIZE : 0;
     *max_records = 0;
-    out += block != NULL;
+    if (block)
+        block->lent_at = gs_now();
 }
 
 static void count_as_lost(const CUpti_Activity *record)
@@ -37,7 +38,19 @@ static void consume(gs_block *block, void (*take)(const CUpti_Activity *))
         take(record);
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
         lost++; /* at least the record that could not be read */
+    block->lent_at = 0;
     gs_pool_give(block, GS_BLOCK_SIZE);
+}
+
+/* NULL for another client's buffer. */
+static gs_block *block_of(const uint8_t *buffer)
+{
+    for (uint32_t number = 1; number <= gs_pool_count(); number++) {
+        gs_block *block = gs_pool_block(number);
+        if (block && block->data == buffer)
+            return block;
+    }
+    return NULL;
 }
 
 static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
@@ -46,7 +59,7 @@ static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buff
     (void)context, (void)stream, (void)size;
     if (!buffer || !gs_system_is_ours())
         return;
-    gs_block *block = gs_pool_find(buffer);
+    gs_block *block = block_of(buffer);
     if (!block) {
         gs_tracing_abandon(GS_HOLE_OTHER_CLIENT);
         return;
@@ -61,7 +74,6 @@ static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buff
             block->next = newest;
         while (!atomic_compare_exchange_weak(&returned, &newest, block));
     }
-    out--;
 }
 
 static void set_attribute(CUpti_ActivityAttribute attribute, void *value, size_t size)
@@ -91,9 +103,16 @@ void gs_buffers_flush(bool force)
         gs_cupti.ActivityFlushAll(force ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
 }
 
-bool gs_buffers_are_out(void)
+int64_t gs_buffers_out_since(void)
 {
-    return out > 0;
+    int64_t since = INT64_MAX;
+    for (uint32_t number = 1; number <= gs_pool_count(); number++) {
+        const gs_block *block = gs_pool_block(number);
+        int64_t lent_at = block ? block->lent_at : 0;
+        if (lent_at)
+            since = gs_min(since, lent_at);
+    }
+    return since;
 }
 
 void gs_buffers_drain(void (*take)(const CUpti_Activity *record))

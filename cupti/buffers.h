@@ -10,8 +10,8 @@ int gs_buffers_start(gs_error *error);
 /* Asks for the buffers whose records are all complete, or by force for all. Force is for the end:
  * an operation that is still running loses its times. */
 void gs_buffers_flush(bool force);
-/* Whether CUPTI holds a buffer. */
-bool gs_buffers_are_out(void);
+/* When the oldest buffer that has not been drained was lent, or INT64_MAX. */
+int64_t gs_buffers_out_since(void);
 /* For the collector: passes on the records that have come back. */
 void gs_buffers_drain(void (*take)(const CUpti_Activity *record));
 /* The number of records that were lost since the last call. */

@@ -16,6 +16,10 @@
 #define LONG (25 * GS_US)
 #define STALE (150 * GS_US)
 
+/* The most that one callback takes, in a steady loop and after a sleep. */
+#define USUAL_COST (3 * GS_US)
+#define COLD_COST (150 * GS_US)
+
 /* CUPTI_CB_DOMAIN_STATE and its fatal error, which the headers of CUDA 12.0 lack. */
 enum {
     STATE_DOMAIN = 6,
@@ -26,13 +30,24 @@ static _Atomic int open_captures;
 static atomic_bool device_launch, awaits_first_call;
 static _Atomic int64_t driver_starting_since, driver_thread;
 
-static void take_stack(gs_caller *caller, int64_t since)
+/* Returns whether that took work that is done only once. */
+static bool take_stack(gs_caller *caller)
 {
     bool is_new;
     caller->call.row.stack =
         (int64_t)gs_stack_capture(&caller->stacks, (uint32_t)caller->call.row.name, &is_new);
-    if (is_new)
-        gs_lane_put_delay(GS_DELAY_TRACER, caller->call.row.thread, since, gs_now());
+    return is_new;
+}
+
+/* Marks the time since `since` as the recorder's own, if it was unusually long: on a new stack, or
+ * with cold caches. Anything longer than those explain is the scheduler's doing. Returns the time.
+ */
+static int64_t own_up(const gs_caller *caller, int64_t since, bool is_new)
+{
+    int64_t now = gs_now();
+    if (is_new || (now - since > USUAL_COST && now - since < COLD_COST))
+        gs_lane_put_delay(GS_DELAY_TRACER, caller->call.row.thread, since, now);
+    return now;
 }
 
 /* Work is sent on its way before its stack is taken; other calls may wait, which hides the cost. */
@@ -67,10 +82,12 @@ static void open_call(gs_caller *caller, uint32_t function, uint32_t correlation
     row->start_ns = gs_now();
     row->name = function;
     row->correlation = correlation;
-    if (row->start_ns - row->end_ns > LONG)
+    bool follows_gap = row->start_ns - row->end_ns > LONG;
+    if (follows_gap)
         gs_thread_meter_read(&caller->meter, row->start_ns);
-    if (!issues_work(role))
-        take_stack(caller, row->start_ns);
+    bool is_new = !issues_work(role) && take_stack(caller);
+    if (follows_gap || is_new)
+        own_up(caller, row->start_ns, is_new);
     if (role == GS_ROLE_DESTROY_CONTEXT) {
         /* The times of the context's last operations go with it. */
         int64_t since = gs_now();
@@ -94,11 +111,10 @@ static void close_call(gs_caller *caller, gs_role role, const CUpti_CallbackData
     count_captures(role, row->result);
     caller->call.expects_kernel = role == GS_ROLE_LAUNCH && !row->result && !open_captures;
     int64_t now = gs_now();
-    if (issues_work(role))
-        take_stack(caller, now);
+    bool is_new = issues_work(role) && take_stack(caller);
     if (now - caller->meter.last.time_ns > (role == GS_ROLE_SYNC ? LONG : STALE))
         gs_thread_meter_read(&caller->meter, now);
-    row->end_ns = gs_now();
+    row->end_ns = own_up(caller, now, is_new);
     gs_lane_put(GS_EVENT_CALL, &caller->call, sizeof caller->call);
 }
 

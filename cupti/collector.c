@@ -21,8 +21,9 @@
 #define GRACE (100 * GS_MS) /* for work that is still running at the end */
 
 static const gs_recording *options;
-static int64_t delayed_until;          /* 0 once that has passed */
-static int64_t flushed_at, settled_at; /* the last flush, and the one before it */
+static int64_t delayed_until; /* 0 once that has passed */
+static int64_t flushed_at;
+static int64_t settled_at; /* CUPTI has delivered the records of all work issued before this */
 static _Atomic uint64_t tickets;
 static _Atomic enum {
     NO_SWITCH,
@@ -89,7 +90,7 @@ static void add_hole(int64_t start, gs_hole_reason reason, int64_t lost)
     gs_store_add(GS_TABLE_HOLES, &(gs_hole_row){gs_min(start, now), now, reason, lost});
 }
 
-/* The start of the time whose GPU records may not all have come yet. */
+/* Where the trace stops telling what the GPU did. */
 static int64_t undelivered_since(void)
 {
     int64_t known = gs_operations_known_until();
@@ -99,27 +100,32 @@ static int64_t undelivered_since(void)
 static void collect(void)
 {
     if (!gs_tracing_is_abandoned() && gs_clock_watch())
-        add_hole(gs_min(undelivered_since(), flushed_at), GS_HOLE_CLOCK_STEP, 0);
+        add_hole(settled_at, GS_HOLE_CLOCK_STEP, 0);
     gs_lanes_drain(take_event);
     gs_buffers_drain(gs_activity_take);
     gs_pool_stock();
 }
 
+static void note_once(bool *is_noted, const char *key, bool holds)
+{
+    if (holds && !*is_noted)
+        gs_metadata_add_number(gs_store_sink(), key, 1);
+    *is_noted |= holds;
+}
+
 static void flush(bool force)
 {
-    static bool noted_device_launch;
-    int64_t since = gs_min(undelivered_since(), settled_at);
-    settled_at = flushed_at;
+    static bool noted_device_launch, noted_migrations;
+    int64_t since = settled_at;
     flushed_at = gs_now();
     gs_buffers_flush(force);
     collect();
+    settled_at = gs_min(flushed_at, gs_buffers_out_since());
     int64_t lost = gs_buffers_count_lost();
     if (lost)
         add_hole(since, GS_HOLE_DROPPED, lost);
-    if (!noted_device_launch && gs_callbacks_saw_device_launch()) {
-        gs_metadata_add_number(gs_store_sink(), "device_launch", 1);
-        noted_device_launch = true;
-    }
+    note_once(&noted_device_launch, "device_launch", gs_callbacks_saw_device_launch());
+    note_once(&noted_migrations, "migrations", gs_tracing_has_migrations());
 }
 
 static void keep_schedule(void)
@@ -156,7 +162,7 @@ static void finish(void)
     bool ends_in_hole = gs_tracing_end(&last_hole);
     flush(false);
     for (int64_t limit = gs_now() + GRACE;
-         gs_buffers_are_out() && !gs_tracing_is_abandoned() && gs_now() < limit;) {
+         settled_at < flushed_at && !gs_tracing_is_abandoned() && gs_now() < limit;) {
         gs_sleep(TICK / 2);
         flush(false);
     }
@@ -190,7 +196,7 @@ static void *run(void *unused)
             flush(false);
         if (is_asked)
             gs_store_save(0);
-        gs_store_commit(ticket, is_last);
+        gs_store_commit((gs_commit_order){ticket, settled_at, is_last});
         if (is_last)
             return unused;
     }

@@ -58,7 +58,6 @@ void gs_metadata_add_process(gs_sink *sink, const gs_recording *options, int64_t
         gs_metadata_add_number(sink, "rank", gs_rank_of_process().rank);
     add_if_set(sink, "light", options->light);
     add_if_set(sink, "graph_nodes", options->graph_nodes);
-    add_if_set(sink, "migrations", options->migrations);
     add_if_set(sink, "ring_ns", options->ring);
     add_if_set(sink, "driver_version", gs_driver_version());
     add_if_set(sink, "cupti_version", gs_cupti.file.version);

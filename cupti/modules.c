@@ -89,7 +89,8 @@ static int add_module(struct dl_phdr_info *object, size_t size, void *unused)
         found.end = found.bias + segment->p_vaddr + segment->p_memsz;
     }
     found.is_tracer = (found.start <= (uintptr_t)&loaded && (uintptr_t)&loaded < found.end) ||
-                      strstr(found.name, "/libcupti.") || strstr(found.name, "/libcuda.");
+                      strstr(found.name, "/libcupti.") || strstr(found.name, "/libcuda.") ||
+                      strstr(found.name, "/libtsan.");
     loaded.at[loaded.count++] = found;
     return 0;
 }

@@ -8,7 +8,7 @@
 typedef struct {
     int64_t module;  /* 0 outside any, as in compiled code */
     int64_t address; /* as the module's file numbers it */
-    bool is_tracer;  /* in the recorder, CUPTI or the driver that calls them */
+    bool is_tracer;  /* in the recorder, CUPTI, the driver or a sanitizer */
 } gs_code_place;
 
 /* Catches up with the libraries that have been loaded and unloaded. */

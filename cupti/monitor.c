@@ -70,18 +70,17 @@ static void dump(int client)
 
 static void serve(int client)
 {
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    if (getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 || peer.uid != geteuid()) {
-        reply(client, GS_CONTROL_REFUSED,
-              "The process is another user's. Run gapscope ctl as that user.", "");
-        return;
-    }
+    /* The command is read even from a stranger: closing on unread data would lose the answer. */
     char command[16] = "";
     if (poll(&(struct pollfd){client, POLLIN, 0}, 1, CLIENT_PATIENCE_MS) <= 0 ||
         recv(client, command, sizeof command - 1, 0) <= 0)
         return;
-    if (strcmp(command, GS_CONTROL_START) == 0 || strcmp(command, GS_CONTROL_STOP) == 0)
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 || peer.uid != geteuid())
+        reply(client, GS_CONTROL_REFUSED,
+              "The process is another user's. Run gapscope ctl as that user.", "");
+    else if (strcmp(command, GS_CONTROL_START) == 0 || strcmp(command, GS_CONTROL_STOP) == 0)
         switch_recording(client, strcmp(command, GS_CONTROL_START) == 0);
     else if (strcmp(command, GS_CONTROL_DUMP) == 0)
         dump(client);

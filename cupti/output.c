@@ -23,16 +23,11 @@ enum {
     PAGES_PER_COMMIT = 32
 };
 
-typedef struct {
-    uint64_t ticket;
-    bool is_last;
-} commit_order;
-
 /* Shared with the collector. The lock is never held during I/O. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
 static gs_page_queue queue;
-static commit_order order;
+static gs_commit_order order;
 static bool is_ordered;
 
 static _Atomic uint64_t committed, progress;
@@ -89,7 +84,7 @@ static void open_trace(void)
     failed = !writer;
 }
 
-static int commit(bool is_last)
+static int commit(const gs_commit_order *latest)
 {
     struct stat status;
     if (fstat(file, &status) == 0 && !status.st_nlink)
@@ -99,10 +94,12 @@ static int commit(bool is_last)
                        path);
     gs_sink *sink = gs_writer_sink(writer);
     int64_t now = gs_now();
-    if (has_new_rows || is_last)
+    if (has_new_rows || latest->is_last) {
         gs_metadata_add_number(sink, "end_ns", now);
+        gs_metadata_add_number(sink, "settled_ns", latest->settled_at);
+    }
     has_new_rows = false;
-    if (!is_last)
+    if (!latest->is_last)
         return gs_writer_commit(writer, &failure);
     if (over_limit.span.end) {
         over_limit.span.end = now;
@@ -114,7 +111,7 @@ static int commit(bool is_last)
 }
 
 /* The next page, or else NULL and the order to commit. */
-static gs_page *await_work(commit_order *taken)
+static gs_page *await_work(gs_commit_order *taken)
 {
     pthread_mutex_lock(&lock);
     while (!queue.first && !is_ordered)
@@ -132,7 +129,7 @@ static gs_page *await_work(commit_order *taken)
 static void *run(void *unused)
 {
     open_trace();
-    commit_order taken = {0};
+    gs_commit_order taken = {0};
     for (int pages = 0; !taken.is_last; progress++) {
         gs_page *page = await_work(&taken);
         bool is_due = !page || ++pages == PAGES_PER_COMMIT;
@@ -143,7 +140,7 @@ static void *run(void *unused)
             continue;
         pages = 0;
         if (!failed)
-            failed = commit(taken.is_last) < 0;
+            failed = commit(&taken) < 0;
         committed = taken.is_last ? UINT64_MAX : taken.ticket;
     }
     return unused;
@@ -197,10 +194,10 @@ size_t gs_output_backlog(void)
     return bytes;
 }
 
-void gs_output_commit(uint64_t ticket, bool is_last)
+void gs_output_commit(gs_commit_order given)
 {
     pthread_mutex_lock(&lock);
-    order = (commit_order){ticket, is_last};
+    order = given;
     is_ordered = true;
     pthread_mutex_unlock(&lock);
     pthread_cond_signal(&has_work);

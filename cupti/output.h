@@ -6,6 +6,12 @@
 #include "config/recording.h"
 #include "cupti/page.h"
 
+typedef struct {
+    uint64_t ticket;    /* never less than the one before */
+    int64_t settled_at; /* all GPU work issued before this has been submitted */
+    bool is_last;       /* closes the file */
+} gs_commit_order;
+
 /* `folder` is where a relative output folder lies. */
 int gs_output_start(const gs_recording *options, const char *folder, gs_error *error);
 const char *gs_output_path(void);
@@ -14,9 +20,8 @@ const char *gs_output_path(void);
 void gs_output_submit(gs_page *page);
 /* The bytes that wait to be written. */
 size_t gs_output_backlog(void);
-/* Has all that was submitted committed, and the file closed if this is the last time. `ticket`
- * never falls. */
-void gs_output_commit(uint64_t ticket, bool is_last);
+/* Has all that was submitted committed. */
+void gs_output_commit(gs_commit_order given);
 /* Waits for the commit with that ticket. False once the writer has made no progress for `patience`.
  * Safe in a signal handler. */
 bool gs_output_await(uint64_t ticket, int64_t patience);

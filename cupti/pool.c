@@ -34,8 +34,8 @@ static gs_block *make(void)
         munmap(block, sizeof *block);
         return NULL;
     }
-    /* A fork would make each page fault again on its next write. */
-    madvise(block, sizeof *block, MADV_DONTFORK);
+    /* Otherwise a fork would make each page fault again on its next write. */
+    madvise(block, sizeof *block, MADV_WIPEONFORK);
     blocks[block->number] = block;
     return block;
 }
@@ -75,12 +75,13 @@ bool gs_pool_is_strained(void)
     return (int)made - spare > STRAINED;
 }
 
-gs_block *gs_pool_find(const uint8_t *data)
+uint32_t gs_pool_count(void)
 {
-    for (uint32_t number = 1; number <= made && number <= CAPACITY; number++) {
-        gs_block *block = blocks[number];
-        if (block && block->data == data)
-            return block;
-    }
-    return NULL;
+    uint32_t count = made;
+    return count < CAPACITY ? count : CAPACITY;
+}
+
+gs_block *gs_pool_block(uint32_t number)
+{
+    return blocks[number];
 }

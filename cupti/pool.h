@@ -14,8 +14,9 @@
 #define GS_BLOCK_SIZE ((size_t)128 * 1024)
 
 typedef struct gs_block {
-    struct gs_block *_Atomic next; /* these two are the holder's */
+    struct gs_block *_Atomic next; /* these three are the holder's */
     _Atomic size_t used;
+    _Atomic int64_t lent_at;
     uint32_t number;
     _Atomic uint32_t next_free;
     alignas(64) uint8_t data[GS_BLOCK_SIZE];
@@ -29,7 +30,8 @@ void gs_pool_give(gs_block *block, size_t dirty);
 void gs_pool_stock(void);
 /* Whether so much is waiting for the collector that more should be dropped. */
 bool gs_pool_is_strained(void);
-/* The block whose data this is, or NULL for foreign memory. */
-gs_block *gs_pool_find(const uint8_t *data);
+/* All blocks, numbered from 1. One that is still being made is NULL. */
+uint32_t gs_pool_count(void);
+gs_block *gs_pool_block(uint32_t number);
 
 #endif

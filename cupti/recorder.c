@@ -5,6 +5,7 @@
 #include "cupti/collector.h"
 #include "cupti/ending.h"
 #include "cupti/entry.h"
+#include "cupti/gpu_clocks.h"
 #include "cupti/metadata.h"
 #include "cupti/monitor.h"
 #include "cupti/nvtx.h"
@@ -29,7 +30,7 @@ static void start_stacks(const char *home)
     bool has_libunwind = gs_stack_start(home, options.python_lines);
     if (!has_libunwind)
         gs_metadata_add(gs_store_sink(), "note.unwinder",
-                        "libunwind was not found, so call stacks cost more than usual.");
+                        "libunwind was not available, so call stacks cost more than usual.");
     if (options.sample && !(has_libunwind && gs_callers_sample()))
         gs_warn("--sample needs libunwind and a free real-time signal. The rest is recorded.");
 }
@@ -52,6 +53,8 @@ static int start_parts(const gs_origin *origin, const char *home, gs_error *erro
     gs_ending_start();
     if (gs_monitor_start(error) < 0)
         gs_warn("gapscope ctl will not work: %s", error->message);
+    if (options.gpu_clocks && gs_gpu_clocks_start(error) < 0)
+        gs_warn("--gpu-clocks has no effect: %s", error->message);
     if (gs_tracing_period()) {
         gs_caller_mine();
         gs_lane_put_delay(GS_DELAY_TRACER, gettid(), start, gs_now());

@@ -56,7 +56,8 @@ static bool take_hook(const char *variable)
     const char *holder = getenv(variable);
     if (holder && *holder && strcmp(basename(holder), basename(self)) != 0)
         return false;
-    setenv(variable, self, 1);
+    if (!holder || strcmp(holder, self) != 0)
+        setenv(variable, self, 1);
     return true;
 }
 

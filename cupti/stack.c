@@ -5,6 +5,7 @@
 #include "cupti/system.h"
 #include "util/numbers.h"
 
+#include <dlfcn.h>
 #include <execinfo.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -33,7 +34,8 @@ bool gs_stack_start(const char *home, bool python_lines)
     /* On first use libunwind opens a pipe, which it goes on reading and writing by number. */
     gs_fillers fillers;
     gs_descriptors_fill(&fillers, GS_FLOOR_UNWINDER);
-    gs_backtrace *fast = gs_unwinder_load(home);
+    /* It locks a mutex after ThreadSanitizer has let go of an ending thread, which crashes. */
+    gs_backtrace *fast = dlsym(RTLD_DEFAULT, "__tsan_init") ? NULL : gs_unwinder_load(home);
     unwind = fast ? fast : backtrace;
     void *addresses[NATIVE_DEPTH];
     unwind(addresses, NATIVE_DEPTH);

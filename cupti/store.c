@@ -1,7 +1,6 @@
 #include "cupti/store.h"
 
 #include "cupti/clock.h"
-#include "cupti/output.h"
 
 #include <stdlib.h>
 
@@ -107,11 +106,11 @@ void gs_store_save(int64_t until)
     saving_until = gs_max(saving_until, until);
 }
 
-void gs_store_commit(uint64_t ticket, bool is_last)
+void gs_store_commit(gs_commit_order order)
 {
     seal_timed();
-    if (is_last)
+    if (order.is_last)
         write_hole(&dropped, GS_HOLE_DROPPED);
     submit_kept();
-    gs_output_commit(ticket, is_last);
+    gs_output_commit(order);
 }

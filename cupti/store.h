@@ -3,9 +3,7 @@
 #ifndef GS_CUPTI_STORE_H
 #define GS_CUPTI_STORE_H
 
-#include "trace/rows.h"
-
-#include <stdbool.h>
+#include "cupti/output.h"
 
 /* `ring` is how much of the past to hold back, or 0. */
 void gs_store_start(int64_t ring);
@@ -14,6 +12,6 @@ gs_sink *gs_store_sink(void);
 /* Lets out what the ring holds, and all that comes until `until`. */
 void gs_store_save(int64_t until);
 /* Passes on the rows so far, and has them committed. */
-void gs_store_commit(uint64_t ticket, bool is_last);
+void gs_store_commit(gs_commit_order order);
 
 #endif

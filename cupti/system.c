@@ -3,7 +3,6 @@
 #include "util/numbers.h"
 
 #include <fcntl.h>
-#include <linux/close_range.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -15,6 +14,14 @@
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+/* From Linux 5.9, and missing from older headers. */
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+#ifndef CLOSE_RANGE_UNSHARE
+#define CLOSE_RANGE_UNSHARE 2U
+#endif
 
 static _Atomic pid_t owner;
 static cpu_set_t cpus;

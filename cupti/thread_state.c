@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -21,23 +20,19 @@ void gs_thread_meter_open(gs_thread_meter *meter, int64_t thread)
     close(low);
 }
 
-static bool has_schedstat(gs_thread_meter *meter)
+/* The kernel makes the file up in memory: the thread's CPU time, then its run-queue delay. The
+ * first tells whether the descriptor is still ours, for the program may have closed it. */
+static int64_t read_run_queue(const gs_thread_meter *meter)
 {
-    if (meter->schedstat >= 0 && !gs_descriptor_is(meter->schedstat, meter->identity))
-        meter->schedstat = -1; /* the program has closed it */
-    return meter->schedstat >= 0;
-}
-
-/* The second number of the file, which the kernel makes up in memory. */
-static int64_t read_run_queue(gs_thread_meter *meter)
-{
-    char text[80];
-    ssize_t length = has_schedstat(meter) ? pread(meter->schedstat, text, sizeof text - 1, 0) : -1;
+    char text[80], *rest;
+    ssize_t length = pread(meter->schedstat, text, sizeof text - 1, 0);
     if (length <= 0)
         return -1;
     text[length] = '\0';
-    const char *second = strchr(text, ' ');
-    return second ? strtoll(second, NULL, 10) : -1;
+    int64_t cpu = strtoll(text, &rest, 10);
+    bool is_ours =
+        *rest == ' ' && cpu >= meter->last.cpu_ns && cpu < meter->last.cpu_ns + GS_SECOND;
+    return is_ours ? strtoll(rest, NULL, 10) : -1;
 }
 
 void gs_thread_meter_read(gs_thread_meter *meter, int64_t now)
@@ -63,6 +58,6 @@ void gs_thread_meter_read(gs_thread_meter *meter, int64_t now)
 
 void gs_thread_meter_close(gs_thread_meter *meter)
 {
-    if (has_schedstat(meter))
+    if (gs_descriptor_is(meter->schedstat, meter->identity))
         close(meter->schedstat);
 }

@@ -20,7 +20,7 @@ static CUpti_SubscriberHandle subscriber;
 static _Atomic unsigned period;
 static _Atomic int64_t changed_at;
 static _Atomic int reason = GS_HOLE_PAUSED; /* any other is final */
-static atomic_bool wanted, abandoned, ended;
+static atomic_bool wanted, abandoned, ended, has_migrations;
 
 /* No thread ever waits for this: one that did, inside a callback, could deadlock with CUPTI. */
 static atomic_flag switching = ATOMIC_FLAG_INIT;
@@ -33,7 +33,6 @@ static void set_kind(CUpti_ActivityKind kind, bool on)
 
 static void set_migrations(bool on)
 {
-    static atomic_bool configured;
     if (!options->migrations)
         return;
     CUpti_ActivityUnifiedMemoryCounterConfig counters[] = {
@@ -46,10 +45,12 @@ static void set_migrations(bool on)
         counters[i].scope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES;
         counters[i].enable = 1;
     }
-    if (!configured)
-        configured = !gs_cupti.ActivityConfigureUnifiedMemoryCounter(counters, GS_COUNT(counters));
-    if (configured)
-        set_kind(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER, on);
+    const CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER;
+    if (has_migrations)
+        set_kind(kind, on);
+    else if (on && !gs_cupti.ActivityConfigureUnifiedMemoryCounter(counters, GS_COUNT(counters)) &&
+             !gs_cupti.ActivityEnable(kind))
+        has_migrations = true;
     else if (on)
         gs_warn("CUPTI cannot record migrations of managed memory here. The rest is recorded.");
 }
@@ -61,8 +62,6 @@ static void set_kinds(bool on)
     set_kind(CUPTI_ACTIVITY_KIND_MEMORY2, on);
     set_kind(CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, on);
     set_kind(CUPTI_ACTIVITY_KIND_CUDA_EVENT, on);
-    if (options->gpu_clocks)
-        set_kind(CUPTI_ACTIVITY_KIND_ENVIRONMENT, on);
     if (options->light)
         return;
     set_kind(CUPTI_ACTIVITY_KIND_MEMCPY, on);
@@ -166,6 +165,11 @@ int gs_tracing_start(const gs_recording *recording, int64_t start, gs_error *err
 void gs_tracing_note_driver(void)
 {
     set_migrations(true);
+}
+
+bool gs_tracing_has_migrations(void)
+{
+    return has_migrations;
 }
 
 unsigned gs_tracing_period(void)

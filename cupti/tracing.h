@@ -10,6 +10,8 @@
 int gs_tracing_start(const gs_recording *options, int64_t start, gs_error *error);
 /* Turns on what CUPTI ignores until the driver has started. */
 void gs_tracing_note_driver(void);
+/* Whether CUPTI has agreed to record the migrations of managed memory. */
+bool gs_tracing_has_migrations(void);
 
 /* A number for the present period of recording, or 0 while there is none. */
 unsigned gs_tracing_period(void);

@@ -52,6 +52,7 @@ typedef struct gs_sink {
  *   cpu               the processor's model name
  *   start_ns, end_ns  what the trace covers; end_ns advances with each commit
  *   complete          1 once the recorder has closed the trace in good order
+ *   settled_ns        until then, GPU work issued after this time may be missing
  *   wall_clock        1 where times count from the Unix epoch
  *   epoch_ns          in an imported trace, what to add to its times for them to do so
  *   light, graph_nodes, migrations   1 where that option was on

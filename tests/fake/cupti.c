@@ -61,12 +61,13 @@ static void drop_unfinished_times(const buffer *from)
 /* With the lock held. */
 static void hand_back(bool force)
 {
+    CUpti_BuffersCallbackCompleteFunc give_back = complete;
     size_t kept = 0;
     for (size_t i = 0; i < held_count; i++) {
         if (force)
             drop_unfinished_times(&held[i]);
         if (force || held[i].done <= fake_now())
-            complete(NULL, 0, held[i].data, held[i].size, held[i].used);
+            give_back(NULL, 0, held[i].data, held[i].size, held[i].used);
         else
             held[kept++] = held[i];
     }
@@ -78,10 +79,11 @@ static buffer *find_room(size_t size)
     if (held_count && held[held_count - 1].used + size <= held[held_count - 1].size)
         return &held[held_count - 1];
     hand_back(false);
+    CUpti_BuffersCallbackRequestFunc ask = request;
     buffer fresh = {0};
     size_t max_records;
     if (held_count < BUFFERS)
-        request(&fresh.data, &fresh.size, &max_records);
+        ask(&fresh.data, &fresh.size, &max_records);
     if (!fresh.data)
         return NULL;
     if (fresh.data[0] || memcmp(fresh.data, fresh.data + 1, fresh.size - 1) != 0)

@@ -22,10 +22,11 @@ enum {
 #define FUNCTIONS(X)                                                                               \
     X(cuDevicePrimaryCtxRetain)                                                                    \
     X(cuDevicePrimaryCtxReset_v2)                                                                  \
-    X(cuCtxSetCurrent) X(cuCtxGetCurrent) X(cuModuleLoadData) X(cuModuleGetFunction)               \
-        X(cuStreamCreate) X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate)             \
-            X(cuEventRecord) X(cuEventSynchronize) X(cuMemAlloc_v2) X(cuMemAllocManaged)           \
-                X(cuMemcpyDtoH_v2) X(cuMemsetD8Async) X(cuLaunchKernel) X(cuStreamBeginCapture_v2) \
+    X(cuCtxSetCurrent)                                                                             \
+    X(cuCtxGetCurrent) X(cuModuleLoadData) X(cuModuleGetFunction) X(cuStreamCreate)                \
+        X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventRecord)              \
+            X(cuEventSynchronize) X(cuMemAlloc_v2) X(cuMemAllocManaged) X(cuMemcpyDtoH_v2)         \
+                X(cuMemsetD8Async) X(cuLaunchKernel) X(cuStreamBeginCapture_v2)                    \
                     X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch)          \
                         X(cuProfilerStart) X(cuProfilerStop)
 
@@ -286,8 +287,6 @@ static void run_kernel(const char *name, uint64_t argument, uint32_t graph)
         RECORD(0, CUpti_ActivityUnifiedMemoryCounter2, UNIFIED_MEMORY_COUNTER, .value = 4096,
                .counterKind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
                .start = span.start, .end = span.end);
-    RECORD(0, CUpti_ActivityEnvironment, ENVIRONMENT, .timestamp = queued,
-           .environmentKind = CUPTI_ACTIVITY_ENVIRONMENT_SPEED, .data.speed.smClock = 1980);
     uint64_t done = span.end;
     span = has("untimed") ? (interval){0} : (interval){span.start, span.end - children};
     RECORD(strays ? NEVER : done, CUpti_ActivityKernel9, CONCURRENT_KERNEL, ON_STREAM(span, STREAM),

@@ -1,7 +1,7 @@
 FAKE_CFLAGS = -std=c11 -fPIC -pthread $(WARN_CFLAGS) -Wno-unused-parameter $(SANITIZE_FLAGS)
 
 if HAVE_CUDA
-check_PROGRAMS += tests/fake/libcuda.so.1 tests/fake/libcupti.so.13
+check_PROGRAMS += tests/fake/libcuda.so.1 tests/fake/libcupti.so.13 tests/fake/libnvidia-ml.so.1
 endif
 
 tests_fake_libcuda_so_1_SOURCES = tests/fake/driver.c tests/fake/fake.h
@@ -15,5 +15,10 @@ tests_fake_libcupti_so_13_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 tests_fake_libcupti_so_13_CFLAGS = $(FAKE_CFLAGS)
 tests_fake_libcupti_so_13_LDFLAGS = -shared -Wl,-soname,libcupti.so.13
 tests_fake_libcupti_so_13_LDADD = tests/fake/libcuda.so.1
+
+tests_fake_libnvidia_ml_so_1_SOURCES = tests/fake/nvml.c
+tests_fake_libnvidia_ml_so_1_CFLAGS = $(FAKE_CFLAGS)
+tests_fake_libnvidia_ml_so_1_LDFLAGS = -shared
+tests_fake_libnvidia_ml_so_1_LDADD =
 
 EXTRA_DIST += tests/fake/.clang-tidy

@@ -11,6 +11,7 @@ tests_recorder_actor_LDADD = tests/fake/libcuda.so.1 -ldl
 EXTRA_DIST += tests/recorder/conftest.py tests/recorder/stage.py tests/recorder/test_faults.py
 EXTRA_DIST += tests/recorder/test_long_runs.py tests/recorder/test_records.py
 EXTRA_DIST += tests/recorder/live/conftest.py tests/recorder/live/test_on_gpu.py
+EXTRA_DIST += tests/recorder/live/test_other_profilers.py
 
 EXTRA_DIST += tests/bench/launches.cu tests/bench/overhead.py
 CLEANFILES += tests/bench/launches

@@ -149,13 +149,13 @@ class Stage:
         plain = self.start(steps, traced=False, **variables)
         outcome = self.finish(self.start(steps, **variables))
         expected = self.finish(plain)
-        assert "failed:" not in expected.stdout
-        assert (outcome.status, outcome.stdout) == (expected.status, expected.stdout)
+        assert "failed:" not in expected.stdout, expected
+        assert (outcome.status, outcome.stdout) == (expected.status, expected.stdout), outcome
         if warning:
             [line] = outcome.stderr.splitlines()
-            assert line.startswith("gapscope: ") and warning in line
+            assert line.startswith("gapscope: ") and warning in line, line
         else:
-            assert outcome.stderr == expected.stderr
+            assert outcome.stderr == expected.stderr, outcome
         return outcome
 
     def trace_of(self, steps, warning=None, **variables):

@@ -142,7 +142,8 @@ def test_device_reset(stage):
 
 
 def test_an_illegal_address_in_a_kernel(stage):
-    assert stage.record(f"{WORK} stray").stdout == "error 700\n"
+    # The times of work that CUPTI has not yet read back are lost with the context.
+    assert stage.record(f"{WORK} sleep:500 stray").stdout == "error 700\n"
     assert stage.trace.kernels >= 100
     assert stage.trace.rows("SELECT name, result FROM calls WHERE result") == [
         ("cuStreamSynchronize", 700)

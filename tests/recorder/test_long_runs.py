@@ -1,5 +1,7 @@
 """The options that choose what to keep of a long run."""
 
+import os
+
 import pytest
 
 from recorder.stage import MS, control, go_on, reach_await, wait_until
@@ -19,8 +21,13 @@ def test_profiler_start_and_stop(stage):
 
 
 def test_delay(stage):
-    trace = stage.trace_of("init launch:5 sync sleep:2500 launch:7 sync", delay="2s")
-    assert (trace.kernels, trace.holes) == (7, ["paused"])
+    process = stage.start("init launch:5 sync await launch:7 sync", delay="1s")
+    wait_until(lambda: stage.trace.holes)
+    stage.finish(process)
+    [(reason, start, end)] = stage.trace.rows("SELECT reason, start_ns, end_ns FROM holes")
+    assert (reason, start) == ("paused", int(stage.trace.meta["start_ns"]))
+    assert end > start + 1000 * MS
+    assert stage.trace.kernels >= 7 and stage.trace.count(f"calls WHERE start_ns < {end}") == 0
 
 
 def test_duration(stage):
@@ -88,3 +95,17 @@ def test_ring_saves_nothing_while_deadlines_are_met(stage):
     steps = "init frames:-1 sleep:800 launch:1 sync"
     trace = stage.trace_of(steps, ring="200ms", loop="kernel:spin", deadline="2s")
     assert (trace.kernels, trace.holes) == (1, ["paused"])
+
+
+def test_ctl_refuses_another_user(stage):
+    if os.geteuid():
+        pytest.skip("only root can act as another user")
+    process = stage.start("init await launch:1 sync", paused=1)
+    reach_await(process)
+    os.seteuid(65534)
+    try:
+        answer = control(process, "start")
+    finally:
+        os.seteuid(0)
+    stage.finish(process)
+    assert answer.startswith("-") and "another user" in answer and stage.trace.kernels == 0

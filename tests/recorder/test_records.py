@@ -143,7 +143,7 @@ def test_samples_name_the_host_function_and_leave_sleep_alone(stage):
 
 
 def test_opt_in_records(stage):
-    steps = "init launch:20 sync sleep:300"
+    steps = "init launch:20 sync sleep:700"
     assert stage.trace_of(steps).count("submissions") == stage.trace.count("gpu_clocks") == 0
     shutil.rmtree(stage.folder)
     trace = stage.trace_of(steps, submit_times=1, gpu_clocks=1)
@@ -154,6 +154,7 @@ def test_opt_in_records(stage):
 @pytest.mark.parametrize("paused", [0, 1])
 def test_migrations(stage, paused):
     trace = stage.trace_of("init profiler:1 managed sync", migrations=1, paused=paused)
+    assert trace.meta["migrations"] == "1"
     assert trace.count("migrations WHERE kind = 'to-device' AND bytes >= 4096 AND NOT prefetch")
 
 

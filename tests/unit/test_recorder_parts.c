@@ -46,7 +46,8 @@ static void rows_come_out_of_pages_as_they_went_in(void **state)
     int64_t packed = 0;
     for (int pages = 0; pages < 3; pages++) {
         int64_t first = packed;
-        assert_true(gs_packer_add(&packer, GS_TABLE_SYMBOLS, &(gs_symbol_row){1, 0, NULL, "a.cu", first}));
+        assert_true(
+            gs_packer_add(&packer, GS_TABLE_SYMBOLS, &(gs_symbol_row){1, 0, NULL, "a.cu", first}));
         for (gs_op_row op = extreme_op(packed); gs_packer_add(&packer, GS_TABLE_GPU_OPS, &op);)
             op = extreme_op(++packed);
         gs_page *page = gs_packer_seal(&packer, 0);
@@ -131,7 +132,8 @@ static void the_nearest_quota_is_found_in_both_versions_of_cgroups(void **state)
     write_file("root/pod/job/cpu.stat", "nr_periods 0\nnr_throttled 0\nthrottled_usec 0\n");
     assert_false(gs_throttle_find(path, "member", "root"));
 
-    write_file("root/pod/cpu.stat", "usage_usec 5\nnr_periods 9\nnr_throttled 2\nthrottled_usec 70\n");
+    write_file("root/pod/cpu.stat",
+               "usage_usec 5\nnr_periods 9\nnr_throttled 2\nthrottled_usec 70\n");
     assert_true(gs_throttle_find(path, "member", "root") && gs_throttle_read(&row, path));
     assert_int_equal(row.periods, 2);
     assert_int_equal(row.throttled_ns, 70000);
