@@ -1,7 +1,8 @@
 /* Batched 2D FFTs on three streams, with a copy before each. Three causes look alike:
  *   cause=unbound   the plans were never given their streams; the fixed form calls cufftSetStream
  *   cause=pageable  the copies come from pageable memory; the fixed form pins it
- *   cause=full      each FFT fills the GPU; the fixed form's six streams gain nothing */
+ *   cause=full      each FFT fills the GPU; the fixed form's six streams gain nothing
+ * With fix=sync the fixed form leaves the cause alone, and drops the sync after each frame. */
 #include "sample.cuh"
 
 #include <cufft.h>
@@ -16,12 +17,13 @@ void run()
         FULL
     };
     int cause = choice("cause", "unbound|pageable|full");
+    bool mended = choice("fix", "cause|sync") == 0 && fixed, syncs = !fixed || mended;
     int side = option("side", 512), images = option("images", 4), passes = option("passes", 4);
-    int lanes = fixed && cause == FULL ? BATCHES : 3;
+    int lanes = mended && cause == FULL ? BATCHES : 3;
     int shape[] = {side, side};
     size_t points = (size_t)side * side * images, bytes = points * sizeof(cufftComplex);
 
-    HostBuffer input(bytes, fixed || cause != PAGEABLE);
+    HostBuffer input(bytes, mended || cause != PAGEABLE);
     Stream streams[BATCHES];
     cufftHandle plans[BATCHES];
     cufftComplex *in, *out;
@@ -30,7 +32,7 @@ void run()
     for (int batch = 0; batch < BATCHES; batch++) {
         CHECK(cufftPlanMany(&plans[batch], 2, shape, nullptr, 1, 0, nullptr, 1, 0, CUFFT_C2C,
                             images));
-        if (fixed || cause != UNBOUND)
+        if (mended || cause != UNBOUND)
             CHECK(cufftSetStream(plans[batch], streams[batch % lanes]));
     }
     issued.unknown = true;
@@ -44,7 +46,8 @@ void run()
             for (int pass = 0; pass < passes; pass++)
                 CHECK(cufftExecC2C(plans[batch], from, to, CUFFT_FORWARD)); // expect: no-overlap
         }
-        CHECK(cudaDeviceSynchronize());
+        if (syncs)
+            CHECK(cudaDeviceSynchronize()); // expect: explicit-sync
     }
     report_device_result(out, sizeof(cufftComplex) * side);
     for (cufftHandle plan : plans)
