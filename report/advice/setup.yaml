@@ -75,7 +75,8 @@ pageable-copy.fix:
   jax: "keep the data on the GPU, or start jax.device_put for the next batch a step ahead"
 pageable-copy.idea: "Pinning the memory of the {call}[[ at {place}]]"
 pageable-copy.futile: >-
-  each copy would fall from {each} to {pinned}, but little of the run waits for it ({gain} to gain[[;
+  each copy would fall from {each} to {pinned}, but [[{once}pinning has its own cost]][[{!once}little of the
+  run waits for it]] ({gain} to gain[[;
   {later_gain} after the fixes above]])
 
 first-use.title: "One-off costs of first use fall in the timed work"

@@ -42,8 +42,8 @@ static const struct {
     {"traced_graph_gap", 3080, false},
     {"empty_kernel", 864, false},
     {"pinned_copy_latency", 2380, false},
-    {"pinned_h2d_mbps", 41900, false},
-    {"pinned_d2h_mbps", 49500, false},
+    {"pinned_h2d_mbps", 48000, false},
+    {"pinned_d2h_mbps", 52000, false},
 };
 
 typedef struct {
@@ -175,5 +175,11 @@ gs_tracer_cost gs_costs_tracer(const gs_model *model, uint32_t index)
     /* Part of the cost falls outside the call's timestamps, where it looks like host code. */
     int64_t before = gs_min(gs_min(total / 3, model->costs.tracer_other), host * 3 / 4);
     int64_t operators = gs_scale(gs_min(host, 100 * GS_US), model->costs.tracer_host_share);
-    return (gs_tracer_cost){gs_min(total - before, own * 3 / 4), gs_max(before, operators)};
+    /* A framework's dispatch fills the caches, and runs slower once the tracer has been in them. */
+    int64_t evicted =
+        call->op != GS_NONE && gs_model_site(model, index)->dialect >= GS_DIALECT_PYTORCH
+            ? gs_min(host * 3 / 10, 5 * model->costs.tracer_launch / 2)
+            : 0;
+    return (gs_tracer_cost){gs_min(total - before, own * 3 / 4),
+                            gs_max(gs_min(before + evicted, host), operators)};
 }

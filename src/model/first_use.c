@@ -34,12 +34,36 @@ static bool is_very_slow(const gs_model *model, uint32_t index)
            !api->pinned && api->class != GS_API_COPY && (before_work || !gs_api_is_sync(api));
 }
 
-void gs_first_use_infer(gs_model *model)
+static void mark(gs_model *model, uint32_t index)
+{
+    const gs_call *call = &model->trace->calls.at[index];
+    GS_PUSH(model->first_use[call->thread],
+            (gs_span){call->end - own_cost(model, index), call->end});
+}
+
+/* The runtime and libraries load their modules in calls of their own, just before a first launch.
+ * A program that keeps unloading modules is another matter. */
+static void mark_module_loads(gs_model *model)
 {
     const gs_trace *trace = model->trace;
-    const char *producer = gs_trace_meta(trace, "producer");
-    if (producer && strcmp(producer, "gapscope") == 0)
-        return;
+    int64_t last_work = trace->ops.count ? trace->ops.at[trace->ops.count - 1].start : 0;
+    gs_indexes loads = {0};
+    size_t unloads = 0;
+    for (uint32_t i = 0; i < trace->calls.count && trace->calls.at[i].start < last_work; i++) {
+        const gs_api *api = gs_call_api(trace, &trace->calls.at[i]);
+        if (api->class == GS_API_MODULE && strstr(api->name, "Unload"))
+            unloads++;
+        else if (api->class == GS_API_MODULE)
+            GS_PUSH(loads, i);
+    }
+    for (size_t i = 0; unloads <= MOST_ONE_OFFS && i < loads.count; i++)
+        mark(model, loads.at[i]);
+    free(loads.at);
+}
+
+static void mark_slow_one_offs(gs_model *model)
+{
+    const gs_trace *trace = model->trace;
     gs_tally slow = {0};
     for (uint32_t i = 0; i < trace->calls.count; i++)
         if (is_very_slow(model, i))
@@ -55,13 +79,20 @@ void gs_first_use_infer(gs_model *model)
         if ((first_launch && own_cost(model, i) >= SLOW_FIRST_LAUNCH) ||
             (is_very_slow(model, i) &&
              gs_tally_add(&slow, call->api, i, 0)->total <= MOST_ONE_OFFS))
-            GS_PUSH(model->first_use[call->thread],
-                    (gs_span){call->end - own_cost(model, i), call->end});
+            mark(model, i);
     }
-    for (size_t i = 0; i < trace->threads.count; i++)
-        gs_spans_merge(&model->first_use[i]);
     free(launched);
     gs_tally_free(&slow);
+}
+
+void gs_first_use_infer(gs_model *model)
+{
+    const char *producer = gs_trace_meta(model->trace, "producer");
+    mark_module_loads(model);
+    if (!producer || strcmp(producer, "gapscope") != 0)
+        mark_slow_one_offs(model);
+    for (size_t i = 0; i < model->trace->threads.count; i++)
+        gs_spans_merge(&model->first_use[i]);
 }
 
 void gs_first_use_prune(gs_model *model)

@@ -4,8 +4,8 @@
 
 #include "model/model.h"
 
-/* Other profilers seldom record that time, so for their traces this adds the calls that look like
- * it to the model's `first_use`. Needs the waits. */
+/* Adds to the model's `first_use` the calls that load modules and, as other profilers seldom record
+ * such time, the calls in their traces that look like it. Needs the waits. */
 void gs_first_use_infer(gs_model *model);
 
 /* What is loaded or compiled anew in most iterations of the main loop is no first use. This takes

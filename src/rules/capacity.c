@@ -87,12 +87,12 @@ void gs_no_overlap_observe(gs_analysis *analysis, const gs_model *model)
         !has_overlap_finding(analysis)) {
         gs_finding finding = gs_kernel_finding("no-overlap", &analysis->arena, model, top);
         gs_finding_word(&finding, &analysis->arena, "no-overlap.full", false);
-        /* Streams could still fill the tail of each kernel. */
+        /* Streams can still fill each kernel's tail, or make kernels share the cache. */
         finding.speedup = (gs_speedup){.known = true,
                                        .whole_window = !gs_model_main_loop(model),
-                                       .low = 1 - model->settings->min_gain,
+                                       .low = 0.95,
                                        .expected = 1,
-                                       .high = 1 + model->settings->min_gain};
+                                       .high = 1.03};
         GS_PUSH(analysis->no_gain, finding);
     }
     gs_tally_free(&shapes);

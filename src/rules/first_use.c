@@ -62,8 +62,7 @@ static survey take_survey(const gs_model *model, gs_span span)
     gs_spans *loading = gs_model_delays(model, GS_DELAY_MODULE_LOAD, GS_DELAY_COMPILE);
     s.total = stalled(model, thread, &model->first_use[thread], span);
     s.parts[COMPILING] = stalled(model, thread, &compiling[thread], span);
-    s.parts[LOADING] = stalled(model, thread, &loading[thread], span) - s.parts[COMPILING];
-    s.parts[CONTEXT] = s.total - s.parts[LOADING] - s.parts[COMPILING];
+
     for (uint32_t i = model->first_call; i < model->end_call && s.total > 0; i++) {
         const gs_call *call = &trace->calls.at[i];
         gs_span led_up = {gs_max(gs_model_gap(model, i).start, span.start),
@@ -74,7 +73,13 @@ static survey take_survey(const gs_model *model, gs_span span)
         if (any > 0)
             gs_tally_add(&s.calls, gs_model_site(model, i)->line_id, i, any);
         s.count += any > 0;
+        if (any > 0 && gs_call_api(trace, call)->class == GS_API_MODULE)
+            GS_PUSH(loading[thread], (gs_span){call->start, call->end});
     }
+    gs_spans_merge(&loading[thread]);
+    s.parts[LOADING] =
+        gs_min(s.total, stalled(model, thread, &loading[thread], span)) - s.parts[COMPILING];
+    s.parts[CONTEXT] = s.total - s.parts[LOADING] - s.parts[COMPILING];
     gs_spans_free_all(compiling, trace->threads.count);
     gs_spans_free_all(loading, trace->threads.count);
     return s;

@@ -12,7 +12,7 @@
 /* The share of a gap in which the GPU must be idle. */
 #define STARVING 0.02
 enum {
-    LEAST_REPEATS = 5,
+
     SPIKE = 6,
     LOG_SCALE = 1000
 };
@@ -133,8 +133,7 @@ static bool starves_gpu(const gs_search *search, const gs_candidate *candidate)
 void gs_idle_gap_propose(gs_search *search)
 {
     const gs_plan *plan = search->plan;
-    /* Beside a main loop, a single long gap is set-up or tear-down. */
-    int64_t least = !plan->slice.loop && gs_model_main_loop(plan->model) ? LEAST_REPEATS : 1;
+
     gs_tally gaps = {0};
     GS_EACH(step, plan->steps)
         gs_tally_add(&gaps, gap_key(plan, step), 0,
@@ -143,7 +142,7 @@ void gs_idle_gap_propose(gs_search *search)
         const gs_step *step = &plan->steps.at[i];
         uint64_t key = gap_key(plan, step);
         const gs_tally_entry *alike = &gaps.entries.at[gs_map_get(&gaps.index, key)];
-        if (!key || alike->count < least)
+        if (!key)
             continue;
         /* A gap many times its usual length has a cause of its own. */
         double usual = exp2(gs_share(alike->total, alike->count) / LOG_SCALE);

@@ -7,7 +7,8 @@
 
 /* Faults and migrations this close together are one episode, whose pauses are fault handling too.
  */
-#define SAME_EPISODE (100 * GS_US)
+#define SAME_EPISODE (200 * GS_US)
+
 enum {
     FAULTED_BYTES_PER_NS = 2
 };
@@ -35,6 +36,9 @@ static toll toll_within(const gs_trace *trace, gs_span span, bool to_device)
         if (row->kind == GS_MIGRATION_TO_DEVICE || row->kind == GS_MIGRATION_TO_HOST)
             sum.bytes = gs_add(sum.bytes, gs_max(0, row->bytes));
     }
+    /* After the last page has come back, the host still has to map it. */
+    if (reached >= 0 && !to_device)
+        sum.ns += gs_min(SAME_EPISODE, span.end - reached);
     return sum;
 }
 
@@ -68,7 +72,10 @@ static int64_t replace(const gs_plan *plan, int64_t time, toll faults, gs_direct
     if (faults.ns == 0)
         return time;
     int64_t rest = gs_max(0, time - faults.ns);
-    return gs_scale(rest, gs_plan_choose(plan, 1.3, 1, 0.5)) + plan->model->costs.copy_call +
+    /* Some blocks compute while others wait for their pages. */
+    if (direction == GS_HOST_TO_DEVICE)
+        rest += gs_scale(faults.ns, gs_plan_choose(plan, 0.15, 0.05, 0));
+    return gs_scale(rest, gs_plan_choose(plan, 1.3, 1, 0.7)) + plan->model->costs.copy_call +
            gs_pinned_copy_time(plan, direction, faults.bytes);
 }
 

@@ -14,6 +14,7 @@ enum {
 };
 /* Shorter kernels are limited by their launches, in any number of streams. */
 #define SHORTEST_KERNEL (15 * GS_US)
+#define CONTENDED_COPY 1.1
 
 static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
 {
@@ -38,10 +39,12 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
                       gs_task_shape(plan, task));
 }
 
-/* Whether kernels that share an SM slow each other down is not in a trace. */
+/* How much kernels that share an SM, or copies beside kernels, slow down is not in a trace. */
 static void lean_on_loads(gs_plan *plan)
 {
     GS_EACH(task, plan->tasks) {
+        if (plan->lean < 0 && task->engine != GS_ENGINE_SMS)
+            task->work = gs_scale(task->work, CONTENDED_COPY);
         if (plan->lean == 0 || task->op == GS_NONE || task->engine != GS_ENGINE_SMS)
             continue;
         const gs_trace *trace = plan->model->trace;

@@ -36,8 +36,8 @@ int64_t gs_pinned_copy_time(const gs_plan *plan, gs_direction direction, int64_t
 {
     const gs_costs *costs = &plan->model->costs;
     double rate = direction == GS_DEVICE_TO_HOST ? costs->to_host_rate : costs->to_device_rate;
-    rate *=
-        costs->calibrated ? gs_plan_choose(plan, 0.93, 1, 1.03) : gs_plan_choose(plan, 0.8, 1, 1.1);
+    rate *= costs->calibrated ? gs_plan_choose(plan, 0.93, 1, 1.03)
+                              : gs_plan_choose(plan, 0.8, 1, 1.15);
     return costs->pinned_latency / 2 +
            (int64_t)((double)gs_min(bytes, GS_TIME_LIMIT / 1000) / rate);
 }

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 enum {
-    MOST_CANDIDATES = 12
+    MOST_CANDIDATES = 12,
+    LEAST_REPEATS = 20
 };
 /* A cause that touches less of the time than this is not worth a word. */
 #define NEGLIGIBLE 0.005
@@ -48,6 +49,13 @@ static bool is_jitter(const gs_plan *plan, const gs_candidate *candidate)
            3 * (size_t)gs_tally_top(&candidate->places).count < plan->slice.iterations;
 }
 
+/* Beside the main loop, only what a line does again and again is more than set-up or tear-down. */
+static bool is_start_up(const gs_plan *plan, const gs_candidate *candidate)
+{
+    return !plan->slice.loop && gs_model_main_loop(plan->model) &&
+           gs_tally_top(&candidate->places).count < LEAST_REPEATS;
+}
+
 /* An occurrence from the middle of the slice, where no start-up lies beside it. */
 static const gs_step *choose_instance(const gs_plan *plan, const gs_candidate *candidate)
 {
@@ -71,7 +79,8 @@ void gs_search_run(gs_search *search, gs_analysis *analysis, gs_map *retired)
     GS_EACH(candidate, search->candidates) {
         bool wanted = (candidate->affected >= least ||
                        (candidate->fix->suspect && candidate->affected > 0)) &&
-                      !is_jitter(search->plan, candidate) && kept < (size_t)2 * MOST_CANDIDATES &&
+                      !is_jitter(search->plan, candidate) &&
+                      !is_start_up(search->plan, candidate) && kept < (size_t)2 * MOST_CANDIDATES &&
                       gs_map_get(retired, candidate->key) == GS_NONE;
         if (wanted && gs_finding_is_suppressed(
                           search->model->settings, candidate->fix->rule,
