@@ -206,11 +206,17 @@ static gs_name operator_name(const level *at)
     return name;
 }
 
-/* Python's decorators and private functions are not what the user wrote. */
-static bool is_public(const char *function)
+/* A frame does not tell the public name of a Python function. CuPy's are close to theirs; the other
+ * frameworks are entered through decorators and methods, which say less than the CUDA call does. */
+static gs_name python_name(const level *at)
 {
-    return *function != '_' && *function != '<' && strcmp(function, "run") != 0 &&
-           !strstr(function, "wrap") && !strstr(function, "reraise");
+    const char *function = at->symbol->function;
+    gs_name name = {""};
+    if (at->owner.dialect == GS_DIALECT_CUDA)
+        return gs_name_function(function);
+    if (at->owner.dialect == GS_DIALECT_CUPY && *function != '_' && *function != '<')
+        (void)snprintf(name.text, sizeof name.text, "cupy.%.80s", gs_name_function(function).text);
+    return name;
 }
 
 /* The outermost library function below `place` that a user would know, and its dialect. */
@@ -230,9 +236,7 @@ static gs_name find_way_in(const builder *b, size_t place, gs_dialect *dialect)
         bool framework_inside = is_native(at) && at->owner.dialect >= GS_DIALECT_PYTORCH;
         if (!framework_inside && !is_nameless(at->symbol) && *at->symbol->function &&
             (place < b->depth || at->owner.entry))
-            function = is_native(at) || is_public(at->symbol->function)
-                           ? library_name(at->symbol->function)
-                           : (gs_name){""};
+            function = is_native(at) ? library_name(at->symbol->function) : python_name(at);
     }
     return *torch_op.text ? torch_op : function;
 }

@@ -147,7 +147,7 @@ static void an_installed_program_is_placed_in_its_package(void **state)
     const gs_site *site = SITE(NULL, PYTHON("sample", PACKAGES "vllm/sampler.py", 70),
                                PYTHON("asnumpy", PACKAGES "cupy/__init__.py", 8));
     assert_int_equal(site->place.line, 70);
-    assert_string_equal(site->via, "asnumpy");
+    assert_string_equal(site->via, "cupy.asnumpy");
     assert_int_equal(site->dialect, GS_DIALECT_CUPY);
 }
 
