@@ -96,19 +96,26 @@ static void open_call(gs_caller *caller, uint32_t function, uint32_t correlation
     }
 }
 
-static void count_captures(gs_role role, int64_t result)
+static int result_of(const CUpti_CallbackData *data)
 {
-    if (role == GS_ROLE_BEGIN_CAPTURE && !result)
+    return data->functionReturnValue ? *(const int *)data->functionReturnValue : 0;
+}
+
+/* The runtime's functions call the driver's, so a capture may count twice, on both sides. */
+static void follow_graphs(gs_role role, const CUpti_CallbackData *data)
+{
+    if (data->callbackSite == CUPTI_API_ENTER)
+        gs_tracing_note_graph();
+    else if (role == GS_ROLE_BEGIN_CAPTURE && !result_of(data))
         open_captures++;
-    if (role == GS_ROLE_END_CAPTURE && open_captures > 0)
+    else if (role == GS_ROLE_END_CAPTURE && open_captures > 0)
         open_captures--;
 }
 
 static void close_call(gs_caller *caller, gs_role role, const CUpti_CallbackData *data)
 {
     gs_call_row *row = &caller->call.row;
-    row->result = data->functionReturnValue ? *(const int *)data->functionReturnValue : 0;
-    count_captures(role, row->result);
+    row->result = result_of(data);
     caller->call.expects_kernel = role == GS_ROLE_LAUNCH && !row->result && !open_captures;
     int64_t now = gs_now();
     bool is_new = issues_work(role) && take_stack(caller);
@@ -152,6 +159,8 @@ static void on_function(uint32_t function, const CUpti_CallbackData *data)
             gs_tracing_want(role == GS_ROLE_PROFILER_START);
         return;
     }
+    if (role >= GS_ROLE_MAKE_GRAPH)
+        follow_graphs(role, data);
     unsigned period = gs_tracing_period();
     gs_caller *caller = period ? gs_caller_mine() : NULL;
     if (!caller)
@@ -204,10 +213,7 @@ void gs_callbacks_start(CUpti_SubscriberHandle subscriber)
     for (size_t i = 0; i < GS_COUNT(resources); i++)
         gs_cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
     gs_cupti.EnableCallback(1, subscriber, (CUpti_CallbackDomain)STATE_DOMAIN, FATAL_ERROR);
-    for (uint32_t number = 0; number < GS_FUNCTION_COUNT; number++)
-        if (gs_functions[number].role >= GS_ROLE_PROFILER_START)
-            gs_cupti.EnableCallback(1, subscriber, gs_function_domain(number),
-                                    gs_function_id(number));
+    gs_functions_enable(subscriber, GS_ROLE_MAKE_GRAPH, GS_ROLE_PROFILER_STOP, true);
 }
 
 void gs_callbacks_await_driver(int64_t since)

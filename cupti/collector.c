@@ -41,8 +41,7 @@ static void take_call(const gs_call_event *event)
     call.name = names[call.name];
     call.stack = gs_catalog_stack((uint64_t)call.stack);
     gs_store_add(GS_TABLE_API_CALLS, &call);
-    if (event->expects_kernel && !options->light)
-        gs_operations_expect(&call);
+    gs_operations_see_call(&call, event->expects_kernel && !options->light);
     gs_deadline_see_call(&call);
 }
 
@@ -72,6 +71,10 @@ static void take_event(int kind, const void *event)
     case GS_EVENT_THREAD:
         gs_store_add(GS_TABLE_THREADS, &(gs_thread_row){thread->id, thread->name});
         gs_activity_add_thread(thread->id);
+        break;
+    case GS_TABLE_HOLES:
+        gs_operations_see_hole(event);
+        gs_store_add(GS_TABLE_HOLES, event);
         break;
     case GS_TABLE_HOST_SAMPLES: {
         gs_host_sample_row sample = *(const gs_host_sample_row *)event;

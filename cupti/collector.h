@@ -5,8 +5,8 @@
 
 #include "config/recording.h"
 
-/* From here on the store is the collector's. `options` must outlive the process. */
-int gs_collector_start(const gs_recording *options, int64_t start, gs_error *error);
+/* From here on the store is the collector's. `recording` must outlive the process. */
+int gs_collector_start(const gs_recording *recording, int64_t start, gs_error *error);
 
 /* Has all that CUPTI will give, and the ring, committed; and the trace closed if `is_last`. False
  * if the disk or CUPTI stalled for longer than `patience`. Safe in a signal handler. */

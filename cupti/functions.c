@@ -51,6 +51,8 @@ static gs_role role_of(const char *name)
             return GS_ROLE_IGNORED;
     if (strstr(name, "ProfilerSt"))
         return strstr(name, "Start") ? GS_ROLE_PROFILER_START : GS_ROLE_PROFILER_STOP;
+    if (strstr(name, "GraphCreate") || strstr(name, "GraphInstantiate"))
+        return GS_ROLE_MAKE_GRAPH;
     gs_api api = gs_api_classify(name);
     switch (api.class) {
     case GS_API_LAUNCH:
@@ -71,16 +73,33 @@ static gs_role role_of(const char *name)
     }
 }
 
+static CUpti_CallbackDomain domain_of(uint32_t number)
+{
+    return number < GS_FUNCTIONS_PER_DOMAIN ? CUPTI_CB_DOMAIN_DRIVER_API
+                                            : CUPTI_CB_DOMAIN_RUNTIME_API;
+}
+
+static CUpti_CallbackId id_of(uint32_t number)
+{
+    return number % GS_FUNCTIONS_PER_DOMAIN;
+}
+
 void gs_functions_load(void)
 {
     static gs_arena names;
     for (uint32_t number = 0; number < GS_FUNCTION_COUNT; number++) {
         const char *name = NULL;
-        if (!gs_function_id(number) ||
-            gs_cupti.GetCallbackName(gs_function_domain(number), gs_function_id(number), &name) ||
+        if (!id_of(number) || gs_cupti.GetCallbackName(domain_of(number), id_of(number), &name) ||
             !name)
             continue;
         name = gs_api_plain_name(&names, name);
         gs_functions[number] = (gs_function){name, role_of(name)};
     }
+}
+
+void gs_functions_enable(CUpti_SubscriberHandle subscriber, gs_role first, gs_role last, bool on)
+{
+    for (uint32_t number = 0; number < GS_FUNCTION_COUNT; number++)
+        if (gs_functions[number].role >= first && gs_functions[number].role <= last)
+            gs_cupti.EnableCallback(on, subscriber, domain_of(number), id_of(number));
 }

@@ -19,6 +19,7 @@ typedef enum {
     GS_ROLE_SYNC,
     GS_ROLE_CREATE_CONTEXT,
     GS_ROLE_DESTROY_CONTEXT,
+    GS_ROLE_MAKE_GRAPH, /* from here on, their callbacks stay on during a pause */
     GS_ROLE_BEGIN_CAPTURE,
     GS_ROLE_END_CAPTURE,
     GS_ROLE_PROFILER_START,
@@ -34,23 +35,14 @@ typedef struct {
 extern gs_function gs_functions[GS_FUNCTION_COUNT];
 
 void gs_functions_load(void);
+/* Switches the callbacks of the functions whose roles lie from `first` to `last`. */
+void gs_functions_enable(CUpti_SubscriberHandle subscriber, gs_role first, gs_role last, bool on);
 
 /* The two domains' ids overlap, so a function's number holds both. */
 static inline uint32_t gs_function_number(CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
     return (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? GS_FUNCTIONS_PER_DOMAIN : 0) +
            id % GS_FUNCTIONS_PER_DOMAIN;
-}
-
-static inline CUpti_CallbackDomain gs_function_domain(uint32_t number)
-{
-    return number < GS_FUNCTIONS_PER_DOMAIN ? CUPTI_CB_DOMAIN_DRIVER_API
-                                            : CUPTI_CB_DOMAIN_RUNTIME_API;
-}
-
-static inline CUpti_CallbackId gs_function_id(uint32_t number)
-{
-    return number % GS_FUNCTIONS_PER_DOMAIN;
 }
 
 #endif

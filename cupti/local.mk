@@ -63,4 +63,3 @@ libgapscope_recorder_so_SOURCES += src/util/error.c
 libgapscope_recorder_so_SOURCES += src/util/map.c
 libgapscope_recorder_so_SOURCES += src/util/memory.c
 libgapscope_recorder_so_SOURCES += src/util/units.c
-EXTRA_DIST += docs/recorder.md

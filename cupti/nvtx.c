@@ -172,7 +172,8 @@ static nvtxRangeId_t start(nvtxDomainHandle_t domain, label name)
         range->start = gs_now();
         range->thread = this_thread();
         range->name = name;
-        return range->id = id;
+        range->id = id;
+        return id;
     }
     return 0;
 }

@@ -12,6 +12,13 @@ typedef struct {
     uint32_t latest;
 } id_tally;
 
+enum {
+    RECENT_CALLS = 1 << 16,
+    RECENT_PAUSES = 8
+};
+
+static uint32_t recent_calls[RECENT_CALLS];
+static gs_span recent_pauses[RECENT_PAUSES];
 static id_tally launched, delivered;
 static int64_t untimed, known_until;
 
@@ -57,11 +64,22 @@ static gs_direction direction_of(unsigned cupti_kind)
     return cupti_kind < GS_COUNT(directions) ? directions[cupti_kind] : GS_DIRECTION_NONE;
 }
 
+/* Some of CUPTI's records cannot be turned off. */
+static bool was_issued_in_pause(int64_t correlation, int64_t start)
+{
+    if (recent_calls[correlation % RECENT_CALLS] == correlation)
+        return false;
+    for (size_t i = 0; i < RECENT_PAUSES; i++)
+        if (start > recent_pauses[i].start && start < recent_pauses[i].end)
+            return true;
+    return gs_tracing_is_off_at(start);
+}
+
 /* `op` comes with CUPTI's times. */
 static void add_op(gs_op_row op, const gs_shape_row *shape)
 {
     gs_span span = gs_clock_convert((uint64_t)op.start_ns, (uint64_t)op.end_ns);
-    if (gs_tracing_is_unwanted(span.start))
+    if (was_issued_in_pause(op.correlation, span.start))
         return;
     op.start_ns = span.start;
     op.end_ns = span.end;
@@ -150,11 +168,21 @@ void gs_operations_take(const CUpti_Activity *record)
     }
 }
 
-void gs_operations_expect(const gs_call_row *launch)
+void gs_operations_see_call(const gs_call_row *call, bool expects_kernel)
 {
-    tally(&launched, (uint32_t)launch->correlation);
+    recent_calls[call->correlation % RECENT_CALLS] = (uint32_t)call->correlation;
+    if (!expects_kernel)
+        return;
+    tally(&launched, (uint32_t)call->correlation);
     if (!known_until)
-        known_until = launch->start_ns;
+        known_until = call->start_ns;
+}
+
+void gs_operations_see_hole(const gs_hole_row *hole)
+{
+    static size_t count;
+    if (hole->reason == GS_HOLE_PAUSED)
+        recent_pauses[count++ % RECENT_PAUSES] = (gs_span){hole->start_ns, hole->end_ns};
 }
 
 int64_t gs_operations_overdue(void)

@@ -12,8 +12,9 @@
 void gs_operations_take(const CUpti_Activity *record);
 gs_memory_kind gs_memory_kind_of(unsigned cupti_kind);
 
-/* Notes a launch for which a kernel's record must come. */
-void gs_operations_expect(const gs_call_row *launch);
+/* Notes a recorded call, and whether a kernel's record must come for it. */
+void gs_operations_see_call(const gs_call_row *call, bool expects_kernel);
+void gs_operations_see_hole(const gs_hole_row *hole);
 /* The launches whose records have not come, if the latest is among them; else 0. */
 int64_t gs_operations_overdue(void);
 /* The operations so far that came without times. */

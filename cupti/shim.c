@@ -185,6 +185,7 @@ static int exec_list(exec_function *exec, const char *file, const char *first, v
     return exec(file, words, has_environment ? va_arg(rest, char **) : environ);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `target` names a parameter */
 #define DEFINE_EXEC_LIST(name, target, exec, has_environment)                                      \
     GS_EXPORT int name(const char *target, const char *arg, ...)                                   \
     {                                                                                              \
@@ -195,7 +196,6 @@ static int exec_list(exec_function *exec, const char *file, const char *first, v
         return result;                                                                             \
     }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 DEFINE_EXEC_LIST(execl, path, execve, false)
 DEFINE_EXEC_LIST(execle, path, execve, true)
 DEFINE_EXEC_LIST(execlp, file, execvpe, false)

@@ -5,8 +5,8 @@
 
 #include "cupti/output.h"
 
-/* `ring` is how much of the past to hold back, or 0. */
-void gs_store_start(int64_t ring);
+/* `length` is how much of the past to hold back, or 0. */
+void gs_store_start(int64_t length);
 void gs_store_add(gs_table table, const void *row);
 gs_sink *gs_store_sink(void);
 /* Lets out what the ring holds, and all that comes until `until`. */

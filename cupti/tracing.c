@@ -20,7 +20,7 @@ static CUpti_SubscriberHandle subscriber;
 static _Atomic unsigned period;
 static _Atomic int64_t changed_at;
 static _Atomic int reason = GS_HOLE_PAUSED; /* any other is final */
-static atomic_bool wanted, abandoned, ended, has_migrations;
+static atomic_bool wanted, abandoned, ended, has_migrations, makes_graphs;
 
 /* No thread ever waits for this: one that did, inside a callback, could deadlock with CUPTI. */
 static atomic_flag switching = ATOMIC_FLAG_INIT;
@@ -69,25 +69,30 @@ static void set_kinds(bool on)
     set_kind(CUPTI_ACTIVITY_KIND_MEMSET, on);
     if (on || gs_cupti.file.version != CUPTI_13_0_0)
         set_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, on);
-    if (!options->graph_nodes)
+}
+
+/* CUPTI crashes in the launch of a graph that was instantiated while these records were off and is
+ * launched while they are on. Yet they cost every kernel launch 0.5 us, which is too much for a
+ * pause. So they are on for good once the program makes a graph, and until then never come back on.
+ */
+static void set_graphs(bool on)
+{
+    if (!options->graph_nodes && !options->light)
         set_kind(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, on);
 }
 
 static void set_callbacks(bool on)
 {
-    for (uint32_t number = 0; number < GS_FUNCTION_COUNT; number++) {
-        gs_role role = gs_functions[number].role;
-        if (role != GS_ROLE_IGNORED && role < GS_ROLE_PROFILER_START)
-            gs_cupti.EnableCallback(on, subscriber, gs_function_domain(number),
-                                    gs_function_id(number));
-    }
+    gs_functions_enable(subscriber, GS_ROLE_PLAIN, GS_ROLE_DESTROY_CONTEXT, on);
 }
 
 /* Records are on for longer than calls are, so that no recorded launch lacks its kernel. */
 static void turn_on(void)
 {
     bool is_start = !periods && !options->paused && !options->delay;
-    if (!is_start)
+    if (is_start)
+        set_graphs(true);
+    else
         set_migrations(true);
     set_kinds(true);
     set_callbacks(true);
@@ -107,6 +112,10 @@ static void turn_off(void)
     set_callbacks(false);
     set_kinds(false);
     set_migrations(false);
+    if (!makes_graphs)
+        set_graphs(false);
+    if (makes_graphs)
+        set_graphs(true); /* in case the first was made just now */
 }
 
 static bool is_due(void)
@@ -167,6 +176,16 @@ void gs_tracing_note_driver(void)
     set_migrations(true);
 }
 
+void gs_tracing_note_graph(void)
+{
+    static atomic_bool is_prepared;
+    if (is_prepared || abandoned)
+        return;
+    makes_graphs = true;
+    set_graphs(true);
+    is_prepared = true;
+}
+
 bool gs_tracing_has_migrations(void)
 {
     return has_migrations;
@@ -182,9 +201,9 @@ int64_t gs_tracing_changed_at(void)
     return changed_at;
 }
 
-bool gs_tracing_is_unwanted(int64_t time)
+bool gs_tracing_is_off_at(int64_t time)
 {
-    return gs_cupti.file.version == CUPTI_13_0_0 && !period && !ended && time > changed_at;
+    return !period && time > changed_at;
 }
 
 void gs_tracing_want(bool on)
@@ -229,7 +248,10 @@ bool gs_tracing_end(gs_hole_row *hole)
 {
     ended = true;
     *hole = (gs_hole_row){changed_at, gs_now(), reason, 0};
-    return atomic_exchange(&period, 0) == 0;
+    bool was_on = atomic_exchange(&period, 0) != 0;
+    if (was_on)
+        changed_at = hole->end_ns;
+    return !was_on;
 }
 
 void gs_tracing_forget(void)

@@ -6,10 +6,12 @@
 #include "trace/rows.h"
 
 /* Subscribes, and begins to record unless the options say to wait.
- * `options` must outlive the process. */
-int gs_tracing_start(const gs_recording *options, int64_t start, gs_error *error);
+ * `recording` must outlive the process. */
+int gs_tracing_start(const gs_recording *recording, int64_t start, gs_error *error);
 /* Turns on what CUPTI ignores until the driver has started. */
 void gs_tracing_note_driver(void);
+/* Before the program makes a graph, even during a pause. */
+void gs_tracing_note_graph(void);
 /* Whether CUPTI has agreed to record the migrations of managed memory. */
 bool gs_tracing_has_migrations(void);
 
@@ -17,16 +19,16 @@ bool gs_tracing_has_migrations(void);
 unsigned gs_tracing_period(void);
 /* When recording last began or ended. */
 int64_t gs_tracing_changed_at(void);
-/* Whether an operation that began at `time` is one that CUPTI could not be told to leave out. */
-bool gs_tracing_is_unwanted(int64_t time);
+/* Whether `time` lies in the present pause. */
+bool gs_tracing_is_off_at(int64_t time);
 
 /* From any thread. If another is in the middle of a switch, that one carries this out too. */
 void gs_tracing_want(bool on);
 /* Ends recording for good. */
-void gs_tracing_stop(gs_hole_reason reason);
+void gs_tracing_stop(gs_hole_reason why);
 bool gs_tracing_is_stopped(void);
 /* The same where CUPTI has failed or is another client's, and so must not be called again. */
-void gs_tracing_abandon(gs_hole_reason reason);
+void gs_tracing_abandon(gs_hole_reason why);
 bool gs_tracing_is_abandoned(void);
 /* Whether that was for another client. */
 bool gs_tracing_is_displaced(void);

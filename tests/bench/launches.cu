@@ -14,11 +14,14 @@
 
 #include <unistd.h>
 
-__global__ void nothing() {}
+__global__ void nothing()
+{
+}
 
 __global__ void spin(long long cycles)
 {
-    for (long long start = clock64(); clock64() - start < cycles;) {}
+    for (long long start = clock64(); clock64() - start < cycles;) {
+    }
 }
 
 static void check(cudaError_t result)
@@ -98,7 +101,8 @@ static void print_memory()
     if (const char *folder = getenv("GAPSCOPE_OUTPUT"))
         for (const auto &file : std::filesystem::directory_iterator(folder))
             disk += file.file_size();
-    printf("host_bytes %ld\ngpu_bytes %zu\ndisk_bytes %zu\n", resident * getpagesize(), total - free, disk);
+    printf("host_bytes %ld\ngpu_bytes %zu\ndisk_bytes %zu\n", resident * getpagesize(),
+           total - free, disk);
 }
 
 static void soak(cudaStream_t stream, long count)

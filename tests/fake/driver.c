@@ -19,16 +19,33 @@ enum {
     SHORT_NS = 900
 };
 
-#define FUNCTIONS(X)                                                                               \
-    X(cuDevicePrimaryCtxRetain)                                                                    \
-    X(cuDevicePrimaryCtxReset_v2)                                                                  \
-    X(cuCtxSetCurrent)                                                                             \
-    X(cuCtxGetCurrent) X(cuModuleLoadData) X(cuModuleGetFunction) X(cuStreamCreate)                \
-        X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventRecord)              \
-            X(cuEventSynchronize) X(cuMemAlloc_v2) X(cuMemAllocManaged) X(cuMemcpyDtoH_v2)         \
-                X(cuMemsetD8Async) X(cuLaunchKernel) X(cuStreamBeginCapture_v2)                    \
-                    X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch)          \
-                        X(cuProfilerStart) X(cuProfilerStop)
+#define NAME(function) [CUPTI_DRIVER_TRACE_CBID_##function] = #function
+
+static const char *const names[CUPTI_DRIVER_TRACE_CBID_SIZE] = {
+    NAME(cuDevicePrimaryCtxRetain),
+    NAME(cuDevicePrimaryCtxReset_v2),
+    NAME(cuCtxSetCurrent),
+    NAME(cuCtxGetCurrent),
+    NAME(cuModuleLoadData),
+    NAME(cuModuleGetFunction),
+    NAME(cuStreamCreate),
+    NAME(cuStreamSynchronize),
+    NAME(cuStreamWaitEvent),
+    NAME(cuEventCreate),
+    NAME(cuEventRecord),
+    NAME(cuEventSynchronize),
+    NAME(cuMemAlloc_v2),
+    NAME(cuMemAllocManaged),
+    NAME(cuMemcpyDtoH_v2),
+    NAME(cuMemsetD8Async),
+    NAME(cuLaunchKernel),
+    NAME(cuStreamBeginCapture_v2),
+    NAME(cuStreamEndCapture),
+    NAME(cuGraphInstantiateWithFlags),
+    NAME(cuGraphLaunch),
+    NAME(cuProfilerStart),
+    NAME(cuProfilerStop),
+};
 
 static const fake_tool *_Atomic tool;
 static _Atomic uint32_t last_correlation, context;
@@ -52,8 +69,6 @@ const char *fake_function_name(CUpti_CallbackDomain domain, CUpti_CallbackId id)
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API)
         return id == CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000 ? "cudaLaunchKernel_v7000"
                                                                      : NULL;
-#define NAME(function) [CUPTI_DRIVER_TRACE_CBID_##function] = #function,
-    static const char *const names[CUPTI_DRIVER_TRACE_CBID_SIZE] = {FUNCTIONS(NAME)};
     return id < CUPTI_DRIVER_TRACE_CBID_SIZE ? names[id] : NULL;
 }
 
@@ -327,11 +342,26 @@ CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph)
     return LEAVE(cuStreamEndCapture);
 }
 
+static bool traces_graphs(void)
+{
+    return tool && tool->is_enabled(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
+                                     unsigned long long flags)
+{
+    ENTER(cuGraphInstantiateWithFlags);
+    *phGraphExec = (CUgraphExec)(uintptr_t)traces_graphs();
+    return LEAVE(cuGraphInstantiateWithFlags);
+}
+
 /* Every graph has three kernels. */
 CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
 {
     ENTER(cuGraphLaunch);
-    if (tool && tool->is_enabled(CUPTI_ACTIVITY_KIND_GRAPH_TRACE)) {
+    if (traces_graphs() && !hGraphExec)
+        abort(); /* the real CUPTI crashes too */
+    if (traces_graphs()) {
         interval span = schedule(3 * SHORT_NS);
         RECORD(span.end, CUpti_ActivityGraphTrace, GRAPH_TRACE, ON_STREAM(span, STREAM),
                .graphId = GRAPH);
@@ -352,7 +382,5 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
 DO_NOTHING(cuCtxSetCurrent, CUcontext ctx)
 DO_NOTHING(cuCtxGetCurrent, CUcontext *pctx)
 DO_NOTHING(cuEventCreate, CUevent *phEvent, unsigned Flags)
-DO_NOTHING(cuGraphInstantiateWithFlags, CUgraphExec *phGraphExec, CUgraph hGraph,
-           unsigned long long flags)
 DO_NOTHING(cuProfilerStart, void)
 DO_NOTHING(cuProfilerStop, void)

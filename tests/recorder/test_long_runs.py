@@ -109,3 +109,15 @@ def test_ctl_refuses_another_user(stage):
         os.seteuid(0)
     stage.finish(process)
     assert answer.startswith("-") and "another user" in answer and stage.trace.kernels == 0
+
+
+@pytest.mark.parametrize(
+    "steps, graphs",
+    [
+        ("profiler:0 capture profiler:1 graph", 1),
+        ("profiler:0 profiler:1 capture graph", 1),
+        ("capture graph profiler:0 graph sync capture profiler:1 graph", 2),
+    ],
+)
+def test_graphs_made_around_a_pause(stage, steps, graphs):
+    assert stage.trace_of(f"init {steps} sync").count("graphs WHERE end_ns") == graphs
