@@ -344,6 +344,7 @@ static const gs_field process_fields[] = {
     INTEGER("busy_ns", busy),
     INTEGER("idle_ns", idle),
     CAUSES("idle_by_cause", idle_by_cause),
+    OPTIONAL("period_ns", period, 0),
     INTEGER("waiting_ns", waiting),
     INTEGER("collectives", collectives),
     INTEGER("collective_ns", collective_time),

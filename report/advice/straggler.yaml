@@ -16,6 +16,9 @@ straggler.why.totals: >-
 straggler.fix.gpu: >-
   its GPU works {own_work} of the time and the others' {others_work}: share the work evenly, or, if
   it is even, check that GPU's clocks (--gpu-clocks) and whether something else is using it
+straggler.fix.shared-gpu: >-
+  its work takes {own_work} of the time and the others' {others_work}. They share one GPU, so evening
+  it out only fills that GPU's idle time: cut the work, or give the ranks GPUs of their own first
 straggler.fix.host: >-
   its GPU does no more work than the others', so the delay is on its host: follow that rank's own
   findings, and check its input, its CPU binding and any logging or saving that only it does
@@ -31,6 +34,7 @@ straggler.changing.fix: >-
 
 straggler.elsewhere: "only ranks that wait for {who} have this, so they would just wait longer"
 
+job.full-gpu: "the ranks that share this GPU keep it busy, so they would only queue for it longer"
 job.skipped: "Skipped: {reason}[[ ({more} more files or processes were skipped.)]]"
 # Merging drops the next two from a report that it reads, and knows them by their first words.
 job.quoted: "The verdict, loops and gains are those of {who}, of {processes} processes."

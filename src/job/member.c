@@ -2,6 +2,7 @@
 
 #include "report/advice.h"
 #include "report/json.h"
+#include "trace/api.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -64,12 +65,21 @@ int gs_member_model(gs_member *member, gs_workshop *workshop, gs_loaded *loaded)
     return 0;
 }
 
+static bool only_asks(const gs_trace *trace)
+{
+    GS_EACH(api, trace->apis)
+        if (gs_api_issues_work(api) || api->class == GS_API_ALLOCATE)
+            return false;
+    return !trace->ops.count && !trace->untimed.count && !trace->holes.count;
+}
+
 int gs_member_analyze(gs_member *member, const gs_loaded *loaded)
 {
     gs_analysis *analysis = &member->analysis;
     if (gs_analyze(analysis, &loaded->model, &member->error) < 0)
         return fail(member);
     gs_advice_word(analysis);
+    member->bystander = only_asks(loaded->trace) && !analysis->failed_calls.count;
     gs_parties_add(&member->parties, &loaded->model, analysis->processes.at, &analysis->arena);
     member->state = GS_MEMBER_ANALYSED;
     return 0;

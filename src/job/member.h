@@ -18,8 +18,9 @@ typedef struct {
     const gs_source *source;
     size_t process; /* within the source */
     bool is_report;
-    bool optional; /* it was found in a folder or beside others, so the job can do without it */
-    bool inactive; /* it failed for having no CUDA activity */
+    bool optional;  /* it was found in a folder or beside others, so the job can do without it */
+    bool inactive;  /* it failed for having no CUDA activity */
+    bool bystander; /* it only asked CUDA some questions, as launchers and compilers' workers do */
     bool shares;
     gs_member_state state;
     gs_error error;

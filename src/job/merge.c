@@ -46,6 +46,11 @@ static void find_straggler(gs_merge *merge)
         gs_process_summary *process = party->process;
         process->waiting = merge->from_totals ? gs_max(process->waiting, party->waiting)
                                               : process->waiting + party->waiting;
+        /* Seen alone, waiting for a rank looks like waiting for the next frame. */
+        if (party->waiting && process->verdict == GS_VERDICT_PACED && !party->collective) {
+            process->verdict = GS_VERDICT_HOST_BOUND;
+            process->iteration = process->period;
+        }
     }
 }
 
@@ -111,8 +116,11 @@ const char *gs_merge_word(gs_merge *merge, const char *key, gs_facts facts)
 void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_workshop *workshop)
 {
     *merge = (gs_merge){0};
+    bool any_work = false;
     for (size_t i = 0; i < count; i++)
-        if (members[i].state == GS_MEMBER_ANALYSED)
+        any_work |= members[i].state == GS_MEMBER_ANALYSED && !members[i].bystander;
+    for (size_t i = 0; i < count; i++)
+        if (members[i].state == GS_MEMBER_ANALYSED && !(any_work && members[i].bystander))
             GS_PUSH(merge->members, &members[i]);
     GS_SORT(merge->members, by_first_rank);
     find_straggler(merge);

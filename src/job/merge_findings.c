@@ -125,46 +125,73 @@ static gs_finding conclude(cause *one, const gs_merge *merge)
     return finding;
 }
 
-static void excuse(gs_finding *finding, gs_merge *merge)
+/* Says why a fix that helps one process does not help the job. */
+static void excuse(gs_finding *finding, gs_merge *merge, const char *key)
 {
     gs_arena *arena = &merge->own.arena;
     gs_facts facts = {0};
-    gs_facts_add(&facts, arena, "who", "%s", gs_process_label(arena, merge->straggler->process));
-    finding->why = (gs_phrase){.text = gs_merge_word(merge, "straggler.elsewhere", facts)};
+    if (merge->straggler)
+        gs_facts_add(&facts, arena, "who", "%s",
+                     gs_process_label(arena, merge->straggler->process));
+    finding->why = (gs_phrase){.text = gs_merge_word(merge, key, facts)};
     finding->then = (gs_phrase){0};
     finding->speedup = (gs_speedup){0};
     finding->saved = 0;
 }
 
-/* No fix of the straggler's alone gains more than its arriving with the others would. */
-static void cap(gs_finding *finding, const gs_finding *straggler)
+static void cap(gs_finding *finding, const gs_speedup *most, int64_t saved)
 {
-    const gs_speedup *most = &straggler->speedup;
-    if (!finding->speedup.known || !most->known || finding->saved < straggler->saved)
+    gs_speedup *speedup = &finding->speedup;
+    if (!speedup->known || !most->known || finding->saved <= saved)
         return;
-    finding->saved = straggler->saved - 1;
-    if (finding->speedup.whole_window == most->whole_window && finding->speedup.high > most->high) {
-        finding->speedup.high = most->high;
-        finding->speedup.expected = fmin(finding->speedup.expected, most->high);
-        finding->speedup.after = gs_scale(finding->speedup.before, 1 / finding->speedup.expected);
+    finding->saved = saved;
+    if (speedup->whole_window == most->whole_window && speedup->high > most->high) {
+        speedup->ceiling = true;
+        speedup->high = most->high;
+        speedup->expected = fmin(speedup->expected, most->high);
+        speedup->low = fmin(speedup->low, speedup->expected);
+        speedup->after = gs_scale(speedup->before, 1 / speedup->expected);
     }
+}
+
+/* Ranks on one GPU all need their turn on it, so a fix that leaves the GPU's work as it is gains
+ * at most the time that it stands idle. Returns false where that is too little. */
+static bool fits_shared_gpu(gs_finding *finding, const gs_merge *merge)
+{
+    if (!finding->speedup.known || finding->speedup.whole_window ||
+        is_rule(finding, "low-occupancy") || is_rule(finding, "pageable-copy") ||
+        is_rule(finding, "managed-migration"))
+        return true;
+    GS_EACH(party, merge->parties) {
+        if (party->process == merge->quoted->analysis.processes.at && party->shares_gpu) {
+            gs_speedup most = gs_party_ceiling(party, party->room);
+            cap(finding, &most, party->room);
+            return most.known;
+        }
+    }
+    return true;
 }
 
 static void place(gs_merge *merge, cause *one)
 {
     gs_analysis *result = &merge->result;
     gs_finding finding = conclude(one, merge);
-    if (merge->straggler && one->helps && !one->quoted) {
-        excuse(&finding, merge);
-        one->helps = false;
-    }
-    if (merge->straggler && one->helps && finding.ranks.count < result->processes.count &&
-        merge->members.count > 1)
-        cap(&finding, merge->own.findings.at);
-    if (one->helps)
-        GS_PUSH(result->findings, finding);
-    else
+    const char *obstacle = NULL;
+    if (one->helps && merge->straggler && !one->quoted)
+        obstacle = "straggler.elsewhere";
+    else if (one->helps && !fits_shared_gpu(&finding, merge))
+        obstacle = "job.full-gpu";
+    if (obstacle)
+        excuse(&finding, merge, obstacle);
+    if (obstacle || !one->helps) {
         GS_PUSH(result->no_gain, finding);
+        return;
+    }
+    /* A fix of the straggler's alone gains less than its arriving with the others would. */
+    if (merge->straggler && merge->members.count > 1 &&
+        finding.ranks.count < result->processes.count)
+        cap(&finding, &merge->own.findings.at->speedup, merge->own.findings.at->saved - 1);
+    GS_PUSH(result->findings, finding);
 }
 
 static void add_straggler(gs_merge *merge, const gs_settings *settings)
@@ -195,6 +222,8 @@ void gs_merge_findings(gs_merge *merge, const gs_settings *settings)
 
     /* The gain of all fixes together was replayed for one process, with its own findings. */
     bool all_alike = !merge->own.findings.count;
+    GS_EACH(party, merge->parties)
+        all_alike &= !party->shares_gpu;
     GS_EACH(finding, result->findings)
         all_alike &= !finding->speedup.known || finding->ranks.count == result->processes.count;
     if (!all_alike)

@@ -35,6 +35,16 @@ static bool tells_scope(const char *text)
            gs_text_starts_with(text, "NCCL kernels run for");
 }
 
+/* Behind a straggler, no figure comes from another rank's replay. */
+static bool is_wanted(const gs_merge *merge, const gs_member *member, const gs_note *note)
+{
+    const gs_phrase *phrase = &note->text;
+    if (merge->straggler && member != merge->quoted && phrase->key &&
+        strcmp(phrase->key, "note.replay-error") == 0)
+        return false;
+    return phrase->text && (merge->members.count == 1 || !tells_scope(phrase->text));
+}
+
 static void add_text(gs_merge *merge, const char *text)
 {
     GS_PUSH(merge->result.notes, (gs_note){.text.text = text});
@@ -63,7 +73,7 @@ static void add_members_notes(gs_merge *merge)
     GS_EACH(member, merge->members) {
         gs_map taken = {0};
         GS_EACH(note, (*member)->analysis.notes) {
-            if (!note->text.text || (merge->members.count > 1 && tells_scope(note->text.text)))
+            if (!is_wanted(merge, *member, note))
                 continue;
             uint32_t number =
                 gs_map_number(&numbers, gs_merge_fresh_key(&taken, kind_key(note->text.text)));

@@ -175,6 +175,7 @@ typedef struct {
     const char *host, *program;
     gs_verdict_kind verdict;
     int64_t iteration; /* the main loop's median, or 0 */
+    int64_t period;    /* its mean period, paced or not, or 0 */
     int64_t busy, idle;
     int64_t idle_by_cause[GS_IDLE_CAUSE_COUNT];
     int64_t waiting;                      /* for other ranks */

@@ -3,6 +3,7 @@
 #include "rules/finding.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 /* The share of the steady time that a typical party must spend waiting. */
@@ -41,40 +42,54 @@ static int64_t length_of(const gs_party *party)
     return party->steady.end - party->steady.start;
 }
 
-/* The most that can be gained: the latest party arrives with the one before it. */
-static gs_speedup ceiling_of(const gs_party *party, int64_t margin)
+gs_speedup gs_party_ceiling(const gs_party *party, int64_t saved)
 {
     int64_t steps = gs_max(party->iterations, 1);
     gs_speedup speedup = {.ceiling = true, .whole_window = !party->iterations, .low = 1};
     speedup.before = length_of(party) / steps;
-    speedup.after = (length_of(party) - margin) / steps;
+    speedup.after = (length_of(party) - saved) / steps;
     speedup.expected = speedup.high = gs_share(speedup.before, speedup.after);
     speedup.known = speedup.expected >= SMALLEST_GAIN;
     return speedup;
 }
 
-/* GPU work for each unit of time: the median of all but one party. */
-static double others_work(const gs_parties *parties, const gs_party *latest)
+static double work_share(const gs_party *party)
 {
-    gs_values work = {0};
+    return gs_share(party->work, length_of(party));
+}
+
+static double queued_share(const gs_party *party)
+{
+    return gs_share(party->queued, length_of(party));
+}
+
+/* The median share of all parties but one. */
+static double typical(const gs_parties *parties, const gs_party *apart,
+                      double (*share)(const gs_party *))
+{
+    gs_values shares = {0};
     GS_EACH(party, *parties)
-        if (party != latest)
-            GS_PUSH(work, gs_scale(GS_SECOND, gs_share(party->work, length_of(party))));
-    double share = gs_share(gs_values_quantile(&work, 0.5, 0), GS_SECOND);
-    free(work.at);
-    return share;
+        if (party != apart)
+            GS_PUSH(shares, gs_scale(GS_SECOND, fmin(share(party), 1)));
+    double median = gs_share(gs_values_quantile(&shares, 0.5, 0), GS_SECOND);
+    free(shares.at);
+    return median;
+}
+
+/* Whether the party has so much more of something than the others that it explains its lateness. */
+static bool explains(const gs_parties *parties, const gs_party *party, int64_t lateness,
+                     double (*share)(const gs_party *))
+{
+    return share(party) - typical(parties, party, share) > gs_share(lateness, length_of(party)) / 2;
 }
 
 static void blame(gs_finding *finding, gs_arena *arena, const gs_parties *parties,
                   const gs_party *latest, const gs_comparison *comparison)
 {
     const gs_arrivals *arrivals = &comparison->parties[latest - parties->at];
-    double own = gs_share(latest->work, length_of(latest));
-    double others = others_work(parties, latest);
-    bool more_gpu_work = own - others > gs_share(arrivals->lateness, length_of(latest)) / 2;
     gs_facts *facts = &finding->facts;
-    gs_facts_percent(facts, arena, "own_work", own);
-    gs_facts_percent(facts, arena, "others_work", others);
+    gs_facts_percent(facts, arena, "own_work", work_share(latest));
+    gs_facts_percent(facts, arena, "others_work", typical(parties, latest, work_share));
     if (latest->process->host && latest->device < 0)
         gs_facts_add(facts, arena, "host", "%s", latest->process->host);
     finding->title.key = "straggler.title";
@@ -82,9 +97,15 @@ static void blame(gs_finding *finding, gs_arena *arena, const gs_parties *partie
                        : comparison->by_computing ? "straggler.why.computing"
                        : latest->collective       ? "straggler.why.collective"
                                                   : "straggler.why.host";
-    finding->fix.key = more_gpu_work ? "straggler.fix.gpu" : "straggler.fix.host";
-    finding->speedup = ceiling_of(latest, arrivals->margin);
-    finding->saved = finding->speedup.known ? arrivals->margin : 0;
+    finding->fix.key = !explains(parties, latest, arrivals->lateness, work_share)
+                           ? "straggler.fix.host"
+                       : latest->shares_gpu ? "straggler.fix.shared-gpu"
+                                            : "straggler.fix.gpu";
+    /* At best it arrives with the one before it. Work that moves to other ranks of the same GPU
+     * fills only that GPU's idle time. */
+    int64_t margin = latest->shares_gpu ? gs_min(arrivals->margin, latest->room) : arrivals->margin;
+    finding->speedup = gs_party_ceiling(latest, margin);
+    finding->saved = finding->speedup.known ? margin : 0;
     if (latest->process->rank >= 0)
         GS_PUSH(finding->ranks, latest->process->rank);
 }
@@ -134,12 +155,17 @@ static const gs_party *judge(gs_analysis *analysis, gs_parties *parties,
     for (size_t i = 0; i < parties->count; i++)
         all += comparison->parties[i].lateness;
 
+    if (!latest->collective && !keep_step(parties, latest, comparison->slack))
+        return NULL;
     bool is_straggler = stands_out(arrivals, all, comparison->count, parties->count) &&
                         gs_share(arrivals->lateness, length_of(latest)) >= NOTABLE_WAITING;
-    if (!latest->collective && !(is_straggler && keep_step(parties, latest, comparison->slack)))
-        return NULL;
+    /* On a shared GPU, someone's turn has to come last. */
+    bool takes_turns = explains(parties, latest, arrivals->lateness, queued_share);
     for (size_t i = 0; i < parties->count; i++)
-        parties->at[i].waiting = comparison->parties[i].waiting;
+        if (latest->collective || is_straggler || takes_turns)
+            parties->at[i].waiting = comparison->parties[i].waiting;
+    if (takes_turns || (!latest->collective && !is_straggler))
+        return NULL;
     if (!is_straggler && gs_share(all, length_of(latest)) < NOTABLE_WAITING)
         return NULL;
 

@@ -26,7 +26,10 @@ typedef struct {
     gs_span steady;             /* the main loop after warm-up, else all of its activity */
     int64_t iterations, period; /* 0 with no main loop */
     int64_t work;               /* GPU time in `steady`, collectives apart */
-    bool paced, collective;
+    /* Where other processes use its GPU: in `steady`, how long its work was held up by theirs, and
+     * how long the GPU had nobody's. */
+    int64_t queued, room;
+    bool shares_gpu, paced, collective;
     bool totals_only; /* it has one meeting, with one span of the mean length */
     GS_LIST(gs_meeting) meetings;
     int64_t waiting; /* filled by gs_straggler_find */
@@ -34,12 +37,16 @@ typedef struct {
 
 typedef GS_LIST(gs_party) gs_parties;
 
-/* Adds a process's parties, and fills in the summary's collectives. Text goes to `arena`. */
+/* Adds a process's parties, and fills in the summary's period and collectives. Text goes to
+ * `arena`. */
 void gs_parties_add(gs_parties *parties, const gs_model *model, gs_process_summary *process,
                     gs_arena *arena);
 /* Adds the party that a summary stands for, where only its totals are known. */
 void gs_parties_add_summary(gs_parties *parties, gs_process_summary *process);
 void gs_party_free(gs_party *party);
+
+/* The speed-up if so much came off the party's steady time; not `known` if that is too little. */
+gs_speedup gs_party_ceiling(const gs_party *party, int64_t saved);
 
 /* The shift by which `other`'s span i + shift is `first`'s span i. Adding `offset` takes a time
  * from the first's clock to the other's, if the clocks are right. Both have spans. */

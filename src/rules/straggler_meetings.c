@@ -28,8 +28,38 @@ static gs_party begin_party(const gs_model *model, gs_process_summary *process)
         party.iterations = (int64_t)(loop->iterations.count - loop->warm_up);
         party.period = (party.steady.end - party.steady.start) / party.iterations;
         party.paced = loop->paced;
+        process->period = party.period;
     }
     return party;
+}
+
+static void measure_sharing(gs_party *party, const gs_model *model, uint32_t device)
+{
+    const gs_trace *trace = model->trace;
+    const gs_spans *foreign = model->foreign ? &model->foreign[device] : NULL;
+    if (!foreign || !gs_spans_overlap(foreign, party->steady))
+        return;
+    gs_spans pending = {0};
+    gs_spans used = {0};
+    GS_EACH(op, trace->ops) {
+        if (gs_op_device(trace, op) != device)
+            continue;
+        int64_t issued = op->call == GS_NONE ? op->start : trace->calls.at[op->call].start;
+        GS_PUSH(pending, (gs_span){gs_min(issued, op->start), op->end});
+        GS_PUSH(used, (gs_span){op->start, op->end});
+    }
+    gs_spans_merge(&pending);
+    GS_EACH(span, *foreign) {
+        gs_span part = {gs_max(span->start, party->steady.start),
+                        gs_min(span->end, party->steady.end)};
+        party->queued += part.start < part.end ? gs_spans_overlap(&pending, part) : 0;
+        GS_PUSH(used, *span);
+    }
+    gs_spans_merge(&used);
+    party->room = party->steady.end - party->steady.start - gs_spans_overlap(&used, party->steady);
+    party->shares_gpu = true;
+    free(pending.at);
+    free(used.at);
 }
 
 static gs_meeting *meeting_of(gs_party *party, gs_map *numbers, uint64_t key)
@@ -98,6 +128,7 @@ static void add_devices(gs_parties *parties, const gs_model *model, gs_process_s
         party.collective = true;
         if (!party.iterations)
             party.steady = model->accounts[device].active;
+        measure_sharing(&party, model, device);
         add_collectives(&party, model, device, keys, arena);
         GS_EACH(meeting, party.meetings) {
             process->collectives += meeting->count;
@@ -175,8 +206,10 @@ static void add_host(gs_parties *parties, const gs_model *model, gs_process_summ
 {
     uint32_t thread = gs_model_main_loop(model)->thread;
     gs_party party = begin_party(model, process);
-    for (size_t device = 0; device < model->trace->devices.count; device++)
+    for (uint32_t device = 0; device < model->trace->devices.count; device++) {
         party.work += gs_spans_overlap(&model->busy[device], party.steady);
+        measure_sharing(&party, model, device);
+    }
     add_gaps(&party, model, thread, arena);
     drop_frequent_gaps(&party);
     GS_EACH(meeting, party.meetings) {
@@ -202,13 +235,13 @@ void gs_parties_add(gs_parties *parties, const gs_model *model, gs_process_summa
 
 void gs_parties_add_summary(gs_parties *parties, gs_process_summary *process)
 {
-    int64_t length = process->busy + process->idle;
+    int64_t length = process->busy + process->idle - process->idle_by_cause[GS_IDLE_STARTUP];
     gs_party party = {
         .process = process,
         .device = -1,
         .steady = {0, length},
-        .iterations = process->iteration > 0 ? length / process->iteration : 0,
-        .period = process->iteration,
+        .iterations = process->period > 0 ? length / process->period : 0,
+        .period = process->period,
         .work = process->busy - process->collective_time,
         .paced = process->verdict == GS_VERDICT_PACED,
         .collective = process->collectives > 0,
@@ -219,8 +252,7 @@ void gs_parties_add_summary(gs_parties *parties, gs_process_summary *process)
     /* Traces that are cut hold different numbers of collectives, so their mean is compared. */
     gs_meeting meeting = {.computing = -1,
                           .count = party.collective ? process->collectives : party.iterations};
-    int64_t total = party.collective ? process->collective_time
-                                     : process->idle - process->idle_by_cause[GS_IDLE_STARTUP];
+    int64_t total = party.collective ? process->collective_time : length - process->busy;
     GS_PUSH(meeting.spans, (gs_span){0, gs_max(total, 0) / meeting.count});
     GS_PUSH(party.meetings, meeting);
     GS_PUSH(*parties, party);

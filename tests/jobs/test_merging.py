@@ -41,6 +41,9 @@ def test_other_files_in_the_folder_change_nothing(gapscope, tmp_path):
     gapscope("report", "--format", "perfetto", "-o", folder / "timeline.json", folder)
     (folder / "notes.txt").write_text("first try")
     Program(pid=7).write(folder / "no-cuda.gapscope")
+    launcher = Program(pid=8)
+    launcher.main.call("cudaGetDeviceCount")
+    launcher.write(folder / "launcher.gapscope")
     assert report(gapscope, folder, folder / "node.100.gapscope") == expected
 
 

@@ -147,6 +147,33 @@ def test_ranks_that_never_meet_have_no_straggler(analyse):
     assert not stragglers(analyse(programs))
 
 
+def taking_turns(work):
+    programs = [Program(n, 0.01, ["GPU-0"], rank=n, pid=100 + 10 * n) for n in range(4)]
+    for _ in range(30):
+        free = 0
+        for rank in (0, 1, 3, 2):
+            main = programs[rank].main
+            programs[rank].legacy[0].ready = free
+            free = main.launch("advance", work(rank), at="solve.cu:30 step")["end_ns"]
+            main.sync(at="solve.cu:31 step")
+        for program in programs:
+            program.main.wait_until(free + 400 * US)
+    return programs
+
+
+def test_the_last_turn_on_a_shared_gpu_is_no_straggler(analyse):
+    result = analyse(taking_turns(lambda rank: MS))
+    assert not stragglers(result)
+    assert result["processes"][0]["waiting_ns"] > 80 * MS
+    assert all(f["speedup"]["high"] < 1.15 for f in result["findings"] if f["speedup"])
+
+
+def test_evening_out_work_on_a_shared_gpu_is_promised_little(analyse):
+    (finding,) = stragglers(analyse(taking_turns(lambda rank: (20 if rank == 2 else 1) * 200 * US)))
+    assert finding["ranks"] == [2]
+    assert finding["speedup"]["high"] < 1.1
+
+
 @pytest.mark.parametrize("job", [collective_job, barrier_job])
 def test_a_straggler_across_reports_of_nodes(gapscope, tmp_path, job):
     Path("reports").mkdir()
