@@ -17,7 +17,8 @@ typedef struct {
     void (*edit)(gs_plan *plan, const gs_candidate *candidate);
     /* Optional: adds facts to, or corrects, a finding that is filled from the leading step. */
     void (*describe)(gs_finding *finding, const gs_search *search, const gs_candidate *candidate);
-    /* Gives way to another fix for the same cause that saves this share of what it would. */
+    /* Gives way to another fix for the same cause that saves this share of what it would. Its
+     * edit is then tried after the other's, and must allow for steps that have gone. */
     double yields;
     bool ceiling;     /* its figure is the most that can be gained */
     bool unproven;    /* it needs independence that a trace cannot show */

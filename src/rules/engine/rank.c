@@ -67,7 +67,7 @@ static const gs_candidate *yield(const ranking *r, const gs_search *search,
             !is_open(r, other) || other->saved < gs_scale(general->saved, general->fix->yields) ||
             (best != general && other->saved <= best->saved))
             continue;
-        int64_t common = general->saved + other->saved - gs_search_try(search, general, other);
+        int64_t common = general->saved + other->saved - gs_search_try(search, other, general);
         if (common >= gs_scale(general->saved, general->fix->yields))
             best = other;
     }
