@@ -134,8 +134,11 @@ def test_thread_states_tell_sleep_from_work(stage):
 
 
 def test_samples_name_the_host_function_and_leave_sleep_alone(stage):
-    trace = stage.trace_of("init launch:1 work:300 sleep:100 launch:1 sync", sample=1)
+    outcome = stage.finish(stage.start("init launch:1 work:300 sleep:100 launch:1 sync", sample=1))
+    trace = stage.trace
+    assert (outcome.status, outcome.stdout) == (0, "")
     if "note.unwinder" in trace.meta:
+        assert "--sample needs libunwind" in outcome.stderr
         pytest.skip("there is no libunwind here")
     stacks = trace.column("SELECT stack FROM host_samples")
     named = [stack for stack in set(stacks) if "work_on_host" in str(trace.functions(stack))]
