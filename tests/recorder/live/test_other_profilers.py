@@ -46,4 +46,4 @@ def test_nsys_keeps_the_program_to_itself(stage, outer):
     command = [*tools, stage.actor, "init", "launch:100", "sync", "throw"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT)
     assert "caught\n" in done.stdout and "names another tool" in done.stderr, done
-    assert not stage.traces
+    assert not any(trace.kernels for trace in stage.traces), "only the helpers of nsys are traced"
