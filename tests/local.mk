@@ -8,6 +8,7 @@ include tests/calibrate/local.mk
 include tests/fake/local.mk
 include tests/recorder/local.mk
 include tests/gpu/local.mk
+include tests/traces/local.mk
 include tests/imports/local.mk
 include tests/fuzz/local.mk
 

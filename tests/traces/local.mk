@@ -1,0 +1,9 @@
+# The recordings, their tests and the script that keeps new ones.
+EXTRA_DIST += $(srcdir)/tests/traces/*.gapscope.gz \
+	tests/traces/outputs.json \
+	tests/traces/conftest.py \
+	tests/traces/recordings.py \
+	tests/traces/scrub.py \
+	tests/traces/test_format.py \
+	tests/traces/test_founding_cases.py \
+	tests/traces/test_rules.py
