@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -50,6 +51,8 @@ def gapscope(build):
             timeout=120,
             **options,
         )
+        # A sanitizer's status can equal an expected one, and `run` hides that of its report.
+        assert not re.search(r"ERROR: \w+Sanitizer|: runtime error: ", done.stderr), done.stderr
         assert status is None or done.returncode == status, done.stderr
         return done
 

@@ -104,11 +104,11 @@ static int export_options(const gs_arguments *arguments, gs_recording *recording
     return export_cupti(recording->cupti, error);
 }
 
-static void store_symbols(const gs_folder *folder)
+static void store_symbols(const gs_folder *folder, gs_trace_filter *select)
 {
     gs_arena arena = {0};
     gs_resolver *resolver = gs_resolver_new();
-    gs_paths traces = gs_folder_own_traces(folder, &arena);
+    gs_paths traces = gs_folder_list(folder, select, &arena);
     GS_EACH(trace, traces) {
         gs_error error;
         if (gs_symbols_store(resolver, *trace, &error) < 0)
@@ -119,16 +119,35 @@ static void store_symbols(const gs_folder *folder)
     gs_arena_free(&arena);
 }
 
+/* A rank's program may be a launcher itself, as torchrun is under srun, and its traces then bear
+ * other ranks. So the last process on a host does what the others have left. True for that one. */
+static bool complete_traces(const gs_folder *folder)
+{
+    if (folder->job.rank >= 0)
+        store_symbols(folder, gs_trace_of_own_rank);
+    bool last = gs_folder_leave(folder);
+    if (last || folder->job.rank < 0)
+        store_symbols(folder, gs_trace_of_host);
+    gs_folder_release(folder);
+    return last;
+}
+
 static void finish(const void *argument)
 {
     const recorded_run *run = argument;
-    store_symbols(&run->folder);
-    if (run->folder.job.rank > 0)
+    const gs_folder *folder = &run->folder;
+    bool last = complete_traces(folder), recorded = gs_folder_holds(folder, gs_any_trace);
+    if (folder->job.rank > 0) {
+        /* On a disk that rank 0 cannot see, nobody else would tell. */
+        if (last && recorded && !gs_folder_holds(folder, gs_trace_of_rank_0))
+            gs_record_name_next_step(folder->name, NULL);
         return;
-    if (run->folder.job.rank == 0 && !gs_folder_await_ranks(&run->folder))
-        gs_say("other ranks are still running, so their traces are not whole yet.");
-    if (gs_folder_has_traces(&run->folder))
-        run->sequel(run->folder.name, run->context);
+    }
+    if (!last)
+        gs_say("others are still recording into %s, so their traces are not whole yet.",
+               folder->name);
+    if (recorded)
+        run->sequel(folder->name, run->context);
     else
         gs_say("nothing was recorded: %s never used CUDA, or the recorder could not start. "
                "'gapscope doctor' checks the driver and CUPTI.",

@@ -2,6 +2,8 @@
 #include "cli/report.h"
 #include "util/text.h"
 
+#include <unistd.h>
+
 static const gs_option options[] = {
     {"report", 0, "FILE", "write the report to FILE, not to standard error"},
     {0},
@@ -11,8 +13,9 @@ static void report(const char *folder, const void *context)
 {
     const gs_report_request *request = context;
     gs_error error;
-    /* Unbuffered, a report would take a system call for each word, and mix with other output. */
-    setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+    /* Unbuffered, a report mixes with other ranks' output. A terminal shows progress, though. */
+    if (!isatty(STDERR_FILENO))
+        setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     if (gs_report_make(request, &folder, 1, stderr, &error) < 0)
         gs_say("%s", error.message);
     else if (request->format != GS_FORMAT_TEXT && !request->file)

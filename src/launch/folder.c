@@ -26,34 +26,53 @@ static bool answers_for(const gs_rank *job, const char *name)
     return job->rank < 0 || rank == job->rank || (job->rank == 0 && stray);
 }
 
+bool gs_any_trace(const gs_rank *job, const char *name)
+{
+    (void)job, (void)name;
+    return true;
+}
+
+bool gs_trace_of_rank_0(const gs_rank *job, const char *name)
+{
+    (void)job;
+    return gs_rank_of_trace(name) == 0;
+}
+
+bool gs_trace_of_host(const gs_rank *job, const char *name)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    return job->rank < 0 || (gs_text_starts_with(name, host) && name[strlen(host)] == '.');
+}
+
+bool gs_trace_of_own_rank(const gs_rank *job, const char *name)
+{
+    return gs_rank_of_trace(name) == job->rank && gs_trace_of_host(job, name);
+}
+
 static int is_trace(const struct dirent *entry)
 {
     return gs_text_ends_with(entry->d_name, GS_TRACE_SUFFIX);
 }
 
-static gs_paths list_traces(const char *path, const gs_rank *job, gs_arena *arena)
+gs_paths gs_folder_list(const gs_folder *folder, gs_trace_filter *select, gs_arena *arena)
 {
     gs_paths traces = {0};
     struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_trace, alphasort);
+    int count = scandir(folder->path, &entries, is_trace, alphasort);
     for (int i = 0; i < count; i++) {
-        if (answers_for(job, entries[i]->d_name))
-            GS_PUSH(traces, gs_arena_print(arena, "%s/%s", path, entries[i]->d_name));
+        if (select(&folder->job, entries[i]->d_name))
+            GS_PUSH(traces, gs_arena_print(arena, "%s/%s", folder->path, entries[i]->d_name));
         free(entries[i]);
     }
     free(entries);
     return traces;
 }
 
-gs_paths gs_folder_own_traces(const gs_folder *folder, gs_arena *arena)
-{
-    return list_traces(folder->path, &folder->job, arena);
-}
-
-bool gs_folder_has_traces(const gs_folder *folder)
+bool gs_folder_holds(const gs_folder *folder, gs_trace_filter *select)
 {
     gs_arena arena = {0};
-    gs_paths traces = list_traces(folder->path, &(gs_rank){.rank = -1}, &arena);
+    gs_paths traces = gs_folder_list(folder, select, &arena);
     free(traces.at);
     gs_arena_free(&arena);
     return traces.count > 0;
@@ -110,7 +129,7 @@ static int remove_trace(gs_folder *folder, const char *path, gs_error *error)
 
 static int clear_old_traces(gs_folder *folder, bool replace, gs_error *error)
 {
-    gs_paths old = gs_folder_own_traces(folder, &folder->arena);
+    gs_paths old = gs_folder_list(folder, answers_for, &folder->arena);
     int result = 0;
     if (old.count > 0 && !replace)
         result = gs_fail(error, GS_BAD_CALL,
@@ -159,16 +178,21 @@ int gs_folder_open(gs_folder *folder, const char *name, bool replace, gs_error *
     return claim(folder, replace, error);
 }
 
-bool gs_folder_await_ranks(const gs_folder *folder)
+bool gs_folder_leave(const gs_folder *folder)
 {
-    for (int64_t waited = 0; waited < RANK_PATIENCE; waited += RANK_POLL) {
-        if (flock(folder->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {
-            flock(folder->lock, LOCK_UN);
+    flock(folder->lock, LOCK_UN);
+    for (int64_t left = folder->job.rank == 0 ? RANK_PATIENCE : 0;; left -= RANK_POLL) {
+        if (flock(folder->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
             return true;
-        }
+        if (left <= 0)
+            return false;
         nanosleep(&(struct timespec){.tv_nsec = RANK_POLL}, NULL);
     }
-    return false;
+}
+
+void gs_folder_release(const gs_folder *folder)
+{
+    flock(folder->lock, LOCK_UN);
 }
 
 void gs_folder_close(gs_folder *folder)

@@ -27,11 +27,17 @@ typedef struct {
 /* `name` may be empty, for a new one. Old traces are refused, or removed with `replace`. Release
  * the folder with gs_folder_close, even after a failure. */
 int gs_folder_open(gs_folder *folder, const char *name, bool replace, gs_error *error);
-/* The traces that this process answers for, by name. Free the list; its text is in `arena`. */
-gs_paths gs_folder_own_traces(const gs_folder *folder, gs_arena *arena);
-bool gs_folder_has_traces(const gs_folder *folder);
-/* Waits a few seconds for the ranks that share the folder's lock. False if some still run. */
-bool gs_folder_await_ranks(const gs_folder *folder);
+/* The traces for which `select` is true, by name. Free the list; its text is in `arena`. */
+typedef bool gs_trace_filter(const gs_rank *job, const char *name);
+gs_paths gs_folder_list(const gs_folder *folder, gs_trace_filter *select, gs_arena *arena);
+bool gs_folder_holds(const gs_folder *folder, gs_trace_filter *select);
+/* Outside a launcher, gs_trace_of_host takes every trace. */
+gs_trace_filter gs_any_trace, gs_trace_of_rank_0, gs_trace_of_host, gs_trace_of_own_rank;
+
+/* Gives up this process's share of the lock, and says whether that was the last. If so, it holds
+ * the lock alone until gs_folder_release. Rank 0 waits a few seconds for the others. */
+bool gs_folder_leave(const gs_folder *folder);
+void gs_folder_release(const gs_folder *folder);
 /* Removes a folder that was invented and stayed empty. */
 void gs_folder_close(gs_folder *folder);
 

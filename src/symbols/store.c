@@ -11,7 +11,7 @@
 
 typedef struct {
     gs_resolver *resolver;
-    bool complete, on_this_host;
+    bool complete, on_this_host, resolved, wanted;
     pid_t pid;
     GS_LIST(gs_module_row) modules;
     gs_map module_of_id;
@@ -26,6 +26,8 @@ static int read_meta(void *context, gs_row row)
     char host[HOST_NAME_MAX + 1];
     if (strcmp(key, "complete") == 0)
         state->complete = gs_row_number(row, 1) == 1;
+    else if (strcmp(key, GS_META_RESOLVED) == 0)
+        state->resolved = true;
     else if (strcmp(key, "pid") == 0)
         state->pid = (pid_t)gs_row_number(row, 1);
     else if (strcmp(key, "host") == 0 && gethostname(host, sizeof host) == 0)
@@ -33,10 +35,12 @@ static int read_meta(void *context, gs_row row)
     return 0;
 }
 
-/* A second writer could make the recorder give up. */
-static bool is_being_written(const scan *state)
+/* A second writer could make a running recorder give up. */
+static bool wants_symbols(const scan *state)
 {
-    return !state->complete && state->on_this_host && state->pid > 0 && kill(state->pid, 0) == 0;
+    bool running =
+        !state->complete && state->on_this_host && state->pid > 0 && kill(state->pid, 0) == 0;
+    return !state->resolved && !running;
 }
 
 static int read_module(void *context, gs_row row)
@@ -72,14 +76,16 @@ static int resolve_file(scan *state, const char *path, gs_error *error)
     gs_database database;
     if (gs_database_open(&database, path, error) < 0)
         return -1;
-    bool failed =
-        gs_database_scan(&database, (gs_query){"meta", "key,value"}, read_meta, state) < 0 ||
-        gs_database_scan(&database, (gs_query){"modules", "id,path,build_id"}, read_module, state) <
-            0 ||
-        gs_database_scan(&database, (gs_query){"frames", "id,kind,module,address"}, resolve_frame,
-                         state) < 0;
+    int result = gs_database_scan(&database, (gs_query){"meta", "key,value"}, read_meta, state);
+    state->wanted = result == 0 && wants_symbols(state);
+    if (state->wanted)
+        result = gs_database_scan(&database, (gs_query){"modules", "id,path,build_id"}, read_module,
+                                  state);
+    if (state->wanted && result == 0)
+        result = gs_database_scan(&database, (gs_query){"frames", "id,kind,module,address"},
+                                  resolve_frame, state);
     gs_database_close(&database);
-    return failed ? -1 : 0;
+    return result;
 }
 
 static int write_symbols(const scan *state, const char *path, gs_error *error)
@@ -100,7 +106,7 @@ int gs_symbols_store(gs_resolver *resolver, const char *path, gs_error *error)
 {
     scan state = {.resolver = resolver};
     int result = resolve_file(&state, path, error);
-    if (result == 0 && !is_being_written(&state))
+    if (result == 0 && state.wanted)
         result = write_symbols(&state, path, error);
     free(state.modules.at);
     free(state.symbols.at);

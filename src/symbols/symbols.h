@@ -15,7 +15,7 @@ void gs_resolver_free(gs_resolver *resolver);
 void gs_symbols_resolve(gs_resolver *resolver, gs_trace *trace);
 
 /* Adds the symbols to a trace file that was recorded here just now, so a module with no build id is
- * trusted. A file that a running process is still writing is left as it is. */
+ * trusted. A file that has them, or that is still being written, is left as it is. */
 int gs_symbols_store(gs_resolver *resolver, const char *path, gs_error *error);
 
 #endif

@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -30,6 +32,15 @@ def test_the_recorder_gets_the_configuration_in_another_folder(gapscope, actor):
     steps = "init launch:5 sync profiler:1 launch:7 sync"
     gapscope("record", "sh", "-c", f'cd / && exec "$0" {steps}', actor)
     assert kernels_in(gapscope, "out") == 7
+
+
+def test_a_launcher_inside_a_rank_gets_its_lines_stored(gapscope, actor):
+    task = {"SLURM_PROCID": 1, "SLURM_STEP_NUM_TASKS": 2, "SLURM_JOB_ID": 7, "SLURM_STEP_ID": 0}
+    done = gapscope("record", "env", "RANK=12", actor, "init", "launch:5", "sync", env=task)
+    assert "gapscope report gapscope-trace-7.0" in done.stderr
+    (trace,) = Path("gapscope-trace-7.0").glob("*.rank12.*.gapscope")
+    with closing(sqlite3.connect(trace)) as database:
+        assert database.execute("SELECT * FROM symbols WHERE file LIKE '%actor.cc'").fetchall()
 
 
 def test_ctl_steers_the_children_of_the_launcher(gapscope, build, actor):

@@ -230,7 +230,7 @@ def test_ranks_share_one_folder_and_one_report(gapscope, app, launcher):
     ranks = launch(gapscope, launcher, 3, "run", app)
     (folder,) = Path().glob("gapscope-trace*")
     assert len(traces(folder)) == 3
-    assert "filter.cu:88" in ranks[0].stderr and ranks[1].stderr == ranks[2].stderr == ""
+    assert ["filter.cu:88" in rank.stderr for rank in ranks] == [True, False, False]
 
 
 def test_a_second_job_never_mixes_with_the_first(gapscope, app):
