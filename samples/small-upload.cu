@@ -1,6 +1,6 @@
 /* A runtime uploads 24 bytes of parameters before each launch, and synchronises three times at the
  * end of a step. One sync in place of three gains nothing (fix=syncs). Passing the parameters with
- * the launch does (fix=upload). */
+ * the launch does (fix=upload). fix=graph keeps the uploads and captures them with the launches. */
 #include "sample.cuh"
 
 constexpr int TASKS = 20;
@@ -20,9 +20,10 @@ void run()
 {
     enum {
         UPLOAD,
-        SYNCS
+        SYNCS,
+        GRAPH
     };
-    int fix = choice("fix", "upload|syncs");
+    int fix = choice("fix", "upload|syncs|graph");
     bool upload = !(fixed && fix == UPLOAD), extra_syncs = !(fixed && fix == SYNCS);
     Field field;
     Stream stream;
@@ -33,7 +34,7 @@ void run()
     if (upload)
         CHECK(cudaMalloc(&device, sizeof *device));
 
-    for (Steps step(option("steps", 300)); step.next();) {
+    Sequence tasks(fixed && fix == GRAPH, stream, [&] {
         for (int i = 0; i < TASKS; i++) {
             if (upload)
                 // expect below: launch-bound
@@ -42,6 +43,9 @@ void run()
         }
         issued.copies += upload ? TASKS : 0;
         issued.kernels += TASKS;
+    });
+    for (Steps step(option("steps", 300)); step.next();) {
+        tasks.issue();
         CHECK(cudaStreamSynchronize(stream));
         if (extra_syncs) {
             CHECK(cudaStreamSynchronize(stream)); // expect: explicit-sync
