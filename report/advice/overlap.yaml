@@ -65,7 +65,7 @@ low-occupancy.carveout.fix: >-
 low-occupancy.block-size.fix: "try blocks of {lift} threads, for {lifted} occupancy, and measure"
 low-occupancy.grid.title: "{kernel} has too few blocks to fill the GPU"
 low-occupancy.grid.why: >-
-  its {blocks} blocks of {threads} threads fill {filled} of a GPU that holds {capacity} ({per_sm} on
+  its grid of {blocks} x {threads} threads fills {filled} of a GPU that holds {capacity} blocks ({per_sm} on
   each of {sms} SMs, limited by {limiter}); {waves} waves. It is {share} of the time, so the ceiling is
   {ceiling}x
 low-occupancy.grid.fix: >-

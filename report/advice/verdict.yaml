@@ -37,3 +37,4 @@ then.host-code: >-
   the host is the limit: its own code, most of all before {then_what}[[ at {then_place}]],
   {then_share} of the time
 then.calls: "the host is the limit: {then_what}[[ at {then_place}]], {then_share} of the time"
+then.other-loop: "the figure is for the loop on thread {loop_thread}, which is not the main loop"

@@ -2,6 +2,7 @@
 
 #include "model/order.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,9 @@ enum {
 #define COLDEST_LAUNCH (250 * GS_US)
 /* Tracing a graph as a whole costs more for more nodes, whose number is not recorded. */
 #define TRACED_NODES (30 * GS_US)
+/* CUPTI instruments each block: nanoseconds of an SM's time, up to this share of a kernel's. */
+#define TRACED_BLOCK 9.0
+#define TRACED_KERNEL_SHARE 0.06
 
 /* The reference machine: an H100 with driver 580 (docs/figures.md). */
 static const struct {
@@ -182,4 +186,16 @@ gs_tracer_cost gs_costs_tracer(const gs_model *model, uint32_t index)
             : 0;
     return (gs_tracer_cost){gs_min(total - before, own * 3 / 4),
                             gs_max(gs_min(before + evicted, host), operators)};
+}
+
+int64_t gs_costs_kernel_tracer(const gs_model *model, uint32_t index)
+{
+    const gs_op *op = &model->trace->ops.at[index];
+    const gs_shape_row *shape = gs_op_shape(model->trace, op);
+    int64_t sms = model->trace->devices.at[gs_op_device(model->trace, op)].sm_count;
+    if (shape->kind != GS_OP_KERNEL || sms <= 0 || model->costs.tracer_launch == 0)
+        return 0;
+    double blocks = (double)shape->grid_x * (double)shape->grid_y * (double)shape->grid_z;
+    return (int64_t)fmax(0, fmin(blocks / (double)sms * TRACED_BLOCK,
+                                 (double)(op->end - op->start) * TRACED_KERNEL_SHARE));
 }

@@ -42,4 +42,7 @@ typedef struct {
 
 gs_tracer_cost gs_costs_tracer(const struct gs_model *model, uint32_t index);
 
+/* What timing it added to a kernel's duration, which shows in kernels of many short blocks. */
+int64_t gs_costs_kernel_tracer(const struct gs_model *model, uint32_t index);
+
 #endif

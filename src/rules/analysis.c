@@ -12,7 +12,8 @@
 #include <string.h>
 
 enum {
-    MOST_NO_GAIN = 8
+    MOST_NO_GAIN = 8,
+    MOST_OTHER_LOOPS = 3
 };
 /* The share of the window that a stretch beside the main loop must take to be looked at. */
 #define WORTH_A_LOOK 0.1
@@ -50,6 +51,37 @@ static void fold_findings(gs_findings *findings, size_t from,
     findings->count = kept;
 }
 
+static void look_at(gs_analysis *analysis, const gs_model *model, gs_slice slice)
+{
+    size_t known = analysis->findings.count;
+    gs_rank_beside(analysis, model, slice);
+    fold_findings(&analysis->findings, known, is_same_line);
+}
+
+/* A fix can do nothing for the main loop, and much for a loop on another thread. */
+static void look_at_other_threads(gs_analysis *analysis, const gs_model *model, const gs_loop *main)
+{
+    size_t known = analysis->findings.count;
+    int looked = 0;
+    GS_EACH(loop, model->loops.list)
+        if (loop->parent == GS_NONE && !gs_loop_has_thread(main, loop->thread) &&
+            gs_share(gs_overlap(loop->span, main->span), main->span.end - main->span.start) >=
+                WORTH_A_LOOK &&
+            looked++ < MOST_OTHER_LOOPS)
+            look_at(analysis, model, gs_slice_of_loop(model, loop));
+    size_t kept = 0;
+    GS_EACH(futile, analysis->no_gain) {
+        bool helps = false;
+        for (size_t i = known; i < analysis->findings.count; i++)
+            helps |= is_same_line(&analysis->findings.at[i], futile);
+        if (helps)
+            gs_finding_free(futile);
+        else
+            analysis->no_gain.at[kept++] = *futile;
+    }
+    analysis->no_gain.count = kept;
+}
+
 static void look_beside_loop(gs_analysis *analysis, const gs_model *model, const gs_loop *loop)
 {
     gs_span window = model->window;
@@ -57,12 +89,10 @@ static void look_beside_loop(gs_analysis *analysis, const gs_model *model, const
     for (size_t i = 0; i < GS_COUNT(spans); i++) {
         int64_t length = spans[i].end - spans[i].start -
                          gs_spans_overlap(&model->first_use[loop->thread], spans[i]);
-        if (gs_share(length, window.end - window.start) < WORTH_A_LOOK)
-            continue;
-        size_t known = analysis->findings.count;
-        gs_rank_outside(analysis, model, spans[i]);
-        fold_findings(&analysis->findings, known, is_same_line);
+        if (gs_share(length, window.end - window.start) >= WORTH_A_LOOK)
+            look_at(analysis, model, gs_slice_of_span(model, spans[i]));
     }
+    look_at_other_threads(analysis, model, loop);
 }
 
 static int64_t suppress(gs_findings *findings, const gs_settings *settings)
@@ -102,7 +132,7 @@ static void put_in_order(gs_analysis *analysis, const gs_settings *settings)
     /* The replay's fixes add up only with each other. */
     for (size_t i = 0; i < analysis->findings.count && i < GS_SHOWN_FINDINGS; i++) {
         const gs_finding *finding = &analysis->findings.at[i];
-        if (finding->speedup.known && !finding->then.key)
+        if (finding->speedup.known && !finding->together)
             analysis->together_shown.known = false;
     }
 }

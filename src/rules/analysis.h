@@ -65,6 +65,7 @@ typedef struct {
     int64_t affected; /* the time that the cause touches */
     int64_t saved;    /* what the fix takes off the window, once those before it are applied */
     gs_speedup speedup;
+    bool together; /* its fix is in the analysis's figures for fixes together */
     gs_facts facts;
     gs_phrase title, why, fix;
     gs_phrase then;   /* what limits the program after the fix; optional */

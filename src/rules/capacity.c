@@ -39,7 +39,10 @@ void gs_facts_capacity(gs_facts *facts, gs_arena *arena, const gs_device_row *de
     gs_facts_count(facts, arena, "per_sm", occupancy.blocks_per_sm);
     gs_facts_count(facts, arena, "capacity", occupancy.capacity);
     gs_facts_add(facts, arena, "limiter", "%s", gs_limit_name(occupancy.limiter));
-    gs_facts_add(facts, arena, "waves", "%.3g", occupancy.waves);
+    if (occupancy.waves < 0.01)
+        gs_facts_add(facts, arena, "waves", "under 0.01");
+    else
+        gs_facts_add(facts, arena, "waves", occupancy.waves < 1 ? "%.2f" : "%.1f", occupancy.waves);
     gs_facts_percent(facts, arena, "occupancy", occupancy.theoretical);
     gs_facts_percent(facts, arena, "filled", occupancy.filled);
     gs_facts_count(facts, arena, "fit", (int64_t)fmax(1, floor(1 / occupancy.waves)));

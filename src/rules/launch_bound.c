@@ -14,7 +14,8 @@ enum {
     BATCH_LAUNCHES = 200,
     TINY_GRID_BLOCKS = 4,
     MERGED_COPIES = 4,
-    FUSED_LAUNCHES = 8
+    FUSED_LAUNCHES = 8,
+    STAGED_BYTES_PER_NS = 10
 };
 #define SMALL_COPY (INT64_C(64) * 1024)
 /* A host that stays ahead leaves only the gaps between kernels, which is no launch-bound loop. */
@@ -72,8 +73,15 @@ static void merge_run(gs_plan *plan, const uint32_t *steps, size_t count)
     int64_t time = gs_pinned_copy_time(plan, shape->direction, bytes) -
                    gs_pinned_copy_time(plan, shape->direction, 0);
     all->work += time;
-    if (gs_shape_is_pageable(shape))
-        *(kept->await == GS_AWAIT_NOTHING ? &kept->entry : &kept->after) += 3 * time;
+    if (!gs_shape_is_pageable(shape))
+        return;
+    /* Too large now to travel inside the command stream, it is staged, and waits for the stream. */
+    if (kept->await == GS_AWAIT_NOTHING && !gs_step_api(plan, kept)->async) {
+        kept->await = GS_AWAIT_STREAM;
+        kept->target = all->stream;
+        kept->after = kept->entry;
+    }
+    *(kept->await == GS_AWAIT_NOTHING ? &kept->entry : &kept->after) += bytes / STAGED_BYTES_PER_NS;
 }
 
 static void merge(gs_plan *plan, const gs_candidate *candidate)
@@ -116,9 +124,13 @@ static const gs_fix pass_as_argument = {.rule = "launch-bound",
                                         .edit = merge,
                                         .describe = describe_copies};
 
-static bool is_tiny_kernel(const gs_shape_row *shape)
+/* A tiny grid that runs for long is a matter of occupancy, not of launches. */
+static bool is_tiny_kernel(const gs_plan *plan, const gs_step *step)
 {
-    return shape->kind == GS_OP_KERNEL && shape->grid_x > 0 &&
+    const gs_task *task = gs_step_task(plan, step);
+    const gs_shape_row *shape = gs_task_shape(plan, task);
+    return shape->kind == GS_OP_KERNEL && task->work < 3 * plan->model->costs.launch &&
+           shape->grid_x > 0 &&
            (double)shape->grid_x * (double)shape->grid_y * (double)shape->grid_z <=
                TINY_GRID_BLOCKS;
 }
@@ -137,7 +149,7 @@ static void offer_batch(gs_search *search, const uint32_t *steps, size_t count, 
             repeats += shape != NULL;
             continue;
         }
-        if (repeated && repeats >= BATCH_LAUNCHES && is_tiny_kernel(repeated))
+        if (repeats >= BATCH_LAUNCHES && is_tiny_kernel(plan, &plan->steps.at[steps[first]]))
             gs_candidate_add_run(gs_search_candidate(search, &use_batch, 0), plan, steps + first,
                                  i - first);
         repeated = shape;

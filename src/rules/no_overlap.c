@@ -10,7 +10,7 @@
 
 enum {
     MOST_STREAMS = 8,
-    LEAST_KERNELS = 3
+    LEAST_KERNELS = 4
 };
 /* Shorter kernels are limited by their launches, in any number of streams. */
 #define SHORTEST_KERNEL (15 * GS_US)

@@ -23,6 +23,10 @@ bool gs_step_is_setup(const gs_plan *plan, const gs_step *step)
 {
     gs_api_class class = gs_step_api(plan, step)->class;
     const gs_site *site = gs_step_site(plan, step);
+    /* A new device_vector also fills itself, and waits for that. */
+    if (site->dialect == GS_DIALECT_THRUST && class != GS_API_COPY && site->via &&
+        strstr(site->via, "vector::device_vector"))
+        return true;
     return class == GS_API_ALLOCATE || class == GS_API_FREE || class == GS_API_MODULE ||
            class == GS_API_HANDLE ||
            ((site->dialect == GS_DIALECT_CUFFT || site->dialect == GS_DIALECT_CUBLAS) &&
@@ -81,8 +85,9 @@ static gs_stall gather(const gs_search *search, uint32_t first, bool *taken)
     for (uint32_t i = first; i != GS_NONE; i = plan->steps.at[i].next) {
         const gs_step *step = &plan->steps.at[i];
         bool waiting = waits(plan, step);
-        if (i != first && (step->host > SAME_STALL || step->not_before ||
-                           (!waiting && (step->tasks || gs_step_is_setup(plan, step)))))
+        if (i != first &&
+            (step->host > SAME_STALL || step->not_before ||
+             (!waiting && (gs_step_task(plan, step) || gs_step_is_setup(plan, step)))))
             break;
         taken[i] = true;
         if (!waiting)

@@ -236,7 +236,8 @@ def test_a_paced_loop_is_judged_by_its_latency(analyse):
     assert device["idle_by_cause"]["pacing"] > 0.98 * device["idle_ns"]
 
 
-def test_a_wait_for_another_threads_kernels_names_both_threads(analyse):
+@pytest.mark.parametrize("main_loop", ["site:camera.cu:20", "site:lidar.cu:5"])
+def test_a_wait_for_another_threads_kernels_names_both_threads(analyse, main_loop):
     program = machine()
     main, other = program.main, program.thread("lidar")
     stream = program.stream()
@@ -249,7 +250,7 @@ def test_a_wait_for_another_threads_kernels_names_both_threads(analyse):
         for name in "abc":
             main.launch(name, 30 * US, grid=264, at="camera.cu:21 frame")
         main.free(MIB, at="camera.cu:22 frame")
-    first = analyse(program, "--loop", "site:camera.cu:20")["findings"][0]
+    first = analyse(program, "--loop", main_loop)["findings"][0]
     assert (first["rule"], first["call"]) == ("hidden-sync", "cudaFree")
     assert f"{other.id} (lidar)" in first["why"] and f"{main.id} (main)" in first["why"]
 
@@ -292,3 +293,8 @@ def test_launches_that_reach_the_gpu_in_bursts(analyse):
     assert "bursts of about 19" in first["why"]
     assert report["replay"]["replayed_ns"] == pytest.approx(report["replay"]["traced_ns"], rel=0.03)
     assert first["speedup"]["expected"] == pytest.approx(566 / 316, rel=0.05)
+
+
+def test_many_launches_of_one_long_small_kernel_are_not_launch_bound(analyse):
+    program = loop(lambda main: main.launch("step", 100 * US, grid=1, at="app.cu:21 update"), 300)
+    assert rules(analyse(program)["findings"]) == ["low-occupancy"]

@@ -38,6 +38,7 @@ static void untrace_task(const gs_plan *plan, gs_task *task, double factor)
 {
     const gs_costs *costs = &plan->model->costs;
     bool graph = gs_task_shape(plan, task)->kind == GS_OP_GRAPH;
+    task->work = less(task->work, gs_costs_kernel_tracer(plan->model, task->op), factor);
     if (task->node)
         task->gap = gs_min(task->gap, gs_max(0, costs->node_gap));
     else

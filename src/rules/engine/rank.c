@@ -219,8 +219,14 @@ static gs_finding apply(ranking *r, const gs_search *search, const gs_candidate 
                                r->analysis->findings.at[r->analysis->findings.count - 1].saved - 1);
         finding.speedup.follows = true;
     }
-    if (r->main)
+    finding.together = r->main;
+    if (r->main) {
         say_what_follows(&finding, search->arena, forecast);
+    } else if (search->plan->slice.loop) {
+        finding.then.key = "then.other-loop";
+        gs_facts_thread(&finding.facts, search->arena, "loop_thread",
+                        &r->model->trace->threads.at[search->plan->slice.loop->thread]);
+    }
     return finding;
 }
 
@@ -298,10 +304,10 @@ bool gs_rank_main(gs_analysis *analysis, const gs_model *model, gs_bound *bound)
     return known;
 }
 
-void gs_rank_outside(gs_analysis *analysis, const gs_model *model, gs_span span)
+void gs_rank_beside(gs_analysis *analysis, const gs_model *model, gs_slice slice)
 {
     ranking r = {.analysis = analysis, .model = model};
-    if (gs_forecast_start(&r.forecast, model, gs_slice_of_span(model, span)))
+    if (gs_forecast_start(&r.forecast, model, slice))
         run_rounds(&r);
     free_ranking(&r);
 }

@@ -10,7 +10,7 @@
  * limits the untraced program. */
 bool gs_rank_main(gs_analysis *analysis, const gs_model *model, gs_bound *bound);
 
-/* Adds the findings for a stretch before or after the main loop. */
-void gs_rank_outside(gs_analysis *analysis, const gs_model *model, gs_span span);
+/* Adds the findings for a stretch before or after the main loop, or for another thread's loop. */
+void gs_rank_beside(gs_analysis *analysis, const gs_model *model, gs_slice slice);
 
 #endif
