@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from support import answers, jitter, pairs
+from support.pairs import FORMS
 
 ALL = pairs.load()
 # Longer kernels change the size of the gain, which is the scoreboard's business.
@@ -23,7 +24,7 @@ def test_the_cause_comes_first(machine, pair):
 
 @each(pair for pair in PAIRS if pair.gain)
 def test_the_fix_removes_it(machine, pair):
-    answers.assert_cause_is_gone(pair, machine.sample_report(pair, "fixed"))
+    answers.assert_cause_is_gone(pair, *(machine.sample_report(pair, form) for form in FORMS))
 
 
 @each(pair for pair in PAIRS if not pair.gain)

@@ -51,7 +51,7 @@ def test_the_stall_comes_first_at_its_python_line(ran, pair):
 
 @each_pair
 def test_the_fix_removes_it(ran, pair):
-    answers.assert_cause_is_gone(pair, ran.sample_report(pair, "fixed"))
+    answers.assert_cause_is_gone(pair, *(ran.sample_report(pair, form) for form in FORMS))
 
 
 MPI_SAMPLE = SAMPLES / "python/mpi_ranks.py"

@@ -32,9 +32,12 @@ def assert_no_false_promise(pair, report):
     assert not outline(one for one in promises(report) if one["rule"] != pair.instead)
 
 
-def assert_cause_is_gone(pair, report):
+def assert_cause_is_gone(pair, slow, fixed):
+    """Whichever of the pair's rules named the cause before names it no more."""
+    before = pair.finding_among(slow["findings"])
+    assert before, outline(slow["findings"])
     assert not outline(
-        one for one in report["findings"] if one["rule"] == pair.rules[0] and pair.is_at_marker(one)
+        one for one in fixed["findings"] if one["rule"] == before["rule"] and pair.is_at_marker(one)
     )
 
 

@@ -6,4 +6,5 @@ EXTRA_DIST += $(srcdir)/tests/traces/*.gapscope.gz \
 	tests/traces/scrub.py \
 	tests/traces/test_format.py \
 	tests/traces/test_founding_cases.py \
+	tests/traces/test_scoreboard.py \
 	tests/traces/test_rules.py

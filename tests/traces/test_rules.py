@@ -38,7 +38,7 @@ def test_the_cause_comes_first(recording, name):
 @each(pair for pair in kept("fixed") if pair in WITH_RULES and pair.gain)
 def test_the_fix_removes_it(recording, name):
     run = recording(name, "fixed")
-    answers.assert_cause_is_gone(run.pair, run.report)
+    answers.assert_cause_is_gone(run.pair, recording(name).report, run.report)
 
 
 @each(pair for pair in WITH_RULES if not pair.gain)
