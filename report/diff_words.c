@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MAX_FIGURES 16
+#define OTHER_LOOPS 3
 #define WORTH_A_MENTION 1.05
 
 const char *gs_fate_name(gs_fate fate)
@@ -24,7 +25,9 @@ static const char *what_is_timed(const gs_diff *diff)
 {
     if (diff->basis == GS_BASIS_ITERATION)
         return diff->after->loops.at->paced ? "an iteration's latency" : "an iteration";
-    return diff->basis == GS_BASIS_WORK ? "the work after start-up" : "the whole run";
+    if (diff->basis == GS_BASIS_WORK)
+        return "the work after start-up";
+    return diff->after->window.start > 0 ? "the selected time" : "the whole run";
 }
 
 static const char *headline(gs_arena *arena, const gs_diff *diff)
@@ -141,6 +144,28 @@ static void add_loop_figures(figure_list *list, const gs_diff *diff)
                    gs_count_text(after->deadline_misses).text);
 }
 
+static bool same_loop(const gs_loop_summary *a, const gs_loop_summary *b)
+{
+    const char *first = a->name ? a->name : a->place.function;
+    const char *second = b->name ? b->name : b->place.function;
+    return a->parent < 0 && b->parent < 0 && first && second && strcmp(first, second) == 0;
+}
+
+/* A change can be meant for another thread's loop, and leave the main one as it was. */
+static void add_other_loops(figure_list *list, const gs_diff *diff)
+{
+    for (size_t i = 1;
+         i < diff->before->loops.count && i < diff->after->loops.count && i <= OTHER_LOOPS; i++) {
+        const gs_loop_summary *before = &diff->before->loops.at[i],
+                              *after = &diff->after->loops.at[i];
+        if (same_loop(before, after))
+            add_times(list,
+                      gs_arena_print(list->arena, "loop %s, mean as traced",
+                                     after->name ? after->name : gs_place_text(&after->place).text),
+                      before->mean, after->mean);
+    }
+}
+
 static void add_figures(figure_list *list, const gs_diff *diff)
 {
     const gs_analysis *before = diff->before, *after = diff->after;
@@ -149,6 +174,7 @@ static void add_figures(figure_list *list, const gs_diff *diff)
     add_times(list, "the same, as traced", diff->pace_before.traced, diff->pace_after.traced);
     if (before->has_main_loop && after->has_main_loop)
         add_loop_figures(list, diff);
+    add_other_loops(list, diff);
     add_figure(list, "GPU idle", gs_percent_text(before->verdict.idle_share).text,
                gs_percent_text(after->verdict.idle_share).text);
     add_figure(list, "verdict", gs_verdict_name(before->verdict.kind),

@@ -76,8 +76,23 @@ function kernelDetails({ name, fullName, launch, occupancy }) {
   );
 }
 
+/**
+ * Instances of one template are told apart by their arguments, where those are short.
+ * @param {Kernel[]} kernels
+ */
+function withDistinctNames(kernels) {
+  return kernels.map((kernel) => {
+    const shared = kernels.some((other) => other !== kernel && other.name === kernel.name);
+    const own = kernel.fullName?.match(/^[^<(]*(<[^<>]{1,24}>)\(/)?.[1];
+    return shared && own && !kernel.name.includes("<")
+      ? { ...kernel, name: kernel.name + own }
+      : kernel;
+  });
+}
+
 /** @param {ReportData} report */
-export function kernelsSection({ kernels, kernelCount }) {
+export function kernelsSection({ kernels: listed, kernelCount }) {
+  const kernels = withDistinctNames(listed);
   if (kernels.length === 0) return null;
   const panel = html("div", { class: "comparison", tabindex: -1 }, kernelDetails(kernels[0]));
   const open = (/** @type {Kernel} */ kernel) => {

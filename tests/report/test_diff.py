@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from support import scenes
 from support.program import US, Program
@@ -56,6 +58,22 @@ def test_loops_that_may_not_be_the_same_get_a_warning(gapscope, slow, fixed):
     other = steps("other", 20, 50 * US)
     assert "name it with --loop" in " ".join(gapscope("diff", slow, other).stdout.split())
     assert "--loop" not in gapscope("diff", slow, fixed).stdout
+
+
+def test_another_threads_loop_is_compared_too(gapscope):
+    for path, work in ("before", 900 * US), ("after", 300 * US):
+        program = Program()
+        other, streams = program.thread(), [program.stream(), program.stream()]
+        for _ in range(50):
+            program.main.launch("detect", 1000 * US, streams[0], at="main.cu:9 detect")
+            program.main.sync(streams[0], at="main.cu:10 detect")
+            other.launch("track", 20 * US, streams[1], at="main.cu:29 track")
+            other.work(work)
+            other.launch("match", 20 * US, streams[1], at="main.cu:30 track")
+            other.sync(streams[1], at="main.cu:31 track")
+        program.write(path)
+    text = gapscope("diff", "before", "after").stdout
+    assert re.search(r"loop main.cu:29, mean as traced +9\d\d us +3\d\d us", text)
 
 
 def test_a_json_report_can_stand_for_a_trace(gapscope, as_json, slow, fixed):
