@@ -14,6 +14,9 @@ enum {
     JIT_HAS_THREAD = 20
 };
 
+/* By how much CUPTI lengthens a load from the JIT cache when it records one, on an H100 host. */
+#define CACHE_RECORD_COST (200 * GS_US)
+
 static gs_map callers, devices_by_context;
 /* A context's first streams are reported before the context. */
 static gs_stream_row pending[PENDING_LIMIT];
@@ -153,7 +156,15 @@ static void take_jit(const CUpti_ActivityJit *jit)
     if (gs_cupti.file.version >= JIT_HAS_THREAD)
         thread = ((const CUpti_ActivityJit2 *)jit)->threadId;
 #endif
-    add_delay(GS_DELAY_COMPILE, thread, jit->start, jit->end);
+    if (jit->jitOperationType != CUPTI_ACTIVITY_JIT_OPERATION_CACHE_LOAD) {
+        add_delay(GS_DELAY_COMPILE, thread, jit->start, jit->end);
+        return;
+    }
+    uint64_t own_end =
+        jit->start + CACHE_RECORD_COST < jit->end ? jit->start + CACHE_RECORD_COST : jit->end;
+    add_delay(GS_DELAY_TRACER_RESOURCE, thread, jit->start, own_end);
+    if (own_end < jit->end)
+        add_delay(GS_DELAY_MODULE_LOAD, thread, own_end, jit->end);
 }
 
 static void take_migration(const CUpti_ActivityUnifiedMemoryCounter2 *counter)

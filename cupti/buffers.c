@@ -1,6 +1,8 @@
 #include "cupti/buffers.h"
 
+#include "cupti/caller.h"
 #include "cupti/clock.h"
+#include "cupti/placement.h"
 #include "cupti/pool.h"
 #include "cupti/system.h"
 #include "cupti/tracing.h"
@@ -12,6 +14,7 @@
 
 static gs_block *_Atomic returned; /* newest first */
 static _Atomic int64_t lost;
+static atomic_bool is_flushing;
 
 static void CUPTIAPI lend(uint8_t **buffer, size_t *size, size_t *max_records)
 {
@@ -64,6 +67,9 @@ static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buff
         gs_tracing_abandon(GS_HOLE_OTHER_CLIENT);
         return;
     }
+    /* A flush is served by a thread of CUPTI's own. */
+    if (is_flushing && !gs_caller_exists())
+        gs_placement_adopt();
     block->used = used;
     /* Refusing CUPTI a buffer crashes it before CUDA 12.9, so a backlog is dropped at this end. */
     if (gs_pool_is_strained()) {
@@ -99,8 +105,11 @@ int gs_buffers_start(gs_error *error)
 
 void gs_buffers_flush(bool force)
 {
-    if (!gs_tracing_is_abandoned())
-        gs_cupti.ActivityFlushAll(force ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    if (gs_tracing_is_abandoned())
+        return;
+    is_flushing = true;
+    gs_cupti.ActivityFlushAll(force ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    is_flushing = false;
 }
 
 int64_t gs_buffers_out_since(void)

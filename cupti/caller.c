@@ -91,3 +91,8 @@ gs_caller *gs_caller_mine(void)
 {
     return mine ? mine : create();
 }
+
+bool gs_caller_exists(void)
+{
+    return mine != NULL;
+}

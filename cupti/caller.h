@@ -24,5 +24,7 @@ typedef struct {
 bool gs_callers_sample(void);
 /* The calling thread's, made on first use. NULL without memory. */
 gs_caller *gs_caller_mine(void);
+/* Whether the calling thread has one. */
+bool gs_caller_exists(void);
 
 #endif

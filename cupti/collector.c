@@ -10,6 +10,7 @@
 #include "cupti/metadata.h"
 #include "cupti/operations.h"
 #include "cupti/output.h"
+#include "cupti/placement.h"
 #include "cupti/pool.h"
 #include "cupti/store.h"
 #include "cupti/system.h"
@@ -188,6 +189,7 @@ static void *run(void *unused)
         uint64_t ticket = tickets;
         bool is_last = is_ending, is_asked = is_last || ticket != served;
         served = ticket;
+        gs_placement_update(gs_now());
         keep_schedule();
         if (!is_asked && gs_now() - flushed_at < FLUSH_PERIOD) {
             collect();

@@ -43,6 +43,7 @@ libgapscope_recorder_so_SOURCES += cupti/nvtx.c cupti/nvtx.h
 libgapscope_recorder_so_SOURCES += cupti/operations.c cupti/operations.h
 libgapscope_recorder_so_SOURCES += cupti/output.c cupti/output.h
 libgapscope_recorder_so_SOURCES += cupti/page.c cupti/page.h
+libgapscope_recorder_so_SOURCES += cupti/placement.c cupti/placement.h
 libgapscope_recorder_so_SOURCES += cupti/pool.c cupti/pool.h
 libgapscope_recorder_so_SOURCES += cupti/python.c cupti/python.h
 libgapscope_recorder_so_SOURCES += cupti/stack.c cupti/stack.h

@@ -10,6 +10,7 @@
 #include "cupti/monitor.h"
 #include "cupti/nvtx.h"
 #include "cupti/output.h"
+#include "cupti/placement.h"
 #include "cupti/store.h"
 #include "cupti/tracing.h"
 
@@ -67,7 +68,8 @@ static void start(const gs_origin *origin, const char *home)
 {
     gs_error error;
     bool has_options = gs_recording_load(&options, &error) == 0;
-    gs_system_start(has_options ? options.writer_cpus : "", &origin->cpus);
+    gs_system_start();
+    gs_placement_start(has_options ? options.writer_cpus : "", &origin->cpus);
     pthread_atfork(NULL, NULL, forget_in_child);
     if (!has_options || start_parts(origin, home, &error) < 0) {
         gs_warn("cannot record: %s", error.message);

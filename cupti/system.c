@@ -1,5 +1,6 @@
 #include "cupti/system.h"
 
+#include "cupti/placement.h"
 #include "util/numbers.h"
 
 #include <fcntl.h>
@@ -8,7 +9,6 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -24,36 +24,11 @@
 #endif
 
 static _Atomic pid_t owner;
-static cpu_set_t cpus;
 static gs_file_identity standard_error;
 
-static void parse_cpus(const char *text)
-{
-    for (char *end; *text; text = end + (*end != '\0')) {
-        unsigned long first = strtoul(text, &end, 10);
-        unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
-        for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
-            CPU_SET(cpu, &cpus);
-    }
-}
-
-/* A thread that has pinned itself wants those processors to itself. */
-static void avoid_caller(const cpu_set_t *first_cpus)
-{
-    cpu_set_t caller;
-    if (sched_getaffinity(0, sizeof caller, &caller) < 0)
-        return;
-    CPU_AND(&caller, &caller, first_cpus);
-    CPU_XOR(&cpus, &caller, first_cpus);
-}
-
-void gs_system_start(const char *wanted_cpus, const cpu_set_t *first_cpus)
+void gs_system_start(void)
 {
     standard_error = gs_descriptor_identity(STDERR_FILENO);
-    if (*wanted_cpus)
-        parse_cpus(wanted_cpus);
-    else
-        avoid_caller(first_cpus);
     owner = getpid();
 }
 
@@ -80,6 +55,12 @@ void gs_warn(const char *format, ...)
     (void)!write(STDERR_FILENO, line, length);
 }
 
+static void *enter_thread(void *run)
+{
+    gs_placement_adopt();
+    return ((void *(*)(void *))run)(NULL);
+}
+
 int gs_thread_start(const char *name, void *(*run)(void *), gs_error *error)
 {
     const struct sched_param no_priority = {0};
@@ -92,7 +73,7 @@ int gs_thread_start(const char *name, void *(*run)(void *), gs_error *error)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    int problem = pthread_create(&thread, &attributes, run, NULL);
+    int problem = pthread_create(&thread, &attributes, enter_thread, (void *)run);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     if (problem)
@@ -101,8 +82,7 @@ int gs_thread_start(const char *name, void *(*run)(void *), gs_error *error)
     pthread_setname_np(thread, name);
     /* A batch thread never takes the processor from another as it wakes. */
     pthread_setschedparam(thread, SCHED_BATCH, &no_priority);
-    if (CPU_COUNT(&cpus))
-        pthread_setaffinity_np(thread, sizeof cpus, &cpus);
+    gs_placement_place(thread);
     pthread_detach(thread);
     return 0;
 }

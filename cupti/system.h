@@ -4,14 +4,11 @@
 
 #include "util/error.h"
 
-#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-/* `wanted_cpus` is a list such as 0,4-7, or empty; `first_cpus` are those of the process's start.
- */
-void gs_system_start(const char *wanted_cpus, const cpu_set_t *first_cpus);
+void gs_system_start(void);
 /* False before gs_system_start, and in a child of fork or vfork. Safe in a signal handler. */
 bool gs_system_is_ours(void);
 

@@ -2,6 +2,7 @@
 
 #include "cupti/clock.h"
 #include "cupti/lane.h"
+#include "cupti/placement.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -39,6 +40,7 @@ void gs_thread_meter_read(gs_thread_meter *meter, int64_t now)
 {
     gs_thread_state_row *state = &meter->last;
     state->time_ns = now;
+    gs_placement_note_caller(now);
     /* The times of getrusage advance only with the scheduler's tick. */
     state->cpu_ns = gs_clock_read(CLOCK_THREAD_CPUTIME_ID);
     struct rusage usage;

@@ -1,7 +1,7 @@
 /* A libcuda.so.1 with no GPU, for tests/recorder/actor.cc. A kernel's one argument is its duration
  * in nanoseconds, but that of `poke` is an address to write to. FAKE_FEATURES may name more:
  * `runtime` wraps launches as cudaLaunchKernel does, `children` lets kernels launch kernels, and
- * `untimed` loses their times. */
+ * `untimed` loses their times; `cached` loads modules from the JIT cache. */
 #include "tests/fake/fake.h"
 
 #include <dlfcn.h>
@@ -201,6 +201,13 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
            .overheadKind = CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER,
            .objectKind = CUPTI_ACTIVITY_OBJECT_THREAD, .objectId.pt.threadId = (uint32_t)gettid(),
            .start = fake_now() - 1000, .end = fake_now());
+#if CUPTI_API_VERSION >= 20
+    uint64_t now = fake_now();
+    if (has("cached"))
+        RECORD(0, CUpti_ActivityJit2, JIT,
+               .jitOperationType = CUPTI_ACTIVITY_JIT_OPERATION_CACHE_LOAD, .start = now - 230000,
+               .end = now, .threadId = (uint32_t)gettid());
+#endif
     return LEAVE(cuModuleLoadData);
 }
 

@@ -4,10 +4,11 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from recorder.stage import MS, reach_await, wait_until
+from recorder.stage import MS, go_on, reach_await, wait_until
 
 EVERYTHING = "init launch:300 memset copy event cheap capture graph graph sync"
 
@@ -74,6 +75,13 @@ def test_start_up_is_marked_so_that_the_program_is_not_blamed(stage):
     before = f"EXISTS (SELECT 1 FROM {retain} AND d.end_ns <= c.start_ns)"
     assert trace.count(f"delays d WHERE kind = 'context' AND {before}") == 1
     assert trace.count(f"delays d WHERE kind = 'context' AND NOT {before}") == 1
+
+
+def test_a_load_from_the_jit_cache_is_no_compilation(stage):
+    stage.needs_fakes()
+    trace = stage.trace_of("init", FAKE_FEATURES="cached")
+    delays = trace.rows("SELECT kind, end_ns - start_ns FROM delays WHERE kind != 'tracer'")
+    assert {("tracer-resource", 200_000), ("module-load", 30_000)} < set(delays)
 
 
 def test_stacks_that_differ_in_one_caller_are_told_apart(stage):
@@ -187,19 +195,36 @@ def test_the_shim_needs_libc_alone_and_the_recorder_hides_its_libraries(stage):
     assert [name for name in exported if "asan" not in name] == ["gs_recorder_entries"]
 
 
+def our_threads(process):
+    names = Path(f"/proc/{process.pid}/task").glob("*/comm")
+    return [int(name.parent.name) for name in names if name.read_text().startswith("gapscope")]
+
+
 def test_our_threads_keep_out_of_the_way(stage):
     cpu = min(os.sched_getaffinity(0))
     process = stage.start("real-time init await", writer_cpus=cpu)
     while process.stdout.readline() not in ("waiting\n", ""):
         pass
-    tasks = {
-        int(task): open(f"/proc/{process.pid}/task/{task}/comm").read()
-        for task in os.listdir(f"/proc/{process.pid}/task")
-    }
-    ours = [task for task, name in tasks.items() if name.startswith("gapscope")]
+    ours = our_threads(process)
     settings = [(os.sched_getscheduler(task), os.sched_getaffinity(task)) for task in ours]
     stage.finish(process)
     assert settings == [(os.SCHED_BATCH, {cpu})] * 3
+
+
+def test_our_threads_leave_the_processor_of_a_loop(stage):
+    cpus = os.sched_getaffinity(0)
+    if len(cpus) < 2:
+        pytest.skip("there is only one processor")
+    process = stage.start("init await frames:-1 frames:-1 frames:-1 frames:-1")
+    reach_await(process)
+    os.sched_setaffinity(process.pid, {min(cpus)})
+    go_on(process)
+    try:
+        ours = our_threads(process)
+        wait_until(lambda: not any(min(cpus) in os.sched_getaffinity(task) for task in ours))
+    finally:
+        process.kill()
+    assert len(ours) == 3
 
 
 def test_a_trace_can_be_read_while_it_is_written(stage):
