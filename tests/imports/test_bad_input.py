@@ -111,6 +111,14 @@ def test_wrapped_correlation_ids_change_nothing(gapscope):
     assert report(gapscope, program.write()) == expected
 
 
+def test_a_copy_that_is_joined_to_an_event_record(gapscope):
+    program = pipeline()
+    copy, record, _, memset = program.rows["api_calls"][60:64]
+    record["end_ns"], copy["correlation"] = memset["end_ns"] + 10**4, 0
+    program.rows["gpu_ops"][30]["correlation"] = record["correlation"]
+    assert report(gapscope, program.write())["counts"]["copies"] == 20
+
+
 def test_entries_that_are_no_events(gapscope):
     document = kineto(pipeline())
     document["traceEvents"] += [None, 7, [], {"args": {"grid": [[1], 2, 3, 4, 5]}}]

@@ -115,7 +115,8 @@ static void add_steps(gs_plan *plan, gs_plan_index *index)
             step->host = 0;
         }
         add_operations(plan, index, call);
-        add_event(plan, index, step);
+        if (call->op == GS_NONE) /* in a damaged trace, any call can have operations */
+            add_event(plan, index, step);
     }
     free(last_step);
 }
