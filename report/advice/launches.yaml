@@ -91,6 +91,9 @@ idle-gap.asleep.fix:
   pytorch: >-
     the thread waits, usually for its next batch: raise the DataLoader's num_workers and
     prefetch_factor, and set persistent_workers=True
+  jax: >-
+    the thread usually waits for a result (float(), np.asarray, block_until_ready), and its host code
+    then runs on an idle GPU: read results only every few steps, so that dispatch runs ahead
 idle-gap.not-scheduled.fix: >-
   the thread was ready but had no CPU: give it a core of its own, run fewer threads, or raise the
   container's CPU quota

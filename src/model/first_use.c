@@ -77,8 +77,7 @@ static void mark_slow_one_offs(gs_model *model)
             launched[trace->ops.at[call->op].shape] = true;
         }
         if ((first_launch && own_cost(model, i) >= SLOW_FIRST_LAUNCH) ||
-            (is_very_slow(model, i) &&
-             gs_tally_add(&slow, call->api, i, 0)->total <= MOST_ONE_OFFS))
+            (is_very_slow(model, i) && gs_tally_total(&slow, call->api) <= MOST_ONE_OFFS))
             mark(model, i);
     }
     free(launched);

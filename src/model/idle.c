@@ -10,6 +10,7 @@
 #define LONGEST_LATENCY (30 * GS_US)
 /* The longest that a sync takes to notice that its work has ended, even by waking from sleep. */
 #define LONGEST_WAKE (150 * GS_US)
+#define LONGEST_SWITCH (300 * GS_US)
 
 const char *gs_idle_cause_name(gs_idle_cause cause)
 {
@@ -171,6 +172,14 @@ static void explain_launched(cursor *c, uint32_t index)
     const gs_submission *submission = gs_model_submission(model, op->call);
     if (submission)
         advance(c, submission->submitted, GS_IDLE_LAUNCH_LATENCY, op->call);
+    /* The GPU takes a while to switch from one process to another. */
+    if (op->call != GS_NONE) {
+        int64_t since = model->trace->calls.at[op->call].start - LONGEST_SWITCH;
+        int64_t freed = gs_model_foreign_until(model, op, since);
+        if (freed > since)
+            advance(c, gs_min(freed + LONGEST_SWITCH, op->start - LONGEST_LATENCY / 6),
+                    GS_IDLE_OTHER_PROCESS, op->call);
+    }
     int64_t latency = c->unknown == GS_IDLE_MISSING ? LONGEST_LATENCY / 6 : LONGEST_LATENCY;
     advance(c, op->start - latency - model->tolerance,
             follows_host_function(model, op->call) ? GS_IDLE_DEPENDENCY : c->unknown, op->call);

@@ -100,3 +100,12 @@ const gs_submission *gs_model_submission(const gs_model *model, uint32_t call)
     return bsearch(&call, trace->submissions.at, trace->submissions.count, sizeof(gs_submission),
                    by_call);
 }
+
+int64_t gs_model_foreign_until(const gs_model *model, const gs_op *op, int64_t since)
+{
+    if (!model->foreign)
+        return since;
+    const gs_spans *foreign = &model->foreign[gs_op_device(model->trace, op)];
+    size_t next = gs_spans_find(foreign, op->start);
+    return next ? gs_max(since, foreign->at[next - 1].end) : since;
+}

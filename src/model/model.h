@@ -42,6 +42,9 @@ void gs_model_free(gs_model *model);
 gs_spans *gs_model_delays(const gs_model *model, gs_delay_kind first, gs_delay_kind last);
 /* Whether the call begins an iteration of a paced loop, so that the time before it is pacing. */
 bool gs_model_is_paced_start(const gs_model *model, uint32_t call);
+/* When another process last left the operation's device before it started, if that was after
+ * `since`; else `since`. */
+int64_t gs_model_foreign_until(const gs_model *model, const gs_op *op, int64_t since);
 /* NULL where the trace has none for the call. */
 const gs_submission *gs_model_submission(const gs_model *model, uint32_t call);
 

@@ -335,7 +335,8 @@ static void resolve(builder *b, bool *done, uint32_t stack, const gs_call *call)
     const gs_api *api = call ? gs_call_api(b->trace, call) : NULL;
     if (api && !entered && strncmp(api->name, "cuda", 4) == 0)
         disown_stripped_runtime(b);
-    if (api && api->class == GS_API_LAUNCH)
+    /* The first launch of a kernel loads it, in calls with the same wrapper on their stacks. */
+    if (api && (api->class == GS_API_LAUNCH || api->class == GS_API_MODULE))
         disown_kernel_wrapper(b, call);
     add_site(b, stack);
 }

@@ -73,8 +73,7 @@ void gs_explicit_sync_propose(gs_search *search)
     }
     GS_EACH(index, syncs) {
         uint64_t habit = gs_step_habit(plan, &plan->steps.at[*index]);
-        const gs_fix *fix =
-            gs_tally_add(&votes, habit, 0, 0)->total > 0 ? &join_streams : &remove_sync;
+        const gs_fix *fix = gs_tally_total(&votes, habit) > 0 ? &join_streams : &remove_sync;
         gs_span span = search->replay->steps[*index];
         gs_candidate *candidate = gs_search_candidate(search, fix, habit);
         gs_candidate_add(candidate, plan, *index, span.end - span.start);

@@ -133,7 +133,9 @@ static bool starves_gpu(const gs_search *search, const gs_candidate *candidate)
 void gs_idle_gap_propose(gs_search *search)
 {
     const gs_plan *plan = search->plan;
-
+    /* A helper thread's pauses are its waits for something to do. */
+    if (plan->slice.loop && plan->slice.loop != gs_model_main_loop(plan->model))
+        return;
     gs_tally gaps = {0};
     GS_EACH(step, plan->steps)
         gs_tally_add(&gaps, gap_key(plan, step), 0,
@@ -141,8 +143,8 @@ void gs_idle_gap_propose(gs_search *search)
     for (uint32_t i = 0; i < plan->steps.count; i++) {
         const gs_step *step = &plan->steps.at[i];
         uint64_t key = gap_key(plan, step);
-        const gs_tally_entry *alike = &gaps.entries.at[gs_map_get(&gaps.index, key)];
-        if (!key)
+        const gs_tally_entry *alike = gs_tally_find(&gaps, key);
+        if (!key || !alike)
             continue;
         /* A gap many times its usual length has a cause of its own. */
         double usual = exp2(gs_share(alike->total, alike->count) / LOG_SCALE);

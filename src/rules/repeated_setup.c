@@ -188,7 +188,7 @@ void gs_repeated_setup_propose(gs_search *search)
     for (uint32_t i = 0; i < plan->steps.count; i++) {
         const gs_step *step = &plan->steps.at[i];
         family kind = family_of(plan, step);
-        if (kind == FAMILIES || gs_tally_add(&s.places, place_of(plan, step), 0, 0)->total < least)
+        if (kind == FAMILIES || gs_tally_total(&s.places, place_of(plan, step)) < least)
             continue;
         /* All that a library does round a module is one piece of set-up, such as a plan. */
         if (gs_map_get(&s.loaders, (uintptr_t)gs_step_site(plan, step)) != GS_NONE)

@@ -10,9 +10,6 @@
 
 /* More host time than this between two waits makes them two stalls. */
 #define SAME_STALL (25 * GS_US)
-enum {
-    FARTHEST_LOOK = 64
-};
 
 static bool names_setup(const char *via)
 {
@@ -37,29 +34,6 @@ bool gs_step_is_sync(const gs_plan *plan, const gs_step *step)
 {
     const gs_api *api = gs_step_api(plan, step);
     return step->await != GS_AWAIT_NOTHING && (gs_api_is_sync(api) || api->class == GS_API_POLL);
-}
-
-static const gs_task *task_beside(const gs_plan *plan, const gs_step *step, bool after)
-{
-    for (int looked = 0; looked < FARTHEST_LOOK; looked++) {
-        uint32_t index = after ? step->next : step->previous;
-        if (index == GS_NONE)
-            break;
-        step = &plan->steps.at[index];
-        if (gs_step_task(plan, step))
-            return gs_step_task(plan, step);
-    }
-    return NULL;
-}
-
-const gs_task *gs_step_task_before(const gs_plan *plan, const gs_step *step)
-{
-    return task_beside(plan, step, false);
-}
-
-const gs_task *gs_step_task_after(const gs_plan *plan, const gs_step *step)
-{
-    return task_beside(plan, step, true);
 }
 
 static bool waits(const gs_plan *plan, const gs_step *step)

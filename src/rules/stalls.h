@@ -27,10 +27,6 @@ void gs_stalls_remove(gs_plan *plan, const gs_candidate *candidate);
 void gs_stalls_describe(gs_finding *finding, const gs_search *search,
                         const gs_candidate *candidate);
 
-/* The nearest operation that the step's thread issues before or after it, or NULL. */
-const gs_task *gs_step_task_before(const gs_plan *plan, const gs_step *step);
-const gs_task *gs_step_task_after(const gs_plan *plan, const gs_step *step);
-
 /* Whether the call makes or destroys something that could outlive an iteration. */
 bool gs_step_is_setup(const gs_plan *plan, const gs_step *step);
 

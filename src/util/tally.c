@@ -15,6 +15,18 @@ gs_tally_entry *gs_tally_add(gs_tally *tally, uint64_t key, uint32_t item, int64
     return entry;
 }
 
+const gs_tally_entry *gs_tally_find(const gs_tally *tally, uint64_t key)
+{
+    uint32_t index = gs_map_get(&tally->index, key);
+    return index == GS_NONE ? NULL : &tally->entries.at[index];
+}
+
+int64_t gs_tally_total(const gs_tally *tally, uint64_t key)
+{
+    const gs_tally_entry *entry = gs_tally_find(tally, key);
+    return entry ? entry->total : 0;
+}
+
 static int by_total(const void *left, const void *right)
 {
     const gs_tally_entry *a = left;

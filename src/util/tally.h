@@ -15,6 +15,10 @@ typedef struct {
 } gs_tally;
 
 gs_tally_entry *gs_tally_add(gs_tally *tally, uint64_t key, uint32_t item, int64_t amount);
+/* NULL for a key that was never added. */
+const gs_tally_entry *gs_tally_find(const gs_tally *tally, uint64_t key);
+/* That entry's total, or 0. */
+int64_t gs_tally_total(const gs_tally *tally, uint64_t key);
 /* The entry with the largest total. */
 gs_tally_entry gs_tally_top(const gs_tally *tally);
 /* Orders the entries by falling total. Nothing can be added afterwards. */

@@ -78,6 +78,11 @@ static void make_node(const gs_plan *plan, gs_task *task, bool first)
     task->node = !first;
     task->release = GS_NONE;
     task->latency = costs->launch;
+    /* In a graph even a tiny upload is a node for the copy engine, which takes a pause. */
+    if (gs_task_shape(plan, task)->kind == GS_OP_COPY && !gs_task_changes_engine(plan, task)) {
+        task->gap = gs_max(task->gap, costs->pinned_latency);
+        return;
+    }
     /* A graph closes neither the pause between engines nor one that nothing explains. */
     if (gs_task_changes_engine(plan, task) || task->gap > LONGEST_DISPATCH_GAP)
         return;

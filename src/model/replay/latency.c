@@ -31,9 +31,10 @@ typedef struct {
 
 typedef struct {
     uint32_t groups[LEVELS];
-    int64_t issued; /* when its call let go of it */
-    int64_t held;   /* when the work ahead of it ended */
-    bool contended; /* it started beside other work */
+    int64_t issued;  /* when its call let go of it */
+    int64_t held;    /* when the work ahead of it ended */
+    int64_t foreign; /* how long other processes then kept it off the GPU */
+    bool contended;  /* it started beside other work */
 } observation;
 
 typedef struct {
@@ -86,7 +87,11 @@ static void observe(learner *l, const gs_plan_index *index, gs_task *task, obser
     if (!seen->contended && span > 0)
         seen->held = gs_max(seen->held, busy->at[span - 1].end);
 
-    uint64_t kind = (uint64_t)gs_task_changes_engine(l->plan, task) << 5 |
+    int64_t ready = gs_max(seen->issued, seen->held);
+    seen->foreign = gs_model_foreign_until(model, op, ready) - ready;
+
+    uint64_t kind = (uint64_t)(seen->foreign > 0) << 6 |
+                    (uint64_t)gs_task_changes_engine(l->plan, task) << 5 |
                     (uint64_t)gs_task_shape(l->plan, task)->kind << 3 | (uint64_t)task->node << 2 |
                     (uint64_t)(step->await == GS_AWAIT_OWN) << 1 | (task->release != GS_NONE);
     uint64_t place = gs_hash_mix(gs_hash_mix(kind, call->stack), op->shape);
@@ -101,7 +106,7 @@ static void add_sample(learner *l, const observation *seen, int measure, int64_t
     if (seen->contended && value > LONGEST_UNCONTENDED)
         return;
     for (int level = 0; level < LEVELS; level++)
-        GS_PUSH(l->groups.at[seen->groups[level]].samples[measure], value);
+        GS_PUSH(l->groups.at[seen->groups[level]].samples[measure], value - seen->foreign);
 }
 
 /* The mean, so that totals come out right, without the rare stalls that would distort it. */
@@ -119,7 +124,7 @@ static void settle(learner *l, int measure)
 
 static int64_t typical(const learner *l, const observation *seen, int measure, int64_t fallback)
 {
-    for (int level = 0; level < LEVELS && l->groups.count; level++)
+    for (int level = 0; level < LEVELS; level++)
         if (l->groups.at[seen->groups[level]].samples[measure].count)
             return l->groups.at[seen->groups[level]].typical[measure];
     return fallback;
@@ -162,6 +167,7 @@ static void count_gaps_as_work(gs_plan *plan)
 void gs_plan_learn_latencies(gs_plan *plan, const gs_plan_index *index)
 {
     learner l = {.plan = plan, .seen = gs_alloc(plan->tasks.count, sizeof *l.seen)};
+    l.groups.at = gs_grow(NULL, &l.groups.capacity, sizeof(group));
     GS_EACH(task, plan->tasks) {
         observation *seen = &l.seen[task - plan->tasks.at];
         if (task->op == GS_NONE)
@@ -187,12 +193,14 @@ void gs_plan_learn_latencies(gs_plan *plan, const gs_plan_index *index)
             add_sample(&l, seen, LATENCY, start - seen->issued);
     }
     settle(&l, LATENCY);
-    GS_EACH(task, plan->tasks)
-        if (task->op != GS_NONE)
-            task->latency =
-                task->node ? task[-1].latency
-                           : typical(&l, &l.seen[task - plan->tasks.at], LATENCY, DEFAULT_LATENCY);
-
+    GS_EACH(task, plan->tasks) {
+        const observation *seen = &l.seen[task - plan->tasks.at];
+        if (task->op == GS_NONE)
+            continue;
+        task->latency = task->node ? task[-1].latency : typical(&l, seen, LATENCY, DEFAULT_LATENCY);
+        /* Other processes are not replayed: their turns stay as they were. */
+        *(was_queued(&l, seen) ? &task->gap : &task->latency) += seen->foreign;
+    }
     if (gs_trace_meta_number(plan->model->trace, "device_launch", 0) == 1)
         count_gaps_as_work(plan);
 

@@ -9,8 +9,14 @@
 #include <stdlib.h>
 
 enum {
-    USUAL_QUEUE_DEPTH = 1021
+    USUAL_QUEUE_DEPTH = 1021,
+    FARTHEST_LOOK = 64
 };
+
+static bool is_measured(const gs_plan *plan, uint32_t thread)
+{
+    return !plan->slice.loop || gs_loop_has_thread(plan->slice.loop, thread);
+}
 
 static uint32_t add_task(gs_plan *plan, uint32_t op, uint32_t stream, uint32_t follows)
 {
@@ -38,6 +44,17 @@ static void add_operations(gs_plan *plan, gs_plan_index *index, const gs_call *c
     }
 }
 
+/* An event of a thread outside the loop that had already passed would only tie the loop to that
+ * thread's pace. */
+static bool is_spent_elsewhere(const gs_plan *plan, const gs_step *waiter, uint32_t record)
+{
+    const gs_step *recorder = &plan->steps.at[plan->tasks.at[record].step];
+    if (recorder->thread == waiter->thread || is_measured(plan, recorder->thread))
+        return false;
+    const gs_task *work = gs_step_task_before(plan, recorder);
+    return !work || gs_task_op(plan, work)->end < gs_step_call(plan, waiter)->start;
+}
+
 static void add_event(gs_plan *plan, gs_plan_index *index, gs_step *step)
 {
     const gs_detail *detail = gs_call_detail(plan->model->trace, gs_step_call(plan, step));
@@ -52,6 +69,8 @@ static void add_event(gs_plan *plan, gs_plan_index *index, gs_step *step)
             return;
         }
         uint32_t record = gs_map_get(&index->task_of_record, detail->record);
+        if (record != GS_NONE && is_spent_elsewhere(plan, step, record))
+            record = GS_NONE;
         add_task(plan, GS_NONE, detail->stream, record);
         gs_step_need_task(plan, step, record);
     }
@@ -73,7 +92,9 @@ static void set_host_time(gs_plan *plan, const gs_plan_index *index, gs_step *st
     uint32_t first = start_of_spin(model, step->call);
     uint32_t giver = model->handover[first];
     int64_t since = step->previous == GS_NONE ? 0 : gs_model_gap(model, first).start;
-    if (giver != GS_NONE && gs_map_get(&index->step_of_call, giver) != GS_NONE) {
+    /* A thread outside the loop keeps its recorded pace, and must not tie the loop to it. */
+    if (giver != GS_NONE && gs_map_get(&index->step_of_call, giver) != GS_NONE &&
+        (is_measured(plan, calls[giver].thread) || !is_measured(plan, step->thread))) {
         step->needs = gs_map_get(&index->step_of_call, giver);
         step->handed_over = true;
         since = calls[giver].end;
@@ -119,11 +140,6 @@ static void add_steps(gs_plan *plan, gs_plan_index *index)
             add_event(plan, index, step);
     }
     free(last_step);
-}
-
-static bool is_measured(const gs_plan *plan, uint32_t thread)
-{
-    return !plan->slice.loop || gs_loop_has_thread(plan->slice.loop, thread);
 }
 
 static void add_backlog(gs_plan *plan)
@@ -235,4 +251,27 @@ void gs_plan_free(gs_plan *plan)
     free(plan->tasks.at);
     free(plan->lanes.at);
     *plan = (gs_plan){0};
+}
+
+static const gs_task *task_beside(const gs_plan *plan, const gs_step *step, bool after)
+{
+    for (int looked = 0; looked < FARTHEST_LOOK; looked++) {
+        uint32_t index = after ? step->next : step->previous;
+        if (index == GS_NONE)
+            break;
+        step = &plan->steps.at[index];
+        if (gs_step_task(plan, step))
+            return gs_step_task(plan, step);
+    }
+    return NULL;
+}
+
+const gs_task *gs_step_task_before(const gs_plan *plan, const gs_step *step)
+{
+    return task_beside(plan, step, false);
+}
+
+const gs_task *gs_step_task_after(const gs_plan *plan, const gs_step *step)
+{
+    return task_beside(plan, step, true);
 }

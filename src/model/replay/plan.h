@@ -84,6 +84,10 @@ void gs_plan_untrace(gs_plan *plan, int lean);
 void gs_plan_copy(gs_plan *copy, const gs_plan *plan);
 void gs_plan_free(gs_plan *plan);
 
+/* The nearest operation that the step's thread issues before or after it, or NULL. */
+const gs_task *gs_step_task_before(const gs_plan *plan, const gs_step *step);
+const gs_task *gs_step_task_after(const gs_plan *plan, const gs_step *step);
+
 static inline const gs_call *gs_step_call(const gs_plan *plan, const gs_step *step)
 {
     return &plan->model->trace->calls.at[step->call];
