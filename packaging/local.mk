@@ -1,6 +1,7 @@
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = packaging/completion/gapscope
 dist_doc_DATA = LICENSE
+dist_doc_DATA += README.md
 dist_doc_DATA += docs/recorder.md
 dist_doc_DATA += docs/import.md docs/jobs.md
 dist_doc_DATA += docs/recipes.md
