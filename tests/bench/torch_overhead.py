@@ -5,7 +5,7 @@ CUDA activities alone.
 """
 
 import argparse
-import contextlib
+import os
 import statistics
 import subprocess
 import sys
@@ -19,33 +19,53 @@ WARM_UP = 15
 STEPS = 60
 
 
-def median_step_ns(profiled: bool) -> float:
+def measure(profiled: bool) -> None:
+    """Imports, which take longest, come before the turn; CUDA starts only after it."""
     import torch
 
     torch.manual_seed(0)
     layer = torch.nn.TransformerEncoderLayer(256, 4, 1024, batch_first=True)
-    model = torch.nn.TransformerEncoder(layer, 4).cuda()
+    model = torch.nn.TransformerEncoder(layer, 4)
     optimizer = torch.optim.AdamW(model.parameters())
+    print("ready", flush=True)
+    input()
+    model.cuda()
     batch = torch.rand(16, 64, 256, device="cuda")
-    profiler = torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA])
+    if profiled:
+        torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]).start()
     times = []
-    with profiler if profiled else contextlib.nullcontext():
-        for _ in range(WARM_UP + STEPS):
-            start = time.perf_counter_ns()
-            optimizer.zero_grad()
-            model(batch).square().mean().backward()
-            optimizer.step()
-            torch.cuda.synchronize()
-            times.append(time.perf_counter_ns() - start)
-    return statistics.median(times[WARM_UP:])
+    for _ in range(WARM_UP + STEPS):
+        start = time.perf_counter_ns()
+        optimizer.zero_grad()
+        model(batch).square().mean().backward()
+        optimizer.step()
+        torch.cuda.synchronize()
+        times.append(time.perf_counter_ns() - start)
+    print(statistics.median(times[WARM_UP:]), flush=True)
+    # What a profiler does with its records afterwards is not measured.
+    os._exit(0)
 
 
-def run_mode(mode: str, gapscope: str) -> float:
+def start(mode: str, gapscope: str, trace: str) -> "subprocess.Popen[str]":
     command = [sys.executable, "-m", "bench.torch_overhead", "--measure", mode]
+    if mode == "gapscope":
+        command = [gapscope, "record", "-o", trace, "--", *command]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def take_turn(mode: str, process: "subprocess.Popen[str]") -> float:
+    step_ns = float(process.communicate("\n", timeout=120)[0])
+    print(f"{mode}: {step_ns / 1e6:.2f} ms", file=sys.stderr)
+    return step_ns
+
+
+def run_in_turn(gapscope: str, count: int) -> list[dict[str, float]]:
     with tempfile.TemporaryDirectory() as folder:
-        if mode == "gapscope":
-            command = [gapscope, "record", "-o", f"{folder}/trace", "--", *command]
-        return float(subprocess.check_output(command, timeout=120))
+        runs = [{m: start(m, gapscope, f"{folder}/{n}") for m in MODES} for n in range(count)]
+        for run in runs:
+            for process in run.values():
+                assert process.stdout and process.stdout.readline() == "ready\n"
+        return [{mode: take_turn(mode, process) for mode, process in run.items()} for run in runs]
 
 
 def main() -> None:
@@ -55,10 +75,9 @@ def main() -> None:
     parser.add_argument("--measure", choices=MODES, help="time this process alone")
     options = parser.parse_args()
     if options.measure:
-        print(median_step_ns(profiled=options.measure == "torch.profiler"))
-        return
+        measure(profiled=options.measure == "torch.profiler")
 
-    runs = [{mode: run_mode(mode, options.gapscope) for mode in MODES} for _ in range(options.runs)]
+    runs = run_in_turn(options.gapscope, options.runs)
     medians = {mode: statistics.median(run[mode] for run in runs) for mode in MODES}
     print_table(
         ["", "step, ms", "slower by", "each run"],
