@@ -20,7 +20,7 @@ from bench.scoreboard import print_table
 Figures = dict[str, list[float]]
 Target = tuple[str, float, float]  # what, the figure, and the most that it may be
 
-MODES = {
+MODES: dict[str, dict[str, str]] = {
     "gapscope": {},
     "light": {"GAPSCOPE_LIGHT": "1"},
     "paused": {"GAPSCOPE_PAUSED": "1"},
@@ -88,7 +88,7 @@ def timing(options: argparse.Namespace) -> list[Target]:
     for mode in modes:
         if runs[mode]["frame_max_us"]:
             print(f"Longest frames, {mode}:", *runs[mode]["frame_max_us"])
-    targets = [
+    targets: list[Target] = [
         ("100 us kernels: slowdown in %", 100 * (against("untraced", "long_kernel_us") - 1), 1),
         ("longest frame, over untraced", against("untraced", "frame_max_us"), 2),
     ]
