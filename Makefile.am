@@ -45,7 +45,7 @@ include tests/local.mk
 
 # For .ci/lint, which runs clang-tidy from the top of the source tree.
 lint-flags: $(BUILT_SOURCES)
-	@echo -std=c11 -DHAVE_CONFIG_H -I$(abs_builddir) -Isrc -I. -Icupti -Itests -include config.h \
+	@echo -std=c11 -DHAVE_CONFIG_H -isystem $(abs_builddir) -Isrc -I. -Icupti -Itests -include config.h \
 		$(SQLITE_CFLAGS) $(YAML_CFLAGS) $(YAJL_CFLAGS) $(LIBDW_CFLAGS) $(CUDA_CPPFLAGS) $(LINT_FLAGS)
 
 .PHONY: lint-flags

@@ -67,6 +67,12 @@ AS_IF([test -n "$NVCC"], [
   CPPFLAGS=$gs_saved_CPPFLAGS])
 AS_CASE([$have_cuda:$with_cuda], [yes:* | no:no | no:auto], [],
   [AC_MSG_ERROR([--with-cuda needs a toolkit with nvcc and CUPTI, version 12 or later.])])
+AS_IF([test $have_cuda = yes], [
+  gs_saved_LIBS=$LIBS
+  LIBS="-l:libsqlite3.a -l:libyaml.a $LIBS"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM], [],
+    [AC_MSG_ERROR([the recorder needs libsqlite3.a and libyaml.a. Install them, or use --without-cuda.])])
+  LIBS=$gs_saved_LIBS])
 AC_SUBST([CUDA_HOME])
 AC_SUBST([CUDA_CPPFLAGS])
 AM_CONDITIONAL([HAVE_CUDA], [test $have_cuda = yes])
