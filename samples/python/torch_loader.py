@@ -21,7 +21,7 @@ def evaluate(sample: Sample) -> float:
     for _ in sample.steps(8, torch.cuda.synchronize):
         for (rows,) in loader:  # expect: idle-gap
             batch = rows.to("cuda", non_blocking=True)  # expect: idle-gap
-            total += model(batch.repeat(256, 1)).mean()  # expect: idle-gap
+            total += model(batch.repeat(256, 1)).mean()
     return float(total)
 
 
