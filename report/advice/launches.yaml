@@ -4,7 +4,7 @@ launch-bound.title: >-
   launches]]
 launch-bound.why: >-
   [[{launches} launches[[{in_loop} an iteration]] take {affected} to issue and {work} to
-  run]][[{!launches}each launch takes {issue_each} to issue and {work_each} to run]]
+  run[[{ahead}, but the host falls behind for part of that time]]]][[{!launches}each launch takes {issue_each} to issue and {work_each} to run]]
 launch-bound.fix:
   cuda: >-
     capture [[the {launches} launches]][[{!launches}some 100 iterations]] in a CUDA graph once
@@ -71,7 +71,7 @@ idle-gap.title: "The GPU has nothing to do while the host works"
 idle-gap.cycle.title: "The host and the GPU take turns: sync, host work, launch"
 idle-gap.why: >-
   [[{repeated}{count} times, ]]{each} passes[[ with the thread {state}]][[, mostly in {function},]]
-  [[between {after_call}[[ at {after_place}]] and]][[{!after_call}before]] {call}[[ at {place}]]; the GPU idles
+  [[between {after_call}[[ at {after_place}]] and]][[{!after_call}before]] {next_call}[[ at {next_place}]]; the GPU idles
   for {idle}[[{in_loop} an iteration]] in it[[{managed}. With managed memory, this time may be page
   faults]]
 idle-gap.fix:
@@ -79,8 +79,8 @@ idle-gap.fix:
     take that work off this thread: do it ahead on others, move it to the GPU, or shorten it. That is
     safe if it does not need the result of the GPU work just before
   pytorch: >-
-    take that work off this thread: give the DataLoader more num_workers with persistent_workers=True,
-    move the preprocessing to the GPU, or do it ahead
+    take that work off this thread, or shorten it: prepare inputs in DataLoader workers (num_workers,
+    persistent_workers=True), log less often, and compile Python-heavy layers with torch.compile
   python: >-
     take that work off this thread: prepare the next input ahead in a worker, move the work to the
     GPU, or shorten it

@@ -1,9 +1,9 @@
 # repeated-setup, the frees among hidden-sync, pageable-copy, first-use and managed-migration
 repeated-setup.title:
-  cuda: "{call} is repeated[[{in_loop} in every iteration]]"
-  python: "{call} calls {api} [[{in_loop}in every iteration]][[{!in_loop}again and again]]"
+  cuda: "{call} is repeated[[{always} in every iteration]]"
+  python: "{call} calls {api} [[{always}in every iteration]][[{!always}again and again]]"
 repeated-setup.why: >-
-  {count} calls[[ and {other_call} at {other_place}]] take {affected}[[{in_loop} an
+  {count} calls[[, with {others},]] take {affected}[[{in_loop} an
   iteration]][[{waits}, and wait for [[{awaited}]][[{!awaited}the GPU]][[, which thread
   {other_thread} launched, on thread {thread}]]]]
 repeated-setup.idea: "Moving the {call}[[ at {place}]] [[{in_loop}out of the loop]][[{!in_loop}to the start]]"
@@ -58,8 +58,7 @@ hidden-sync.pinned-free.idea: *free_idea
 pageable-copy.title: "{call} copies through pageable memory"
 pageable-copy.why: >-
   {count} copies of {bytes} {direction} take {each} each, staged through the driver's buffer[[{async}
-  and holding the host up despite the Async]]; from pinned memory each would take {pinned}[[. The
-  same happens at {other_place}[[ and {more_places} more]]]]
+  and holding the host up despite the Async]]; from pinned memory each would take {pinned}[[. The same goes for {others}]]
 pageable-copy.fix:
   cuda: >-
     allocate the host buffer once with cudaMallocHost, or pin it with cudaHostRegister.[[{async} The
@@ -71,7 +70,9 @@ pageable-copy.fix:
     use pin_memory=True in the DataLoader (or .pin_memory() once), and .to(device, non_blocking=True).
     Leave the tensor unchanged until the copy has run
   cupy: "keep the host array in cupyx.empty_pinned memory, made once"
-  numba: "keep the host array in cuda.pinned_array memory, made once"
+  numba: >-
+    a host array passed to a kernel is copied in and out at each launch: pass a device array, made
+    once with cuda.to_device, which gains more. The figure is for keeping it in cuda.pinned_array
   jax: "keep the data on the GPU, or start jax.device_put for the next batch a step ahead"
 pageable-copy.idea: "Pinning the memory of the {call}[[ at {place}]]"
 pageable-copy.futile: >-
@@ -80,7 +81,7 @@ pageable-copy.futile: >-
   {later_gain} after the fixes above]])
 
 first-use.title: "One-off costs of first use fall in the timed work"
-first-use.why: "{total} of {whole} is spent once only: {split}"
+first-use.why: "{total} of {whole}, untraced, is spent once only: {split}"
 first-use.fix:
   cuda: >-
     run the work once to warm up before timing it: cudaFree(0) creates the context but loads no

@@ -3,8 +3,7 @@ explicit-sync.title: "{call} stops the host until the GPU has run dry"
 explicit-sync.why: &drained >-
   [[{waited} of ]]{count} calls waited[[ for {awaited}]][[, which thread {other_thread} launched, on
   thread {thread}]]; the GPU then idled for {idle}[[{in_loop} an iteration]][[, {host} of it during
-  host code]][[{serialized}, and the work after it could not overlap the work before]][[{!waits}. The same goes for {other_call} at {other_place}[[ and {more_places}
-  more]]]][[{managed}. If the
+  host code]][[{serialized}, and the work after it could not overlap the work before]][[{!waits}. The same goes for {others}]][[{managed}. If the
   host touches managed memory next, it needs this wait]]
 explicit-sync.fix:
   cuda: >-
@@ -18,9 +17,10 @@ explicit-sync.fix:
     use CUBLAS_POINTER_MODE_DEVICE so that the result stays on the GPU. That is safe until the host
     reads it
   pytorch: >-
-    keep the value on the GPU (no .item(), .cpu(), print or if on a tensor, no
-    torch.cuda.synchronize) and read it every few steps; copy inputs with pin_memory=True and
-    non_blocking=True. That is safe unless the next step depends on the value
+    [[{!library}drop the synchronize: a stream keeps its work in order by itself]][[{library}keep the
+    value on the GPU (no .item(), .cpu(), print or if on a tensor) and read it every few steps; copy
+    inputs with pin_memory=True and non_blocking=True]]. That is safe unless the host needs a result
+    for the next step
   cupy: >-
     keep the value in a CuPy array (no .get(), float(), if or synchronize()) and read it every few
     steps. That is safe unless the next step depends on the value
@@ -30,22 +30,22 @@ explicit-sync.fix:
   numba: >-
     drop cuda.synchronize() and pass device arrays, reading results back every few steps. That is
     safe unless the next step depends on the value
-explicit-sync.idea: "Removing the {call}[[ at {place}]]"
+explicit-sync.idea: "Removing the [[{library}sync inside ]]{call}[[ at {place}]]"
 explicit-sync.futile: &real_work >-
   it blocks for {each}, but the time would go to GPU work or another wait ({gain} to gain[[;
   {later_gain} after the fixes above]])
 explicit-sync.all.title: "Several waits take turns to drain the GPU"
 explicit-sync.all.why: >-
-  {call}[[, {other_call} at {other_place}]][[ and {more_places} more]] each wait for the GPU, so
+  {call}[[ and {others}]] each wait for the GPU, so
   removing one only moves the wait to the next. The GPU idles for {idle}[[{in_loop} an iteration]]
   after them
 
-hidden-sync.title: "{call} waits for the GPU[[{in_loop} in every iteration]]"
+hidden-sync.title: "{call} waits for the GPU[[{always} in every iteration]]"
 hidden-sync.why: *drained
 hidden-sync.fix: >-
   move the call out of the loop, or to where the GPU has nothing queued. That is safe if it does not
   depend on the work before it
-hidden-sync.idea: "Removing the {call}[[ at {place}]]"
+hidden-sync.idea: "Removing the [[{library}wait inside ]]{call}[[ at {place}]]"
 hidden-sync.futile: *real_work
 hidden-sync.innocent.futile: >-
   at {each} it is the longest operation, but it waits for nothing and holds little up ({gain} to gain)

@@ -14,14 +14,14 @@ verdict.gpu-bound: >-
 verdict.nothing-to-fix: >-
   The GPU was busy for {busy} of the [[main loop ({iterations} iterations of {period})]][[run
   ({length})]]. The GPU is the limit, with nothing to fix between the kernels.[[ Kernel time goes to
-  {kernels}.]][[ {kernel} can reach {occupancy} occupancy ({per_sm} blocks on each SM, limited by
+  {kernels}.]][[ {kernel} runs at {filled} occupancy ({per_sm} blocks fit on each SM, limited by
   {limiter}).]]
 verdict.paced: >-
   The main loop is paced: {iterations} iterations, one every {period}, each with a latency of
   {latency}. The wait between them is not waste. Within them the GPU was idle for {idle}.
 verdict.no-gpu-times: >-
-  The trace has CUDA calls but no timed GPU work, so it cannot say whether the GPU waited.[[ The main
-  loop has {iterations} iterations of {period}.]]
+  The trace has CUDA calls but no timed GPU work, so it cannot say whether the GPU waited: record
+  without --light for that.[[ The main loop has {iterations} iterations of {period}.]]
 verdict.unexplained: >-
   The GPU was idle for {idle} of the [[main loop ({iterations} iterations of {period})]][[run
   ({length})]], but the trace does not show why: it lacks the launches, or another process had the GPU.

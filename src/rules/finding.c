@@ -83,8 +83,17 @@ gs_span gs_steady_span(const gs_model *model)
     const gs_loop *loop = gs_model_main_loop(model);
     if (!loop)
         return model->window;
-    return (gs_span){loop->iterations.at[loop->warm_up].start,
-                     gs_min(loop->span.end, model->window.end)};
+    const gs_trace *trace = model->trace;
+    const gs_iteration *first = &loop->iterations.at[loop->warm_up];
+    gs_span span = {first->start, gs_min(loop->span.end, model->window.end)};
+    /* A host that runs ahead begins the loop while the GPU is still at earlier work. */
+    uint32_t call = first->first_call;
+    while (call < first->end_call && trace->calls.at[call].op == GS_NONE)
+        call++;
+    uint32_t ahead = call < first->end_call ? model->blocker[trace->calls.at[call].op] : GS_NONE;
+    if (ahead != GS_NONE && trace->ops.at[ahead].end < span.end)
+        span.start = gs_max(span.start, trace->ops.at[ahead].end);
+    return span;
 }
 
 void gs_finding_place(gs_finding *finding, gs_arena *arena, const gs_model *model, uint32_t index)

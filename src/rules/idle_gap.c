@@ -11,6 +11,9 @@
 #define SHORTEST_GAP (10 * GS_US)
 /* The share of a gap in which the GPU must be idle. */
 #define STARVING 0.02
+/* After other fixes, some host code always remains. A lower ceiling than this is not worth telling.
+ */
+#define LATER_CEILING 0.15
 enum {
 
     SPIKE = 6,
@@ -75,6 +78,7 @@ static void describe_call_before(gs_finding *finding, const gs_search *search, u
         (hidden || gs_api_is_sync(gs_call_api(model->trace, &model->trace->calls.at[call])))) {
         gs_finding_also(finding, hidden ? "hidden-sync" : "explicit-sync");
         finding->title.key = "idle-gap.cycle.title";
+        gs_finding_place(finding, search->arena, model, call);
     }
 }
 
@@ -87,6 +91,8 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
         gs_facts_flag(&finding->facts, "repeated");
     gs_facts_time(&finding->facts, search->arena, "idle",
                   idle_in_gaps(search, candidate) / (int64_t)plan->slice.iterations);
+    gs_facts_add(&finding->facts, search->arena, "next_call", "%s", finding->call);
+    gs_facts_place(&finding->facts, search->arena, "next_place", &finding->site.place);
     if (before != GS_NONE)
         describe_call_before(finding, search, before);
     describe_thread(finding, search, candidate);
@@ -152,7 +158,11 @@ void gs_idle_gap_propose(gs_search *search)
         gs_candidate_add(gs_search_candidate(search, &overlap_host_work, key), plan, i, step->host);
     }
     gs_tally_free(&gaps);
-    GS_EACH(candidate, search->candidates)
-        if (candidate->fix == &overlap_host_work && !starves_gpu(search, candidate))
+    GS_EACH(candidate, search->candidates) {
+        if (candidate->fix != &overlap_host_work)
+            continue;
+        if (!starves_gpu(search, candidate))
             candidate->affected = 0;
+        candidate->min_gain = search->round > 0 ? LATER_CEILING : 0;
+    }
 }

@@ -176,6 +176,16 @@ static int64_t blame(const gs_search *search, uint32_t index, bool for_waiting)
     return undoes(search->plan, step) ? 0 : gs_max(0, gs_step_cost(step)) + 1;
 }
 
+/* Neither tearing down what was made elsewhere, nor a pool that grows now and then, is one. */
+static bool is_habit(const gs_plan *plan, const gs_candidate *candidate)
+{
+    bool undone = false;
+    GS_EACH_STEP(step, plan, candidate)
+        undone |= undoes(plan, step);
+    return gs_tally_top(&candidate->places).total > 0 &&
+           (undone || gs_candidate_reach(candidate, plan) >= 0.5);
+}
+
 void gs_repeated_setup_propose(gs_search *search)
 {
     const gs_plan *plan = search->plan;
@@ -205,9 +215,8 @@ void gs_repeated_setup_propose(gs_search *search)
                                blamed +
                                (in_one_library_call(plan, step, step->previous) ? step->host : 0);
     }
-    /* Tearing down what was made elsewhere is no set-up. */
     GS_EACH(candidate, search->candidates)
-        if (candidate->fix->edit == do_once && gs_tally_top(&candidate->places).total == 0)
+        if (candidate->fix->edit == do_once && !is_habit(plan, candidate))
             candidate->affected = 0;
     gs_tally_free(&s.places);
     gs_map_free(&s.loaders);

@@ -1,5 +1,7 @@
 #include "rules/rule.h"
 
+#include "model/place.h"
+
 const gs_rule gs_rules[] = {
     {"managed-migration", gs_managed_migration_propose, NULL},
     {"pageable-copy", gs_pageable_copy_propose, NULL},
@@ -49,9 +51,30 @@ void gs_candidate_end_run(gs_candidate *candidate)
     GS_PUSH(candidate->steps, GS_NONE);
 }
 
+gs_tally_entry gs_candidate_top(const gs_candidate *candidate, const gs_plan *plan)
+{
+    gs_tally_entry top = gs_tally_top(&candidate->places);
+    const gs_tally_entry *known = NULL;
+    GS_EACH(entry, candidate->places.entries)
+        if (entry->total > (known ? known->total : 0) &&
+            gs_place_known(&gs_step_site(plan, &plan->steps.at[entry->first])->place))
+            known = entry;
+    return known ? *known : top;
+}
+
 const gs_step *gs_candidate_lead(const gs_candidate *candidate, const gs_plan *plan)
 {
-    return &plan->steps.at[gs_tally_top(&candidate->places).first];
+    return &plan->steps.at[gs_candidate_top(candidate, plan).first];
+}
+
+double gs_candidate_reach(const gs_candidate *candidate, const gs_plan *plan)
+{
+    gs_map iterations = {0};
+    GS_EACH_STEP(step, plan, candidate)
+        gs_map_number(&iterations, step->iteration);
+    double reach = gs_share((int64_t)iterations.count, (int64_t)plan->slice.iterations);
+    gs_map_free(&iterations);
+    return reach;
 }
 
 void gs_candidate_each_run(gs_plan *plan, const gs_candidate *candidate,

@@ -81,8 +81,11 @@ gs_candidate *gs_search_candidate(gs_search *search, const gs_fix *fix, uint64_t
  */
 void gs_candidate_add(gs_candidate *candidate, const gs_plan *plan, uint32_t step, int64_t ns);
 void gs_candidate_end_run(gs_candidate *candidate);
-/* The first step at the place with most time. */
+/* The place with most time, of those that have a name if any has; and its first step. */
+gs_tally_entry gs_candidate_top(const gs_candidate *candidate, const gs_plan *plan);
 const gs_step *gs_candidate_lead(const gs_candidate *candidate, const gs_plan *plan);
+/* The share of the slice's iterations that have a step of it. */
+double gs_candidate_reach(const gs_candidate *candidate, const gs_plan *plan);
 /* Calls `edit` for each run of steps. */
 void gs_candidate_each_run(gs_plan *plan, const gs_candidate *candidate,
                            void (*edit)(gs_plan *plan, const uint32_t *steps, size_t count));

@@ -175,7 +175,14 @@ static void describe_awaited(gs_finding *finding, const gs_search *search,
     uint32_t call = gs_tally_finish(&shapes).first;
     if (call == GS_NONE)
         return;
-    const gs_op *op = &trace->ops.at[search->model->waits[call].op];
+    uint32_t awaited = search->model->waits[call].op;
+    uint32_t ahead = search->model->blocker[awaited];
+    /* A short copy is only the last of the work that it queued behind. */
+    if (ahead != GS_NONE && gs_op_shape(trace, &trace->ops.at[awaited])->kind == GS_OP_COPY &&
+        2 * (trace->ops.at[awaited].end - trace->ops.at[awaited].start) <
+            search->model->waits[call].ns)
+        awaited = ahead;
+    const gs_op *op = &trace->ops.at[awaited];
     gs_facts_add(&finding->facts, search->arena, "awaited", "%s",
                  gs_shape_text(gs_op_shape(trace, op)).text);
 

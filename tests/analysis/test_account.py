@@ -177,3 +177,23 @@ def test_low_occupancy_names_the_limit_and_promises_nothing(analyse, launch, adv
     (finding,) = analyse(program)["findings"]
     assert (finding["rule"], finding["speedup"]) == ("low-occupancy", None)
     assert advice in finding["fix"]
+
+
+def test_a_pool_that_grows_now_and_then_is_no_repeated_set_up(analyse):
+    program = machine()
+    for index in range(60):
+        for _ in range(8 * (index % 20 == 10)):
+            program.main.malloc(1 << 20, cost=2 * MS, at="app.cu:20 update")
+        program.main.launch("step", 1 * MS, at="app.cu:21 update")
+        program.main.sync(at="app.cu:22 update")
+    assert rules(analyse(program)["findings"]) == ["jitter"]
+
+
+def test_work_queued_before_the_loop_is_not_part_of_an_iteration(analyse):
+    program = machine()
+    program.main.launch("prepare", 10 * MS, at="app.cu:10 main")
+    for _ in range(30):
+        program.main.launch("step", 1 * MS, at="app.cu:21 update")
+    program.main.sync()
+    parts = analyse(program)["verdict"]["parts"]
+    assert sum(part["time_ns"] for part in parts) == pytest.approx(1 * MS, rel=0.01)

@@ -84,7 +84,9 @@ gs_bound gs_replay_bound(const gs_replay *replay, const gs_plan *plan)
     int64_t computing = covered(&by_kind[0]);
     int64_t copying = covered(&by_kind[1]);
     gs_tally_entry top[2] = {gs_tally_finish(&shapes[0]), gs_tally_finish(&shapes[1])};
-    gs_bound bound = {.busy = fmin(1, gs_share(covered(&all), replay->time)), .call = GS_NONE};
+    gs_bound bound = {.busy = fmin(1, gs_share(covered(&all), replay->time)),
+                      .copying = fmin(1, gs_share(copying, replay->time)),
+                      .call = GS_NONE};
     bool copies = copying > computing && gs_share(copying, replay->time) >= MOSTLY_COPYING;
     bound.shape = top[copies].first;
     if (!copies && bound.busy < MOSTLY_BUSY)

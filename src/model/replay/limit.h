@@ -12,6 +12,7 @@ typedef struct {
         GS_BOUND_BY_CALLS,
     } kind;
     double busy;    /* the share of the time in which the busiest device works */
+    double copying; /* the share in which it copies to or from the host */
     double share;   /* that of the largest item of that kind: */
     uint32_t shape; /* a kernel or copy, */
     uint32_t call;  /* or a call, or the call that host code leads up to */

@@ -124,7 +124,10 @@ static void absorb(ranking *r, const gs_search *search, const gs_candidate *winn
                            has_step(other, plan, gs_candidate_lead(winner, plan)));
         bool gave_way = is_open(r, other) && other->fix->yields > 0 &&
                         other->saved > winner->saved - winner->saved / 100;
-        if (same_calls || gave_way) {
+        bool same_line = other->fix == winner->fix && winner->fix->ceiling &&
+                         gs_step_site(plan, gs_candidate_lead(other, plan))->line_id ==
+                             gs_step_site(plan, gs_candidate_lead(winner, plan))->line_id;
+        if (same_calls || gave_way || same_line) {
             gs_finding_also(finding, other->fix->rule);
             gs_map_set(&r->retired, other->key, 0);
         } else if (is_open(r, other)) {

@@ -1,5 +1,6 @@
 #include "rules/engine/search.h"
 
+#include "model/place.h"
 #include "model/replay/limit.h"
 #include "rules/finding.h"
 
@@ -7,7 +8,8 @@
 
 enum {
     MOST_CANDIDATES = 12,
-    LEAST_REPEATS = 20
+    LEAST_REPEATS = 20,
+    NAMED_PLACES = 3
 };
 /* A cause that touches less of the time than this is not worth a word. */
 #define NEGLIGIBLE 0.005
@@ -141,16 +143,22 @@ static void add_other_places(gs_finding *finding, const gs_search *search,
         if (site->line_id != line)
             gs_tally_add(&lines, site->line_id, entry->first, entry->total);
     }
-    if (lines.entries.count) {
-        const gs_step *step = &plan->steps.at[gs_tally_top(&lines).first];
-        gs_facts_place(&finding->facts, search->arena, "other_place",
-                       &gs_step_site(plan, step)->place);
-        gs_facts_add(&finding->facts, search->arena, "other_call", "%s",
-                     gs_call_name(plan->model, step->call));
+    gs_tally_sort(&lines);
+    const char *list = NULL;
+    int64_t unnamed = 0;
+    GS_EACH(entry, lines.entries) {
+        const gs_step *step = &plan->steps.at[entry->first];
+        const gs_place *place = &gs_step_site(plan, step)->place;
+        if (entry - lines.entries.at >= NAMED_PLACES || !gs_place_known(place))
+            unnamed++;
+        else
+            list = gs_arena_print(search->arena, "%s%s%s at %s", list ? list : "", list ? ", " : "",
+                                  gs_call_name(plan->model, step->call), gs_place_text(place).text);
     }
-    if (lines.entries.count > 1)
-        gs_facts_count(&finding->facts, search->arena, "more_places",
-                       (int64_t)lines.entries.count - 1);
+    if (list && unnamed)
+        list = gs_arena_print(search->arena, "%s and %lld more", list, (long long)unnamed);
+    if (list)
+        gs_facts_add(&finding->facts, search->arena, "others", "%s", list);
     gs_tally_free(&lines);
 }
 
@@ -158,7 +166,7 @@ gs_finding gs_candidate_describe(const gs_candidate *candidate, const gs_search 
 {
     const gs_plan *plan = search->plan;
     const gs_step *lead = choose_instance(plan, candidate);
-    gs_tally_entry top = gs_tally_top(&candidate->places);
+    gs_tally_entry top = gs_candidate_top(candidate, plan);
     gs_arena *arena = search->arena;
     gs_finding finding = {.rule = candidate->fix->rule,
                           .affected = gs_scale(gs_min(candidate->affected, search->replay->time),
@@ -176,6 +184,10 @@ gs_finding gs_candidate_describe(const gs_candidate *candidate, const gs_search 
                   candidate->affected / (int64_t)plan->slice.iterations);
     if (plan->slice.loop)
         gs_facts_flag(&finding.facts, "in_loop");
+    if (plan->slice.loop && gs_candidate_reach(candidate, plan) > 0.9)
+        gs_facts_flag(&finding.facts, "always");
+    if (finding.site.via)
+        gs_facts_flag(&finding.facts, "library");
     if (gs_trace_uses_managed_memory(plan->model->trace))
         gs_facts_flag(&finding.facts, "managed");
     add_other_places(&finding, search, candidate);

@@ -161,6 +161,7 @@ static const char *error_name(int result)
                  {700, "illegal address"},
                  {701, "too many resources for the launch"},
                  {702, "launch timed out"},
+                 {709, "context is destroyed"},
                  {710, "assertion failed in a kernel"},
                  {716, "misaligned address"},
                  {719, "launch failed"},

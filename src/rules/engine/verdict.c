@@ -100,7 +100,7 @@ static const char *ncu_command(gs_arena *arena, const gs_model *model, const gs_
     gs_name name = gs_name_function(shape->name);
     const char *scope = strrchr(name.text, ':');
     const char *program = gs_trace_meta(model->trace, "program");
-    return gs_arena_print(arena, "ncu --set full --kernel-name %s --launch-count 1 %s",
+    return gs_arena_print(arena, "ncu --set full --kernel-name %s --launch-count 1 %s ARGUMENTS",
                           gs_text_shell_word(arena, scope ? scope + 1 : name.text),
                           program && *program ? gs_text_shell_word(arena, program) : "PROGRAM");
 }
@@ -155,6 +155,18 @@ static gs_verdict_kind choose_kind(const gs_model *model, const ledger *book, co
     return gpu && book->busy > 0 ? GS_VERDICT_GPU_BOUND : GS_VERDICT_HOST_BOUND;
 }
 
+/* A mostly busy GPU is not the limit while a fix on the host still gains a tenth. */
+static gs_verdict_kind agree_with_first_finding(const gs_analysis *analysis, gs_verdict_kind kind)
+{
+    const gs_finding *first = analysis->findings.count ? analysis->findings.at : NULL;
+    if (kind != GS_VERDICT_GPU_BOUND || !first || !first->together ||
+        first->speedup.expected < 1.1 || strcmp(first->rule, "no-overlap") == 0)
+        return kind;
+    bool moves_data =
+        strcmp(first->rule, "pageable-copy") == 0 || strcmp(first->rule, "managed-migration") == 0;
+    return moves_data ? GS_VERDICT_TRANSFER_BOUND : GS_VERDICT_HOST_BOUND;
+}
+
 static const char *choose_wording(const gs_analysis *analysis, const ledger *book)
 {
     static const char *const keys[] = {"verdict.gpu-bound", "verdict.host-bound",
@@ -189,7 +201,8 @@ void gs_verdict_reach(gs_analysis *analysis, const gs_model *model, const gs_bou
     if (analysis->replay.known)
         verdict->tracing_added =
             fmax(0, gs_share(analysis->replay.replayed, analysis->replay.untraced) - 1);
-    verdict->kind = choose_kind(model, &book, bound, verdict->idle_share);
+    verdict->kind =
+        agree_with_first_finding(analysis, choose_kind(model, &book, bound, verdict->idle_share));
     verdict->text.key = choose_wording(analysis, &book);
     if (book.busy)
         list_parts(analysis, &book, iterations);
@@ -200,8 +213,8 @@ void gs_verdict_reach(gs_analysis *analysis, const gs_model *model, const gs_bou
     gs_facts_percent(facts, arena, "missing",
                      gs_share(book.by_cause[GS_IDLE_MISSING], book.length));
     gs_facts_time(facts, arena, "startup", book.by_cause[GS_IDLE_STARTUP]);
-    if (bound && bound->kind == GS_BOUND_BY_COPIES)
-        gs_facts_percent(facts, arena, "copying", bound->share);
+    if (bound)
+        gs_facts_percent(facts, arena, "copying", bound->copying);
     if (loop && analysis->loops.count) {
         const gs_loop_summary *main_loop = analysis->loops.at;
         gs_facts_count(facts, arena, "iterations", main_loop->iterations);
