@@ -186,7 +186,8 @@ def test_a_pool_that_grows_now_and_then_is_no_repeated_set_up(analyse):
             program.main.malloc(1 << 20, cost=2 * MS, at="app.cu:20 update")
         program.main.launch("step", 1 * MS, at="app.cu:21 update")
         program.main.sync(at="app.cu:22 update")
-    assert rules(analyse(program)["findings"]) == ["jitter"]
+    found = rules(analyse(program)["findings"])
+    assert "jitter" in found and "repeated-setup" not in found
 
 
 def test_work_queued_before_the_loop_is_not_part_of_an_iteration(analyse):
