@@ -3,7 +3,7 @@ explicit-sync.title: "{call} stops the host until the GPU has run dry"
 explicit-sync.why: &drained >-
   [[{waited} of ]]{count} calls waited[[ for {awaited}]][[, which thread {other_thread} launched, on
   thread {thread}]]; the GPU then idled for {idle}[[{in_loop} an iteration]][[, {host} of it during
-  host code]][[{serialized}, and the work after it could not overlap the work before]][[{!waits}. The same goes for {others}]][[{managed}. If the
+  host code]][[{serialized}, and no later work could be queued ahead]][[{!waits}. The same goes for {others}]][[{managed}. If the
   host touches managed memory next, it needs this wait]]
 explicit-sync.fix:
   cuda: >-

@@ -73,7 +73,9 @@ static survey take_survey(const gs_model *model, gs_span span)
         if (any > 0)
             gs_tally_add(&s.calls, gs_model_site(model, i)->line_id, i, any);
         s.count += any > 0;
-        if (any > 0 && gs_call_api(trace, call)->class == GS_API_MODULE)
+        gs_api_class class = gs_call_api(trace, call)->class;
+        if (any > 0 &&
+            (class == GS_API_MODULE || (class == GS_API_LAUNCH && any < SLOW_FIRST_CALL)))
             GS_PUSH(loading[thread], (gs_span){call->start, call->end});
     }
     gs_spans_merge(&loading[thread]);

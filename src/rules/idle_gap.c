@@ -125,8 +125,9 @@ static uint64_t gap_key(const gs_plan *plan, const gs_step *step)
         return 0;
     uint32_t before = gs_model_predecessor(model, step->call);
     uint64_t key = gs_hash_mix(0, gs_step_place_key(plan, step));
+    /* Before CUDA has started, a process is being loaded, and its profiler too. */
     if (before == GS_NONE)
-        return key;
+        return model->first_use[step->thread].count ? 0 : key;
     return gs_hash_mix(gs_hash_mix(key, gs_model_site(model, before)->line_id),
                        model->trace->calls.at[before].api);
 }

@@ -31,3 +31,4 @@ libanalyzer_a_SOURCES += src/rules/engine/rank.c src/rules/engine/rank.h
 libanalyzer_a_SOURCES += src/rules/engine/search.c src/rules/engine/search.h
 libanalyzer_a_SOURCES += src/rules/engine/summary.c src/rules/engine/summary.h
 libanalyzer_a_SOURCES += src/rules/engine/verdict.c src/rules/engine/verdict.h
+libanalyzer_a_SOURCES += src/rules/no_overlap_full.c

@@ -163,7 +163,8 @@ static void list_futile(ranking *r, const gs_search *search)
         gs_finding finding = gs_candidate_describe(candidate, search, false);
         finding.speedup = gs_forecast_saving(&r->forecast, candidate->saved);
         finding.saved = gs_scale(candidate->saved, search->plan->slice.weight);
-        gs_facts_percent(&finding.facts, search->arena, "gain", fmax(1e-6, gain(r, candidate)));
+        gs_facts_percent(&finding.facts, search->arena, "gain",
+                         fmax(1e-6, floor(100 * gain(r, candidate)) / 100));
         gs_map_set(&r->futile, candidate->key, (uint32_t)no_gain->count);
         GS_PUSH(*no_gain, finding);
     }
