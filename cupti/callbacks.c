@@ -13,8 +13,8 @@
 
 /* A thread's state is read after a gap or a sync of LONG, and at least every STALE while it calls
  * CUDA. Every long gap then has a reading at its end and a recent one before its start. */
-#define LONG (25 * GS_US)
-#define STALE (150 * GS_US)
+#define LONG (50 * GS_US)
+#define STALE (200 * GS_US)
 
 /* The most that one callback takes, in a steady loop and after a sleep. */
 #define USUAL_COST (3 * GS_US)

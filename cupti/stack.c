@@ -121,27 +121,50 @@ static bool send_stack(gs_stack_cache *cache, const stack *frames, uint64_t key)
     return true;
 }
 
+/* A stack's place among the natives. With no room, it takes that of the least used. */
+static gs_native_stack *native_of(gs_stack_cache *cache, uint64_t key)
+{
+    gs_native_stack *least = NULL;
+    for (size_t probe = 0; probe < PROBES; probe++) {
+        gs_native_stack *each = &cache->natives[((key >> 32) + probe) % GS_COUNT(cache->natives)];
+        if (each->key == key)
+            return each;
+        if (!least || each->unwinds < least->unwinds)
+            least = each;
+    }
+    *least = (gs_native_stack){.key = key, .trail = least->trail};
+    if (least->trail)
+        least->trail->base = NULL;
+    return least;
+}
+
 /* Learning costs more than unwinding, so it is done ever more rarely where it does not help. True
  * if it was done. `caller` is the first return address above `base`. */
-static bool update_guess(const gs_stack_cache *cache, gs_stack_guess *guess, uint64_t key,
-                         const stack *frames, const uintptr_t *base, const void *caller)
+static bool update_trail(const gs_stack_cache *cache, gs_native_stack *native, const stack *frames,
+                         const uintptr_t *base, const void *caller)
 {
-    guess->repeats = guess->key == key ? guess->repeats + 1 : 0;
-    guess->key = key;
-    if (!guess->repeats && guess->trail)
-        guess->trail->base = NULL;
-    bool is_due = guess->repeats > 1 && !(guess->repeats & (guess->repeats - 1));
+    uint32_t unwinds = ++native->unwinds;
+    if (native->trail && native->trail->base == base) {
+        gs_trail_prune(native->trail);
+        return false;
+    }
+    bool is_due = unwinds > 1 && !(unwinds & (unwinds - 1));
     if (!is_due || base < cache->bottom || base >= cache->top)
         return false;
-    if (!guess->trail)
-        guess->trail = malloc(sizeof *guess->trail);
+    if (!native->trail)
+        native->trail = malloc(sizeof *native->trail);
     uint32_t own = 0;
     while (own < frames->native_count && frames->native[own] != caller)
         own++;
-    if (guess->trail)
-        gs_trail_learn(guess->trail, base, cache->top, frames->native + own,
+    if (native->trail)
+        gs_trail_learn(native->trail, base, cache->top, frames->native + own,
                        frames->native_count - own);
     return true;
+}
+
+static uint16_t *guess_for(gs_stack_cache *cache, uint64_t circumstances)
+{
+    return &cache->guesses[(circumstances >> 32) % GS_COUNT(cache->guesses)];
 }
 
 __attribute__((noinline)) uint64_t gs_stack_capture(gs_stack_cache *cache, uint32_t function,
@@ -150,16 +173,21 @@ __attribute__((noinline)) uint64_t gs_stack_capture(gs_stack_cache *cache, uint3
     const uintptr_t *base = __builtin_frame_address(0);
     stack frames;
     uint64_t python = take_python(&frames);
-    uint64_t circumstances = fold(fold(cache->previous, function), python);
-    gs_stack_guess *guess = &cache->guesses[(circumstances >> 32) % GS_COUNT(cache->guesses)];
-    uint64_t key = join_keys(guess->key, python);
+    /* The depth of the stack alone tells most paths through a framework apart. */
+    uint64_t place = fold(fold(python, function), (uintptr_t)base);
+    uint16_t *guesses[] = {guess_for(cache, fold(place, cache->previous)), guess_for(cache, place)};
     *is_new = false;
-    if (guess->trail && gs_trail_matches(guess->trail, base) && *slot_of(cache, key) == key)
-        return cache->previous = key;
+    for (size_t i = 0; i < GS_COUNT(guesses); i++) {
+        const gs_native_stack *guess = &cache->natives[*guesses[i]];
+        uint64_t key = join_keys(guess->key, python);
+        if (guess->trail && gs_trail_matches(guess->trail, base) && *slot_of(cache, key) == key)
+            return cache->previous = key;
+    }
 
-    uint64_t native = take_native(&frames);
-    *is_new = update_guess(cache, guess, native, &frames, base, __builtin_return_address(0));
-    key = cache->previous = join_keys(native, python);
+    gs_native_stack *native = native_of(cache, take_native(&frames));
+    *guesses[0] = *guesses[1] = (uint16_t)(native - cache->natives);
+    *is_new = update_trail(cache, native, &frames, base, __builtin_return_address(0));
+    uint64_t key = cache->previous = join_keys(native->key, python);
     if (*slot_of(cache, key) == key)
         return key;
     *is_new = true;
@@ -193,6 +221,6 @@ void gs_stack_cache_open(gs_stack_cache *cache)
 
 void gs_stack_cache_close(gs_stack_cache *cache)
 {
-    for (size_t i = 0; i < GS_COUNT(cache->guesses); i++)
-        free(cache->guesses[i].trail);
+    for (size_t i = 0; i < GS_COUNT(cache->natives); i++)
+        free(cache->natives[i].trail);
 }

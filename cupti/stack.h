@@ -4,19 +4,19 @@
 
 #include "cupti/trail.h"
 
-/* The native stack that came the last time in the same circumstances. */
 typedef struct {
     uint64_t key;
-    uint32_t repeats; /* how often in a row it had to be unwound */
-    gs_trail *trail;  /* made once it repeats */
-} gs_stack_guess;
+    uint32_t unwinds;
+    gs_trail *trail; /* made once the stack repeats */
+} gs_native_stack;
 
 /* What one thread remembers of its stacks. */
 typedef struct {
     const uintptr_t *bottom, *top; /* of the thread's own stack */
     uint64_t previous;
-    gs_stack_guess guesses[1024];
-    uint64_t sent[8192]; /* keys of stacks and of Python frames */
+    gs_native_stack natives[2048];
+    uint16_t guesses[16384]; /* by circumstances: which of `natives` came the last time */
+    uint64_t sent[8192];     /* keys of stacks and of Python frames */
 } gs_stack_cache;
 
 /* Loads and warms the unwinder. False if there is only glibc's, which is slower and is not safe in

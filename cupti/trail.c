@@ -18,6 +18,7 @@ READS_THE_STACK void gs_trail_learn(gs_trail *trail, const uintptr_t *base, cons
 {
     trail->base = NULL;
     trail->count = 0;
+    trail->depth = (uint32_t)count;
     uintptr_t lowest = UINTPTR_MAX;
     for (size_t i = 0; i < count; i++)
         if ((uintptr_t)addresses[i] < lowest)
@@ -33,6 +34,17 @@ READS_THE_STACK void gs_trail_learn(gs_trail *trail, const uintptr_t *base, cons
         found += *word == (uintptr_t)addresses[found];
     }
     trail->base = count ? base : NULL;
+}
+
+READS_THE_STACK void gs_trail_prune(gs_trail *trail)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < trail->count; i++)
+        if (trail->base[trail->marks[i].place] == trail->marks[i].value)
+            trail->marks[kept++] = trail->marks[i];
+    trail->count = kept;
+    if (kept < trail->depth)
+        trail->base = NULL; /* a frame has changed its size */
 }
 
 READS_THE_STACK bool gs_trail_matches(const gs_trail *trail, const uintptr_t *base)

@@ -8,12 +8,12 @@
 #include <stdint.h>
 
 enum {
-    GS_TRAIL_LENGTH = 72
+    GS_TRAIL_LENGTH = 128
 };
 
 typedef struct {
     const uintptr_t *base; /* NULL in an empty trail */
-    uint32_t count;
+    uint32_t depth, count; /* of frames, and of marks */
     struct {
         uintptr_t place, value; /* `place` counts words from `base` */
     } marks[GS_TRAIL_LENGTH];
@@ -23,6 +23,9 @@ typedef struct {
  * `top`. The trail is left empty if they are too many or are not all found. */
 void gs_trail_learn(gs_trail *trail, const uintptr_t *base, const uintptr_t *top,
                     void *const *addresses, size_t count);
+/* Drops the marks that do not hold now. Only for a time when the stack is known to be the trail's:
+ * they were stale copies then. */
+void gs_trail_prune(gs_trail *trail);
 bool gs_trail_matches(const gs_trail *trail, const uintptr_t *base);
 
 #endif

@@ -79,6 +79,10 @@ static void a_stale_return_address_does_not_hide_a_change_of_caller(void **state
     stack[0] = stack[3] = stack[6] = 0;
     assert_true(gs_trail_matches(&trail, stack));
     assert_false(gs_trail_matches(&trail, stack + 1));
+    stack[2] = 0;
+    assert_false(gs_trail_matches(&trail, stack));
+    gs_trail_prune(&trail);
+    assert_true(gs_trail_matches(&trail, stack));
     stack[4] = 0x2004;
     assert_false(gs_trail_matches(&trail, stack));
 
