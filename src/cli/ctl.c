@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "config/control.h"
+#include "util/numbers.h"
 #include "util/quantity.h"
 #include "util/spelling.h"
 #include "util/text.h"
@@ -11,7 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
+
+/* A script may call right after it started the program, before the recorder listens. */
+#define START_PATIENCE (3 * GS_SECOND)
+#define START_POLL (50 * GS_MS)
 
 typedef GS_LIST(pid_t) process_list;
 
@@ -111,23 +117,34 @@ static process_list list_family(pid_t head)
     return family;
 }
 
+/* Returns how many recorders there were, and counts in `done` those that did as asked. */
+static int ask_family(pid_t head, const char *action, int *done)
+{
+    process_list family = list_family(head);
+    int asked = 0;
+    GS_EACH(member, family) {
+        int channel = connect_to(*member);
+        if (channel < 0)
+            continue;
+        asked++;
+        *done += ask(channel, *member, action);
+        close(channel);
+    }
+    free(family.at);
+    return asked;
+}
+
 static int control(const gs_arguments *arguments, gs_error *error)
 {
     const char *action = arguments->operands[1];
     pid_t pid = 0;
     if (read_pid(arguments->operands[0], &pid, error) < 0 || check_action(action, error) < 0)
         return -1;
-    process_list family = list_family(pid);
-    int asked = 0, done = 0;
-    GS_EACH(member, family) {
-        int channel = connect_to(*member);
-        if (channel < 0)
-            continue;
-        asked++;
-        done += ask(channel, *member, action);
-        close(channel);
+    int done = 0, asked = ask_family(pid, action, &done);
+    for (int64_t waited = 0; asked == 0 && waited < START_PATIENCE; waited += START_POLL) {
+        nanosleep(&(struct timespec){.tv_nsec = START_POLL}, NULL);
+        asked = ask_family(pid, action, &done);
     }
-    free(family.at);
     if (asked == 0)
         return gs_fail(error, GS_BAD_CALL,
                        "neither process %d nor a child of it has a recorder. One starts when a "
