@@ -9,6 +9,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define NAMED_FOLDERS 4
+
 /* The order of preference within a folder. */
 typedef enum {
     NO_INPUT,
@@ -84,6 +86,37 @@ static bool belongs(const gs_input *input, standing best)
     return best != NO_INPUT && standing_of(input) == best;
 }
 
+typedef GS_LIST(const char *) path_list;
+
+static bool holds_traces(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    bool found = false;
+    for (const struct dirent *entry; listing && !found && (entry = readdir(listing));)
+        found = gs_text_ends_with(entry->d_name, GS_TRACE_SUFFIX);
+    if (listing)
+        closedir(listing);
+    return found;
+}
+
+/* `folders` are those within it that hold traces. */
+static int fail_for_folder(gs_arena *arena, const char *folder, const path_list *folders,
+                           gs_error *error)
+{
+    if (folders->count == 0)
+        return gs_fail(
+            error, GS_BAD_TRACE,
+            "%s holds no trace, so there is no CUDA activity to report. A process leaves "
+            "one only if it uses CUDA: check that it does, and run `gapscope doctor`.",
+            folder);
+    const char *names = folders->at[0];
+    for (size_t i = 1; i < folders->count && i < NAMED_FOLDERS; i++)
+        names = gs_arena_print(arena, "%s, %s", names, folders->at[i]);
+    return gs_fail(error, GS_BAD_TRACE,
+                   "%s holds no trace itself, but folders in it do. Name one of them: %s%s", folder,
+                   names, folders->count > NAMED_FOLDERS ? " and others." : "");
+}
+
 static int add_folder(gs_inputs *inputs, const char *folder, gs_error *error)
 {
     struct dirent **entries;
@@ -93,6 +126,7 @@ static int add_folder(gs_inputs *inputs, const char *folder, gs_error *error)
                        folder, strerror(errno));
     gs_input *found = gs_alloc((size_t)count, sizeof *found);
     standing best = NO_INPUT;
+    path_list folders = {0};
     for (int i = 0; i < count; i++) {
         const char *path =
             gs_arena_print(&inputs->arena, "%s%s%s", folder,
@@ -100,6 +134,8 @@ static int add_folder(gs_inputs *inputs, const char *folder, gs_error *error)
         open_input(inputs, &found[i], path, error);
         found[i].in_folder = true;
         best = (standing)gs_max(best, standing_of(&found[i]));
+        if (best == NO_INPUT && holds_traces(path))
+            GS_PUSH(folders, path);
         free(entries[i]);
     }
     free((void *)entries);
@@ -110,13 +146,9 @@ static int add_folder(gs_inputs *inputs, const char *folder, gs_error *error)
             gs_source_free(&found[i].source);
     }
     free(found);
-    if (best == NO_INPUT)
-        return gs_fail(
-            error, GS_BAD_TRACE,
-            "%s holds no trace, so there is no CUDA activity to report. A process leaves "
-            "one only if it uses CUDA: check that it does, and run `gapscope doctor`.",
-            folder);
-    return 0;
+    int result = best == NO_INPUT ? fail_for_folder(&inputs->arena, folder, &folders, error) : 0;
+    free((void *)folders.at);
+    return result;
 }
 
 int gs_inputs_add(gs_inputs *inputs, const char *path, gs_error *error)

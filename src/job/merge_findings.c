@@ -109,7 +109,9 @@ static gs_finding conclude(cause *one, const gs_merge *merge)
     finding.ranks =
         (__typeof__(finding.ranks)){one->ranks.at, one->ranks.count, one->ranks.capacity};
     finding.count = one->count;
-    finding.affected = one->affected;
+    /* A first call is told as a part of start-up, which is one process's too. */
+    if (one->helps || !is_rule(&finding, "first-use"))
+        finding.affected = one->affected;
     if (!one->quoted)
         finding.instance = (gs_span){0, 0};
     if (!one->helps || !finding.speedup.known || merge->members.count == 1)

@@ -32,6 +32,7 @@ static uint64_t kind_key(const char *text)
 static bool tells_scope(const char *text)
 {
     return gs_text_starts_with(text, "The verdict, loops and gains are") ||
+           gs_text_starts_with(text, "These are two runs") ||
            gs_text_starts_with(text, "NCCL kernels run for");
 }
 
@@ -124,10 +125,32 @@ static void note_scope(gs_merge *merge)
     }
 }
 
+static bool runs_again(const gs_analysis *first, const gs_analysis *second)
+{
+    const gs_process_summary *a = first->processes.at, *b = second->processes.at;
+    if (first->processes.count != 1 || second->processes.count != 1 || !first->wall_clock ||
+        !second->wall_clock || a->rank != b->rank || !a->program || !b->program)
+        return false;
+    return strcmp(a->program, b->program) == 0 &&
+           (double)first->origin + (double)first->window.end <
+               (double)second->origin + (double)second->window.start;
+}
+
+static void note_two_runs(gs_merge *merge)
+{
+    if (merge->members.count != 2)
+        return;
+    const gs_analysis *a = &merge->members.at[0]->analysis, *b = &merge->members.at[1]->analysis;
+    if (runs_again(a, b) || runs_again(b, a))
+        add_text(merge, "These are two runs of one program, one after the other, reported as one "
+                        "job. To compare them, use: gapscope diff BEFORE AFTER.");
+}
+
 void gs_merge_notes(gs_merge *merge, const gs_member *members, size_t count)
 {
     merge->result.notes = (__typeof__(merge->result.notes)){0};
     note_skipped(merge, members, count);
+    note_two_runs(merge);
     note_scope(merge);
     add_members_notes(merge);
 }

@@ -84,3 +84,32 @@ def test_a_terminal_changes_no_result(gapscope, build, tmp_path):
     os.close(controller)
     os.close(terminal)
     assert shown == gapscope("report", folder).stdout
+
+
+def started_slowly(**meta):
+    program = Program(**meta)
+    with program.main.delay("context"):
+        program.main.malloc(1 << 20, cost=100 * MS, at="main.cu:2 main")
+    program.main.work(20 * MS)
+    for _ in range(300):
+        program.main.launch("step", 100 * US, at="main.cu:7 main")
+        program.main.sync(at="main.cu:8 main")
+    return program
+
+
+def test_two_runs_of_one_program_are_told_from_one_job(gapscope):
+    first = started_slowly(pid=1)
+    first.write("first")
+    started_slowly(pid=2, uuids=["GPU-1"]).write("beside")
+    started_slowly(pid=3, start=first.main.now + 1000 * MS).write("later")
+    text = " ".join(gapscope("report", "first", "later").stdout.split())
+    assert "two runs of one program" in text and "100 ms of it in the first cudaMalloc" in text
+    assert "two runs" not in gapscope("report", "first", "beside").stdout
+
+
+def test_a_folder_of_trace_folders_names_them(gapscope, tmp_path):
+    (tmp_path / "runs").mkdir()
+    for name in "slow", "fixed":
+        write_job(ranks(1), tmp_path / "runs" / name)
+    message = gapscope("report", tmp_path / "runs", status=3).stderr
+    assert "runs/fixed" in message and "runs/slow" in message and "CUDA" not in message
