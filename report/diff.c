@@ -51,7 +51,7 @@ static double iteration_noise(const gs_analysis *analysis)
     if (!analysis->has_main_loop)
         return RUN_NOISE;
     const gs_loop_summary *loop = analysis->loops.at;
-    double error = (double)loop->deviation / sqrt((double)gs_max(loop->iterations, 1));
+    double error = (double)loop->pace_deviation / sqrt((double)gs_max(loop->iterations, 1));
     return hypot(RUN_NOISE, STANDARD_ERRORS * error / fmax(iteration_time(analysis), 1));
 }
 
@@ -84,28 +84,33 @@ static double spread(double a, double b)
     return fmax(a, b) / fmax(fmin(a, b), 1);
 }
 
-static bool counts_differ(const gs_diff *diff)
+bool gs_analysis_has_gpu_times(const gs_analysis *analysis)
 {
-    return spread((double)diff->before->loops.at->iterations,
-                  (double)diff->after->loops.at->iterations) >= REGROUPED;
+    return total_busy(analysis) > 0;
 }
 
-static bool iterations_differ(const gs_diff *diff)
+static bool counts_differ(const gs_analysis *before, const gs_analysis *after)
 {
-    return counts_differ(diff) && spread((double)diff->before->loops.at->gpu_time,
-                                         (double)diff->after->loops.at->gpu_time) >= REGROUPED;
+    return spread((double)before->loops.at->iterations, (double)after->loops.at->iterations) >=
+           REGROUPED;
+}
+
+bool gs_loops_differ(const gs_analysis *before, const gs_analysis *after)
+{
+    return counts_differ(before, after) && spread((double)before->loops.at->gpu_time,
+                                                  (double)after->loops.at->gpu_time) >= REGROUPED;
 }
 
 /* A fix can change the number of kernels (a graph) or their time (pinned copies), but rarely both.
  */
-static bool is_regrouped(const gs_diff *diff)
+static bool is_regrouped(const gs_analysis *before, const gs_analysis *after)
 {
-    const gs_analysis *before = diff->before, *after = diff->after;
     bool same_kernels =
         before->counts.kernels > 0 &&
         spread((double)before->counts.kernels, (double)after->counts.kernels) <= SAME_WORK;
     bool same_time = spread(total_busy(before), total_busy(after)) <= SAME_WORK;
-    return (counts_differ(diff) && same_kernels) || (iterations_differ(diff) && same_time);
+    return (counts_differ(before, after) && same_kernels) ||
+           (gs_loops_differ(before, after) && same_time);
 }
 
 typedef struct {
@@ -147,13 +152,33 @@ static gs_speedup predict(const gs_changes *changes, bool whole_window)
     return speedup.known ? speedup : combine(changes, (fix_class){whole_window, false, true});
 }
 
-static gs_basis choose_basis(const gs_diff *diff)
+gs_basis gs_basis_choose(const gs_analysis *before, const gs_analysis *after)
 {
-    if (!diff->before->has_main_loop)
+    if (!before->has_main_loop || (!after->has_main_loop && !gs_analysis_has_gpu_times(after)))
         return GS_BASIS_WINDOW;
-    if (!diff->after->has_main_loop || is_regrouped(diff))
+    if (!after->has_main_loop || is_regrouped(before, after))
         return GS_BASIS_WORK;
     return GS_BASIS_ITERATION;
+}
+
+/* A run with no GPU times cannot show that it lacks a finding, and what was listed as no help
+ * explains no regression. */
+static bool is_founded(const gs_diff *diff, const gs_change *change)
+{
+    if (change->no_gain && diff->outcome == GS_OUTCOME_SLOWER)
+        return false;
+    bool before = gs_analysis_has_gpu_times(diff->before);
+    bool after = gs_analysis_has_gpu_times(diff->after);
+    return before == after || change->fate != (before ? GS_FATE_WENT : GS_FATE_CAME);
+}
+
+static void drop_unfounded(gs_diff *diff)
+{
+    size_t kept = 0;
+    GS_EACH(change, diff->changes)
+        if (is_founded(diff, change))
+            diff->changes.at[kept++] = *change;
+    diff->changes.count = kept;
 }
 
 static void measure(gs_diff *diff, gs_basis basis)
@@ -176,22 +201,23 @@ static void measure(gs_diff *diff, gs_basis basis)
                                   .high = ratio * margin,
                                   .before = before.untraced,
                                   .after = after.untraced};
-    diff->predicted = predict(&diff->changes, basis == GS_BASIS_WINDOW);
     diff->outcome = GS_OUTCOME_SAME;
     if (diff->measured.low > 1)
         diff->outcome = GS_OUTCOME_FASTER;
     else if (diff->measured.high < 1)
         diff->outcome = GS_OUTCOME_SLOWER;
+    drop_unfounded(diff);
+    diff->predicted = predict(&diff->changes, basis == GS_BASIS_WINDOW);
 }
 
 gs_diff gs_diff_compare(const gs_analysis *before, const gs_analysis *after)
 {
     gs_diff diff = {.before = before, .after = after, .changes = gs_changes_find(before, after)};
-    measure(&diff, choose_basis(&diff));
+    measure(&diff, gs_basis_choose(before, after));
     /* Where the loop is as it was and the fix lay outside it, the window is what changed. */
     if (diff.outcome == GS_OUTCOME_SAME && !diff.predicted.known &&
         predict(&diff.changes, true).known)
         measure(&diff, GS_BASIS_WINDOW);
-    diff.doubtful = diff.basis == GS_BASIS_ITERATION && iterations_differ(&diff);
+    diff.doubtful = diff.basis == GS_BASIS_ITERATION && gs_loops_differ(before, after);
     return diff;
 }

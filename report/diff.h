@@ -23,6 +23,15 @@ typedef struct {
 /* GS_BASIS_ITERATION needs a main loop. */
 gs_pace gs_pace_of(const gs_analysis *analysis, gs_basis basis);
 
+/* What two runs can be compared by. */
+gs_basis gs_basis_choose(const gs_analysis *before, const gs_analysis *after);
+/* Whether the main loops, which both have, differ so much that they may not be the same one. */
+bool gs_loops_differ(const gs_analysis *before, const gs_analysis *after);
+/* The option that would give both runs the same loop. */
+const char *gs_loops_remedy(gs_arena *arena, const gs_analysis *before, const gs_analysis *after);
+/* False for a trace of calls alone. */
+bool gs_analysis_has_gpu_times(const gs_analysis *analysis);
+
 typedef enum {
     GS_FATE_WENT,
     GS_FATE_STAYED,

@@ -60,6 +60,7 @@ static void put_run(gs_json *json, const char *key, const gs_analysis *analysis,
     gs_json_integer(json, "traced_ns", pace->traced);
     gs_json_integer(json, "iterations",
                     analysis->has_main_loop ? analysis->loops.at->iterations : 0);
+    gs_json_bool(json, "gpu_times", gs_analysis_has_gpu_times(analysis));
     gs_json_real(json, "idle_share", analysis->verdict.idle_share);
     gs_json_text(json, "verdict", gs_verdict_name(analysis->verdict.kind));
     gs_json_end(json);

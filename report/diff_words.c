@@ -2,12 +2,15 @@
 
 #include "model/place.h"
 #include "report/wording.h"
+#include "util/text.h"
 
 #include <string.h>
 
 #define MAX_FIGURES 16
 #define OTHER_LOOPS 3
 #define WORTH_A_MENTION 1.05
+/* A measurement whose range reaches further than this factor confirms little by overlapping. */
+#define WIDE_NOISE 1.06
 
 const char *gs_fate_name(gs_fate fate)
 {
@@ -58,6 +61,40 @@ static bool differ(const gs_diff *diff, bool device)
     return before && after && strcmp(before, after) != 0;
 }
 
+const char *gs_loops_remedy(gs_arena *arena, const gs_analysis *before, const gs_analysis *after)
+{
+    GS_EACH(old, before->kernels) {
+        GS_EACH(kernel, after->kernels) {
+            if (old->count < 2 || !old->shape.name || !kernel->shape.name ||
+                strcmp(old->shape.name, kernel->shape.name) != 0)
+                continue;
+            const char *spec =
+                gs_arena_print(arena, "kernel:%s", gs_name_function(old->shape.name).text);
+            return gs_arena_print(arena, "--loop %s", gs_text_shell_word(arena, spec));
+        }
+    }
+    return "--loop";
+}
+
+static const char *loop_advice(gs_arena *arena, const gs_diff *diff)
+{
+    const char *remedy = gs_loops_remedy(arena, diff->before, diff->after);
+    if (diff->doubtful)
+        return gs_arena_print(arena,
+                              "The two loops differ in count and in GPU work, so they may not be "
+                              "the same one: name it with %s.",
+                              remedy);
+    if (diff->basis != GS_BASIS_WORK || !diff->after->has_main_loop)
+        return NULL;
+    return gs_arena_print(arena, "To compare iterations, name a loop that both have with %s.",
+                          remedy);
+}
+
+static bool has_gpu_times(const gs_diff *diff)
+{
+    return gs_analysis_has_gpu_times(diff->before) && gs_analysis_has_gpu_times(diff->after);
+}
+
 static const char *basis(gs_arena *arena, const gs_diff *diff)
 {
     static const char *const texts[] = {
@@ -69,11 +106,11 @@ static const char *basis(gs_arena *arena, const gs_diff *diff)
         [GS_BASIS_WINDOW] = "Times are less the estimated cost of tracing. Start-up varies from "
                             "run to run; --range compares only the part that matters.",
     };
-    const char *text = texts[diff->basis];
-    if (diff->doubtful)
+    const char *text = gs_wording_join(arena, texts[diff->basis], " ", loop_advice(arena, diff));
+    if (!has_gpu_times(diff))
         text = gs_wording_join(arena, text, " ",
-                               "The two loops differ in count and in GPU work, so they may not be "
-                               "the same one: name it with --loop.");
+                               "Where GPU times were not recorded (--light), the time is the "
+                               "host's alone, and findings that need them are not compared.");
     if (differ(diff, true))
         text = gs_wording_join(arena, text, " ", "The runs were on different kinds of GPU.");
     if (differ(diff, false))
@@ -97,16 +134,24 @@ static const char *agreement(const gs_diff *diff)
 {
     const gs_speedup *predicted = &diff->predicted, *measured = &diff->measured;
     if (!predicted->known)
-        return diff->before->findings.count > 0
+        return diff->before->findings.count > 0 && has_gpu_times(diff)
                    ? "No finding with a predicted gain went, so no prediction applies."
                    : NULL;
-    if (measured->low > predicted->high)
+    double least = predicted->ceiling ? 1 : predicted->low;
+    double most = predicted->ceiling ? predicted->expected : predicted->high;
+    if (diff->outcome == GS_OUTCOME_SLOWER)
+        return "The change lost time, although findings went.";
+    if (measured->low > most)
         return "The change gained more than was predicted for the findings that went.";
-    if (predicted->ceiling)
-        return "The gain lies within the ceiling that was predicted.";
-    if (measured->high < predicted->low)
+    if (measured->high < least)
         return "The change gained less than was predicted for the findings that went.";
-    return "The gain agrees with the prediction for the findings that went.";
+    bool confirmed = diff->outcome == GS_OUTCOME_FASTER && measured->expected >= least &&
+                     measured->expected <= most;
+    if (!confirmed && measured->high > measured->expected * WIDE_NOISE)
+        return "The runs are too noisy to tell whether the prediction held. Record more "
+               "iterations, or select a steady part with --range.";
+    return predicted->ceiling ? "The gain lies within the ceiling that was predicted."
+                              : "The gain agrees with the prediction for the findings that went.";
 }
 
 typedef struct {
@@ -125,6 +170,13 @@ static void add_times(figure_list *list, const char *name, int64_t before, int64
     add_figure(list, name, gs_time_text(before).text, gs_time_text(after).text);
 }
 
+static void add_gpu_figure(figure_list *list, const gs_diff *diff, const char *name,
+                           const char *before, const char *after)
+{
+    add_figure(list, name, gs_analysis_has_gpu_times(diff->before) ? before : "not recorded",
+               gs_analysis_has_gpu_times(diff->after) ? after : "not recorded");
+}
+
 static const char *pace_text(gs_arena *arena, const gs_pace *pace)
 {
     return gs_arena_print(arena, "%s +/- %s", gs_time_text(pace->untraced).text,
@@ -136,9 +188,14 @@ static void add_loop_figures(figure_list *list, const gs_diff *diff)
     const gs_loop_summary *before = diff->before->loops.at, *after = diff->after->loops.at;
     add_figure(list, "iterations", gs_count_text(before->iterations).text,
                gs_count_text(after->iterations).text);
-    add_times(list, "GPU work in each", before->gpu_time, after->gpu_time);
-    add_times(list, "p50, as traced", before->time.p50, after->time.p50);
-    add_times(list, "p99, as traced", before->time.p99, after->time.p99);
+    add_gpu_figure(list, diff, "GPU work in each", gs_time_text(before->gpu_time).text,
+                   gs_time_text(after->gpu_time).text);
+    if (diff->basis == GS_BASIS_WORK)
+        return;
+    add_times(list, "p50, as traced", before->pace.p50, after->pace.p50);
+    add_times(list, "p99, as traced", before->pace.p99, after->pace.p99);
+    if (gs_wording_enqueues(before) || gs_wording_enqueues(after))
+        add_times(list, "p50 on the host, which runs ahead", before->time.p50, after->time.p50);
     if (diff->after->deadline > 0)
         add_figure(list, "deadline misses", gs_count_text(before->deadline_misses).text,
                    gs_count_text(after->deadline_misses).text);
@@ -175,10 +232,10 @@ static void add_figures(figure_list *list, const gs_diff *diff)
     if (before->has_main_loop && after->has_main_loop)
         add_loop_figures(list, diff);
     add_other_loops(list, diff);
-    add_figure(list, "GPU idle", gs_percent_text(before->verdict.idle_share).text,
-               gs_percent_text(after->verdict.idle_share).text);
-    add_figure(list, "verdict", gs_verdict_name(before->verdict.kind),
-               gs_verdict_name(after->verdict.kind));
+    add_gpu_figure(list, diff, "GPU idle", gs_percent_text(before->verdict.idle_share).text,
+                   gs_percent_text(after->verdict.idle_share).text);
+    add_gpu_figure(list, diff, "verdict", gs_verdict_name(before->verdict.kind),
+                   gs_verdict_name(after->verdict.kind));
 }
 
 gs_diff_words gs_diff_word(gs_arena *arena, const gs_diff *diff)

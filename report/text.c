@@ -7,6 +7,7 @@
 
 #define PARTS_COLUMN 17
 #define FIELD_COLUMN 9
+#define LEAST_PART 0.005
 #define SHOWN_NO_GAIN 3
 #define SHOWN_FAILED_CALLS 5
 
@@ -23,17 +24,32 @@ static void put_summary(gs_screen *screen, const gs_analysis *analysis)
     gs_screen_paragraph(screen, GS_INK_PLAIN, strlen("Note: "), notes);
 }
 
-/* A line ends between parts, never inside one. */
+static double sum_of_parts(const gs_analysis *analysis)
+{
+    double total = 0;
+    GS_EACH(part, analysis->verdict.parts)
+        total += (double)part->ns;
+    return total;
+}
+
+/* All but its work is the GPU's idle time by cause, not what the calls cost. A line ends between
+ * parts, never inside one. */
 static void put_parts(gs_screen *screen, const gs_analysis *analysis)
 {
     if (analysis->verdict.parts.count == 0)
         return;
     gs_screen_newline(screen);
     gs_screen_flow(screen, GS_INK_STRONG, 0, gs_wording_scope(analysis));
+    double least = LEAST_PART * sum_of_parts(analysis);
+    size_t shown = 0, idle = 0;
     GS_EACH(part, analysis->verdict.parts) {
-        const char *text =
-            gs_arena_print(&screen->arena, "%s %s", part->label, gs_time_text(part->ns).text);
-        if (part == analysis->verdict.parts.at ||
+        bool busy = strcmp(part->cause, "busy") == 0;
+        if (!busy && (double)part->ns < least)
+            continue;
+        const char *lead = !busy && idle++ == 0 ? "idle for: " : "";
+        const char *text = gs_arena_print(&screen->arena, "%s%s %s", lead, part->label,
+                                          gs_time_text(part->ns).text);
+        if (shown++ == 0 ||
             screen->column + strlen(" | ") + gs_screen_width(text) > GS_SCREEN_WIDTH) {
             gs_screen_move(screen, PARTS_COLUMN);
         } else {

@@ -13,6 +13,8 @@
 #define SHOWN_DEVICES 16
 #define SHOWN_PROCESSES 8
 #define SHOWN_ITERATION_LINES 20
+/* A loop with less than this share of the main loop's GPU work is a library's housekeeping. */
+#define NEGLIGIBLE_WORK 0.005
 
 const char *gs_text_more(gs_screen *screen, size_t hidden, const char *noun)
 {
@@ -56,6 +58,12 @@ static kernel_list kernels_by_name(const gs_analysis *analysis)
     return kernels;
 }
 
+static bool is_mostly_graphs(const gs_analysis *analysis)
+{
+    return analysis->has_main_loop &&
+           analysis->loops.at->graph_time > analysis->loops.at->gpu_time / 2;
+}
+
 static void put_kernel_table(gs_screen *screen, const gs_analysis *analysis, bool all)
 {
     kernel_list kernels = kernels_by_name(analysis);
@@ -71,16 +79,33 @@ static void put_kernel_table(gs_screen *screen, const gs_analysis *analysis, boo
                         gs_count_text(kernel->count).text,
                         gs_time_text(kernel->total / gs_max(kernel->count, 1)).text,
                         gs_time_text(kernel->total).text);
-    gs_screen_heading(screen, "Top kernels");
+    gs_screen_heading(screen,
+                      is_mostly_graphs(analysis) ? "Kernels outside graphs" : "Top kernels");
     gs_screen_table(screen, &table);
     free(kernels.at);
+}
+
+static void put_graphs(gs_screen *screen, const gs_loop_summary *loop)
+{
+    double share = gs_share(gs_min(loop->graph_time, loop->gpu_time), loop->gpu_time);
+    gs_screen_heading(screen, "Graphs");
+    gs_screen_paragraph(screen, GS_INK_PLAIN, GS_SCREEN_INDENT,
+                        gs_arena_print(&screen->arena,
+                                       "Graphs hold %s of the main loop's GPU time. To see the "
+                                       "kernels inside them, record with --graph-nodes.",
+                                       gs_percent_text(share).text));
 }
 
 void gs_text_kernels(gs_screen *screen, const gs_analysis *analysis, bool all)
 {
     const gs_verdict *verdict = &analysis->verdict;
-    if (analysis->kernels.count > 0 &&
-        (all || verdict->ncu || verdict->kind == GS_VERDICT_GPU_BOUND))
+    bool wanted = all || verdict->ncu || verdict->kind == GS_VERDICT_GPU_BOUND;
+    if (wanted && is_mostly_graphs(analysis)) {
+        put_graphs(screen, analysis->loops.at);
+        if (!all)
+            return;
+    }
+    if (wanted && analysis->kernels.count > 0)
         put_kernel_table(screen, analysis, all);
     if (verdict->ncu) {
         gs_screen_heading(screen, "Look inside the top kernel with Nsight Compute");
@@ -109,6 +134,10 @@ static void put_loop(gs_screen *screen, const gs_analysis *analysis, const gs_lo
     gs_screen_field(screen, "period", LOOP_COLUMN,
                     gs_arena_print(arena, "%s; GPU work %s", quantiles_text(screen, &loop->period),
                                    gs_time_text(loop->gpu_time).text));
+    if (gs_wording_enqueues(loop))
+        gs_screen_field(screen, "pace", LOOP_COLUMN,
+                        gs_wording_join(arena, quantiles_text(screen, &loop->pace), "; ",
+                                        "the host runs ahead"));
     if (all || loop->paced || runs_ahead(loop))
         gs_screen_field(screen, "latency", LOOP_COLUMN, quantiles_text(screen, &loop->latency));
     /* A spike on the host that is shorter than an iteration's GPU work delays nothing. */
@@ -118,14 +147,20 @@ static void put_loop(gs_screen *screen, const gs_analysis *analysis, const gs_lo
     gs_screen_field(screen, "worst", LOOP_COLUMN, gs_wording_worst(arena, analysis, loop));
 }
 
+static double gpu_work(const gs_loop_summary *loop)
+{
+    return (double)loop->gpu_time * (double)loop->iterations;
+}
+
 void gs_text_loops(gs_screen *screen, const gs_analysis *analysis, bool all)
 {
     size_t shown = 0;
     GS_EACH(loop, analysis->loops) {
         bool main = loop == analysis->loops.at && analysis->has_main_loop;
         bool uneven = loop->slow_count > 0 || runs_ahead(loop) || analysis->deadline > 0;
-        bool notable =
-            (main && uneven) || loop->deadline_misses > 0 || (loop->paced && loop->parent < 0);
+        bool works = gpu_work(loop) >= NEGLIGIBLE_WORK * gpu_work(analysis->loops.at);
+        bool notable = (main && uneven) || loop->deadline_misses > 0 ||
+                       (loop->paced && loop->parent < 0 && works);
         if (all || (notable && shown < SHOWN_LOOPS)) {
             put_loop(screen, analysis, loop, all);
             shown++;

@@ -42,6 +42,8 @@ const char *gs_wording_suppressed(gs_arena *arena, const gs_analysis *analysis);
 /* `Main loop at main.cu:41: 200 iterations`. */
 const char *gs_wording_loop(gs_arena *arena, const gs_analysis *analysis,
                             const gs_loop_summary *loop);
+/* Whether its period is only the time to enqueue the work, and so shorter than its pace. */
+bool gs_wording_enqueues(const gs_loop_summary *loop);
 /* How many iterations were slow, by cause. */
 const char *gs_wording_slow(gs_arena *arena, const gs_analysis *analysis,
                             const gs_loop_summary *loop);

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <time.h>
 
+#define CLEARLY_LONGER 1.05
+
 const char *gs_wording_loop(gs_arena *arena, const gs_analysis *analysis,
                             const gs_loop_summary *loop)
 {
@@ -24,6 +26,11 @@ const char *gs_wording_loop(gs_arena *arena, const gs_analysis *analysis,
     if (loop->paced)
         text = gs_wording_join(arena, text, ", one every ", gs_time_text(loop->period.p50).text);
     return text;
+}
+
+bool gs_wording_enqueues(const gs_loop_summary *loop)
+{
+    return loop->pace.p50 > gs_scale(loop->time.p50, CLEARLY_LONGER);
 }
 
 typedef struct {

@@ -34,12 +34,15 @@ const gs_loop_summary *gs_analysis_main_loop(const gs_analysis *analysis)
     return analysis->has_main_loop && analysis->loops.count > 0 ? analysis->loops.at : NULL;
 }
 
-bool gs_analysis_has_gpu_times(const gs_analysis *analysis)
+/* With no GPU times, only a call that can wait
+ * for the GPU ties the host's period to it. */
+const char *gs_pace_obstacle(const gs_analysis *analysis)
 {
-    for (size_t i = 0; i < analysis->devices.count; i++)
-        if (analysis->devices.at[i].account.busy > 0)
-            return true;
-    return false;
+    const gs_rates *rates = &analysis->rates;
+    if (!gs_analysis_main_loop(analysis))
+        return no_loop;
+    bool may_wait = rates->syncs > 0 || rates->copies > 0 || rates->allocations > 0;
+    return may_wait || gs_analysis_has_gpu_times(analysis) ? NULL : no_gpu_times;
 }
 
 static void judge_rates(gs_gates *gates, const gs_budgets *budgets, const gs_analysis *analysis)
@@ -79,9 +82,10 @@ static void judge_idle_share(gs_gates *gates, double limit, const gs_analysis *a
                  100 * measured, 100 * limit);
 }
 
-static void judge_quantiles(gs_gates *gates, const gs_budgets *budgets, const gs_loop_summary *loop)
+static void judge_quantiles(gs_gates *gates, const gs_budgets *budgets, const gs_analysis *analysis)
 {
-    gs_quantiles time = loop ? loop->time : (gs_quantiles){0};
+    const char *obstacle = gs_pace_obstacle(analysis);
+    gs_quantiles time = !obstacle ? analysis->loops.at->pace : (gs_quantiles){0};
     const struct {
         const char *name;
         int64_t measured, limit;
@@ -91,8 +95,8 @@ static void judge_quantiles(gs_gates *gates, const gs_budgets *budgets, const gs
         {"max", time.max, budgets->max},
     };
     for (size_t i = 0; i < GS_COUNT(times); i++) {
-        if (times[i].limit >= 0 && !loop)
-            add_gate(gates, times[i].name, GS_GATE_UNMEASURED, no_loop);
+        if (times[i].limit >= 0 && obstacle)
+            add_gate(gates, times[i].name, GS_GATE_UNMEASURED, "%s", obstacle);
         else if (times[i].limit >= 0)
             add_gate(gates, times[i].name, within(times[i].measured <= times[i].limit),
                      "%s, budget %s", gs_time_text(times[i].measured).text,
@@ -102,9 +106,10 @@ static void judge_quantiles(gs_gates *gates, const gs_budgets *budgets, const gs
 
 static void judge_misses(gs_gates *gates, int64_t limit, const gs_analysis *analysis)
 {
-    const gs_loop_summary *loop = gs_analysis_main_loop(analysis);
-    if (limit >= 0 && !loop)
-        add_gate(gates, "deadline_misses", GS_GATE_UNMEASURED, no_loop);
+    const gs_loop_summary *loop = analysis->loops.at;
+    const char *obstacle = gs_pace_obstacle(analysis);
+    if (limit >= 0 && obstacle)
+        add_gate(gates, "deadline_misses", GS_GATE_UNMEASURED, "%s", obstacle);
     else if (limit >= 0 && analysis->deadline <= 0)
         add_gate(gates, "deadline_misses", GS_GATE_UNMEASURED,
                  "the report was made with no --deadline");
@@ -145,38 +150,67 @@ static void judge_rule(gs_gates *gates, const char *rule, const gs_analysis *ana
 void gs_baseline_measure(gs_baseline *baseline, const gs_analysis *analysis)
 {
     const gs_loop_summary *loop = gs_analysis_main_loop(analysis);
-    baseline->iteration = loop ? loop->time.p50 : -1;
+    baseline->iteration = loop ? loop->pace.p50 : -1;
     baseline->window = loop ? -1 : analysis->window.end - analysis->window.start;
 }
 
-static void judge_baseline(gs_gates *gates, const gs_baseline *good, const gs_analysis *analysis)
+static void judge_time(gs_gates *gates, int64_t before, int64_t now, const char *scope,
+                       double noise)
 {
-    const gs_loop_summary *loop = gs_analysis_main_loop(analysis);
-    bool by_iteration = good->iteration >= 0;
-    int64_t before = by_iteration ? good->iteration : good->window;
-    if (before < 0)
-        return;
-    if (by_iteration && !loop) {
-        add_gate(gates, "baseline", GS_GATE_UNMEASURED, no_loop);
-        return;
-    }
-    int64_t now = by_iteration ? loop->time.p50 : analysis->window.end - analysis->window.start;
-    add_gate(gates, "baseline", within((double)now <= (double)before * (1 + good->noise)),
-             "%s %s against %s: %+.1f%%, noise band %g%%", gs_time_text(now).text,
-             by_iteration ? "per iteration" : "in all", gs_time_text(before).text,
-             100 * gs_share(now - before, before), 100 * good->noise);
+    add_gate(gates, "baseline", within((double)now <= (double)before * (1 + noise)),
+             "%s %s against %s: %+.1f%%, noise band %g%%", gs_time_text(now).text, scope,
+             gs_time_text(before).text, 100 * gs_share(now - before, before), 100 * noise);
 }
 
-void gs_gates_judge(gs_gates *gates, const gs_budgets *budgets, const gs_analysis *analysis)
+static void judge_figures(gs_gates *gates, const gs_baseline *good, const gs_analysis *analysis)
+{
+    const char *obstacle = gs_pace_obstacle(analysis);
+    if (good->iteration >= 0 && obstacle)
+        add_gate(gates, "baseline", GS_GATE_UNMEASURED, "%s", obstacle);
+    else if (good->iteration >= 0)
+        judge_time(gates, good->iteration, analysis->loops.at->pace.p50, "per iteration",
+                   good->noise);
+    else if (good->window >= 0)
+        judge_time(gates, good->window, analysis->window.end - analysis->window.start, "in all",
+                   good->noise);
+}
+
+static void judge_runs(gs_gates *gates, const gs_analysis *good, const gs_analysis *analysis,
+                       double noise)
+{
+    bool loops = gs_analysis_main_loop(good) && !gs_pace_obstacle(analysis);
+    if (loops && gs_pace_obstacle(good)) {
+        add_gate(gates, "baseline", GS_GATE_UNMEASURED, "for the baseline, %s",
+                 gs_pace_obstacle(good));
+    } else if (loops && gs_basis_choose(good, analysis) == GS_BASIS_WORK) {
+        judge_time(gates, gs_pace_of(good, GS_BASIS_WORK).untraced,
+                   gs_pace_of(analysis, GS_BASIS_WORK).untraced,
+                   "for all work after start-up (the loops differ)", noise);
+    } else if (loops && gs_loops_differ(good, analysis)) {
+        add_gate(gates, "baseline", GS_GATE_UNMEASURED,
+                 "the two main loops may not be the same one; name it with %s",
+                 gs_loops_remedy(&gates->arena, good, analysis));
+    } else {
+        gs_baseline figures = {.noise = noise};
+        gs_baseline_measure(&figures, good);
+        judge_figures(gates, &figures, analysis);
+    }
+}
+
+void gs_gates_judge(gs_gates *gates, const gs_budgets *budgets, const gs_analysis *good,
+                    const gs_analysis *analysis)
 {
     *gates = (gs_gates){0};
     judge_rates(gates, budgets, analysis);
     judge_idle_share(gates, budgets->idle_share, analysis);
-    judge_quantiles(gates, budgets, gs_analysis_main_loop(analysis));
+    judge_quantiles(gates, budgets, analysis);
     judge_misses(gates, budgets->deadline_misses, analysis);
     for (size_t i = 0; i < budgets->forbid.count; i++)
         judge_rule(gates, budgets->forbid.at[i], analysis);
-    judge_baseline(gates, &budgets->baseline, analysis);
+    if (good)
+        judge_runs(gates, good, analysis, budgets->baseline.noise);
+    else
+        judge_figures(gates, &budgets->baseline, analysis);
 }
 
 size_t gs_gates_count(const gs_gates *gates, gs_gate_outcome outcome)

@@ -3,7 +3,7 @@
 #define GS_CHECK_GATES_H
 
 #include "config/config.h"
-#include "rules/analysis.h"
+#include "report/diff.h"
 
 #include <stdio.h>
 
@@ -24,18 +24,20 @@ typedef struct {
     gs_arena arena;
 } gs_gates;
 
-/* A baseline's trace is not read here: gs_baseline_measure first turns it into figures. */
-void gs_gates_judge(gs_gates *gates, const gs_budgets *budgets, const gs_analysis *analysis);
+/* `good` is the analysis of the baseline's trace, or NULL to go by the baseline's figures. */
+void gs_gates_judge(gs_gates *gates, const gs_budgets *budgets, const gs_analysis *good,
+                    const gs_analysis *analysis);
 size_t gs_gates_count(const gs_gates *gates, gs_gate_outcome outcome);
 void gs_gates_free(gs_gates *gates);
 
-/* Sets the median iteration, or the window's length where there is no main loop. */
+/* Sets the median pace, or the window's length where there is no main loop. */
 void gs_baseline_measure(gs_baseline *baseline, const gs_analysis *analysis);
 /* Whether the finding is the rule's, alone or with others. `rule` is an fnmatch pattern. */
 bool gs_finding_has_rule(const gs_finding *finding, const char *rule);
 /* NULL where there is none. */
 const gs_loop_summary *gs_analysis_main_loop(const gs_analysis *analysis);
-bool gs_analysis_has_gpu_times(const gs_analysis *analysis);
+/* Why the main loop's pace is not known, or NULL. */
+const char *gs_pace_obstacle(const gs_analysis *analysis);
 
 void gs_gates_write_text(const gs_gates *gates, FILE *stream);
 void gs_gates_write_junit(const gs_gates *gates, FILE *stream);

@@ -61,11 +61,13 @@ static void write_gpu_budgets(FILE *stream, const gs_analysis *analysis)
 static void write_times(FILE *stream, const gs_analysis *analysis)
 {
     const gs_loop_summary *loop = gs_analysis_main_loop(analysis);
+    if (loop && gs_pace_obstacle(analysis))
+        return;
     gs_baseline baseline;
     gs_baseline_measure(&baseline, analysis);
     fputs("\n  # Times hold for this kind of machine only.\n", stream);
     if (loop)
-        write_time(stream, "  p99", loop->time.p99 * TAIL_FACTOR);
+        write_time(stream, "  p99", loop->pace.p99 * TAIL_FACTOR);
     fputs("  baseline:\n", stream);
     if (loop)
         write_time(stream, "    iteration", baseline.iteration);

@@ -26,17 +26,9 @@ static int write_junit(const gs_gates *gates, const char *path, gs_error *error)
     return gs_output_close(&output, true, error);
 }
 
-static int measure_baseline(gs_config *config, const char *path, gs_error *error)
-{
-    gs_job *job = gs_job_open(&path, 1, &config->settings, error);
-    const gs_analysis *analysis = job ? gs_job_analyze(job, error) : NULL;
-    if (analysis)
-        gs_baseline_measure(&config->budgets.baseline, analysis);
-    gs_job_free(job);
-    return analysis ? 0 : -1;
-}
-
-static int read_baseline(gs_config *config, const gs_arguments *arguments, gs_error *error)
+/* Both stay NULL where the baseline is no trace. The caller frees the job. */
+static int read_baseline(gs_config *config, const gs_arguments *arguments, gs_job **job,
+                         const gs_analysis **good, gs_error *error)
 {
     gs_baseline *baseline = &config->budgets.baseline;
     const char *noise = gs_argument(arguments, "noise"), *path = gs_argument(arguments, "baseline");
@@ -44,7 +36,11 @@ static int read_baseline(gs_config *config, const gs_arguments *arguments, gs_er
         return -1;
     if (!path && *baseline->trace)
         path = baseline->trace;
-    return path ? measure_baseline(config, path, error) : 0;
+    if (!path)
+        return 0;
+    *job = gs_job_open(&path, 1, &config->settings, error);
+    *good = *job ? gs_job_analyze(*job, error) : NULL;
+    return *good ? 0 : -1;
 }
 
 static int conclude(const gs_gates *gates, const char *junit, gs_error *error)
@@ -69,13 +65,18 @@ static int judge(gs_config *config, const gs_analysis *analysis, const gs_argume
                        "%s: deadline_misses needs a deadline. Put one under 'report:', such as "
                        "'deadline: 5ms', or give --deadline.",
                        config->path);
-    if (read_baseline(config, arguments, error) < 0)
+    gs_job *baseline = NULL;
+    const gs_analysis *good = NULL;
+    if (read_baseline(config, arguments, &baseline, &good, error) < 0) {
+        gs_job_free(baseline);
         return -1;
+    }
     if (analysis->counts.lost > 0)
         gs_say(
             "the trace has lost records, so counts may be too low. 'gapscope report' says more.");
     gs_gates gates;
-    gs_gates_judge(&gates, &config->budgets, analysis);
+    gs_gates_judge(&gates, &config->budgets, good, analysis);
+    gs_job_free(baseline);
     int status = conclude(&gates, gs_argument(arguments, "junit"), error);
     gs_gates_free(&gates);
     return status;

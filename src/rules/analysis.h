@@ -147,7 +147,10 @@ typedef struct {
     gs_quantiles latency, period;
     int64_t mean, deviation; /* of the steady iterations' times */
     int64_t gpu_time;        /* the median of an iteration's GPU work */
-    int64_t deadline_misses;
+    int64_t graph_time;      /* a typical iteration's time in graphs that were recorded whole */
+    gs_quantiles pace;       /* `time`, or an iteration's GPU work where that takes longer */
+    int64_t pace_deviation;
+    int64_t deadline_misses; /* by pace */
     int64_t slow_count;
     GS_LIST(gs_slow_iteration) slow; /* by index; the worst 10,000 at most */
     int64_t spike_period;            /* where slow iterations recur regularly, else 0 */

@@ -25,30 +25,68 @@ static gs_values steady_values(const gs_loop *loop, size_t offset)
     return values;
 }
 
+static gs_quantiles quantiles_of(gs_values *values)
+{
+    return (gs_quantiles){gs_values_quantile(values, 0.5, 0), gs_values_quantile(values, 0.99, 0),
+                          gs_values_quantile(values, 0.999, 0), gs_values_quantile(values, 1, 0)};
+}
+
 static gs_quantiles steady_quantiles(const gs_loop *loop, size_t offset)
 {
     gs_values values = steady_values(loop, offset);
-    gs_quantiles result = {
-        gs_values_quantile(&values, 0.5, 0), gs_values_quantile(&values, 0.99, 0),
-        gs_values_quantile(&values, 0.999, 0), gs_values_quantile(&values, 1, 0)};
+    gs_quantiles result = quantiles_of(&values);
     free(values.at);
     return result;
 }
 
-static void add_moments(gs_loop_summary *summary, const gs_loop *loop)
+typedef struct {
+    double count, mean, squares;
+} moments;
+
+static void add_moment(moments *sum, int64_t time)
 {
-    double mean = 0;
-    double squares = 0;
-    double count = 0;
+    double change = (double)time - sum->mean;
+    sum->count++;
+    sum->mean += change / sum->count;
+    sum->squares += change * ((double)time - sum->mean);
+}
+
+static int64_t deviation_of(const moments *sum)
+{
+    return sum->count > 1 ? llround(sqrt(sum->squares / (sum->count - 1))) : 0;
+}
+
+static void add_pace(gs_loop_summary *summary, const gs_pacer *pacer)
+{
+    const gs_loop *loop = pacer->loop;
+    moments time = {0};
+    moments pace = {0};
+    gs_values paces = {0};
     for (size_t i = loop->warm_up; i < loop->iterations.count; i++) {
-        double time = (double)gs_iteration_time(loop, &loop->iterations.at[i]);
-        double change = time - mean;
-        count++;
-        mean += change / count;
-        squares += change * (time - mean);
+        int64_t ns = gs_pacer_time(pacer, &loop->iterations.at[i]);
+        GS_PUSH(paces, ns);
+        add_moment(&pace, ns);
+        add_moment(&time, gs_iteration_time(loop, &loop->iterations.at[i]));
     }
-    summary->mean = llround(mean);
-    summary->deviation = count > 1 ? llround(sqrt(squares / (count - 1))) : 0;
+    gs_values_sort(&paces);
+    summary->mean = llround(time.mean);
+    summary->deviation = deviation_of(&time);
+    summary->pace = quantiles_of(&paces);
+    summary->pace_deviation = deviation_of(&pace);
+    free(paces.at);
+}
+
+static int64_t graph_time(const gs_model *model, const gs_loop *loop)
+{
+    int64_t total = 0;
+    gs_indexes ops = gs_iteration_ops(model, loop, &loop->iterations.at[loop->typical]);
+    GS_EACH(index, ops) {
+        const gs_op *op = &model->trace->ops.at[*index];
+        if (gs_op_shape(model->trace, op)->kind == GS_OP_GRAPH)
+            total = gs_add(total, op->end - op->start);
+    }
+    free(ops.at);
+    return total;
 }
 
 /* ProfilerStep#101 and its successors are the loop ProfilerStep. */
@@ -80,16 +118,17 @@ static gs_loop_summary summarize(gs_arena *arena, const gs_model *model, const g
     gs_values gpu_times = steady_values(loop, offsetof(gs_iteration, gpu_time));
     summary.gpu_time = gs_values_quantile(&gpu_times, 0.5, 0);
     free(gpu_times.at);
-    add_moments(&summary, loop);
+    summary.graph_time = graph_time(model, loop);
     return summary;
 }
 
 /* Counts the iterations over `limit`, and returns the limit that keeps only the worst of them. */
-static int64_t count_slow(gs_loop_summary *summary, const gs_loop *loop, int64_t limit)
+static int64_t count_slow(gs_loop_summary *summary, const gs_slow_loop *slow, int64_t limit)
 {
+    const gs_loop *loop = slow->loop;
     gs_values times = {0};
     for (size_t i = loop->warm_up; i < loop->iterations.count; i++) {
-        int64_t time = gs_iteration_time(loop, &loop->iterations.at[i]);
+        int64_t time = gs_slow_loop_time(slow, &loop->iterations.at[i]);
         if (time > limit)
             GS_PUSH(times, time);
     }
@@ -104,12 +143,10 @@ static int64_t count_slow(gs_loop_summary *summary, const gs_loop *loop, int64_t
 static gs_spike explain(gs_profile *compared, gs_profile *alone, const gs_slow_loop *slow,
                         const gs_iteration *iteration)
 {
-    int64_t time = gs_iteration_time(slow->loop, iteration);
+    int64_t time = gs_slow_loop_time(slow, iteration);
     bool as_usual = slow->deadline && slow->median > slow->deadline &&
                     time <= gs_scale(slow->median, slow->model->settings->slow_factor);
-    gs_profile *profile = as_usual ? alone : compared;
-    gs_profile_take(profile, iteration);
-    gs_spike spike = gs_spike_explain(profile);
+    gs_spike spike = gs_slow_loop_explain(slow, as_usual ? alone : compared, iteration);
     spike.extra = gs_max(time - slow->median, 0);
     spike.as_usual = as_usual;
     spike.opens_pass = iteration > slow->loop->iterations.at &&
@@ -122,7 +159,7 @@ static void explain_slow(gs_loop_summary *summary, gs_slow_loop *slow, gs_arena 
     const gs_model *model = slow->model;
     const gs_loop *loop = slow->loop;
     int64_t limit = count_slow(
-        summary, loop,
+        summary, slow,
         slow->deadline ? slow->deadline : gs_scale(slow->median, model->settings->slow_factor));
     summary->deadline_misses = slow->deadline ? summary->slow_count : 0;
     gs_profile compared;
@@ -131,7 +168,7 @@ static void explain_slow(gs_loop_summary *summary, gs_slow_loop *slow, gs_arena 
     gs_profile_start(&alone, model, loop, NULL);
     for (size_t i = loop->warm_up; i < loop->iterations.count; i++) {
         const gs_iteration *iteration = &loop->iterations.at[i];
-        int64_t time = gs_iteration_time(loop, iteration);
+        int64_t time = gs_slow_loop_time(slow, iteration);
         if (time <= limit)
             continue;
         gs_spike spike = explain(&compared, &alone, slow, iteration);
@@ -175,7 +212,7 @@ static int show_iteration(gs_analysis *analysis, const gs_model *model, gs_error
     gs_profile profile;
     gs_profile_start(&profile, model, loop, &loop->iterations.at[loop->typical]);
     gs_profile_take(&profile, &loop->iterations.at[index]);
-    gs_iteration_lines_fill(analysis, &profile);
+    gs_iteration_lines_fill(analysis, &profile, &loop->iterations.at[index]);
     gs_profile_free(&profile);
     return 0;
 }
@@ -190,9 +227,11 @@ int gs_jitter_analyze(gs_analysis *analysis, const gs_model *model, gs_error *er
         gs_loop_summary summary = summarize(&analysis->arena, model, loop);
         gs_slow_loop slow = {.model = model,
                              .loop = loop,
-                             .median = summary.time.p50,
+                             .pacer = gs_pacer_of(model, loop),
                              .deadline =
                                  takes_deadline(model, loop) ? model->settings->deadline : 0};
+        add_pace(&summary, &slow.pacer);
+        slow.median = slow.deadline ? summary.pace.p50 : summary.time.p50;
         explain_slow(&summary, &slow, &analysis->arena);
         if (is_judged(model, loop))
             gs_jitter_findings_add(analysis, &slow, &reported);

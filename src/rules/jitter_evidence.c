@@ -2,9 +2,11 @@
 
 #include "model/place.h"
 #include "rules/finding.h"
+#include "rules/jitter_pace.h"
 #include "util/units.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #define TIME(ns) gs_time_text(ns).text
 #define COUNT(count) gs_count_text(count).text
@@ -149,22 +151,61 @@ const char *gs_spike_evidence(gs_arena *arena, const gs_model *model, const gs_s
     }
 }
 
-static void add_lines(gs_analysis *analysis, const gs_profile *profile, bool gpu)
+static gs_iteration_line empty_line(gs_arena *arena, const gs_model *model, gs_line_kind kind,
+                                    const gs_spent *shown)
 {
-    gs_arena *arena = &analysis->arena;
+    return (gs_iteration_line){.what = line_text(arena, model, kind, shown),
+                               .place = gs_place_copy(arena, &gs_spent_site(model, shown)->place)};
+}
+
+static void add_host_lines(gs_analysis *analysis, const gs_profile *profile)
+{
     GS_EACH(line, profile->lines) {
-        const gs_spent *shown = line->now.count ? &line->now : &line->typical;
-        if ((line->kind == GS_LINE_OP) == gpu)
-            GS_PUSH(analysis->iteration_lines,
-                    (gs_iteration_line){
-                        line_text(arena, profile->model, line->kind, shown),
-                        gs_place_copy(arena, &gs_spent_site(profile->model, shown)->place),
-                        line->now.count, line->now.ns, line->typical.count, line->typical.ns});
+        if (line->kind == GS_LINE_OP)
+            continue;
+        gs_iteration_line row = empty_line(&analysis->arena, profile->model, line->kind,
+                                           line->now.count ? &line->now : &line->typical);
+        row.count = line->now.count;
+        row.ns = line->now.ns;
+        row.typical_count = line->typical.count;
+        row.typical_ns = line->typical.ns;
+        GS_PUSH(analysis->iteration_lines, row);
     }
 }
 
-void gs_iteration_lines_fill(gs_analysis *analysis, const gs_profile *profile)
+/* The profile has the operations that ended during an iteration, which are those of earlier ones
+ * while the host runs ahead. The reader expects those that it issued. */
+static void add_gpu_lines(gs_analysis *analysis, const gs_profile *profile,
+                          const gs_iteration *iteration, bool typical, gs_map *numbers)
 {
-    add_lines(analysis, profile, false);
-    add_lines(analysis, profile, true);
+    const gs_model *model = profile->model;
+    size_t first = analysis->iteration_lines.count - numbers->count;
+    gs_indexes ops = gs_iteration_ops(model, profile->loop, iteration);
+    GS_EACH(index, ops) {
+        const gs_op *op = &model->trace->ops.at[*index];
+        uint64_t key = gs_hash_text(gs_hash_mix(0, gs_model_site(model, op->call)->line_id),
+                                    op_text(model, *index).text);
+        size_t number = first + gs_map_number(numbers, key);
+        if (number == analysis->iteration_lines.count)
+            GS_PUSH(analysis->iteration_lines,
+                    empty_line(&analysis->arena, model, GS_LINE_OP,
+                               &(gs_spent){.call = op->call, .op = *index}));
+        gs_iteration_line *row = &analysis->iteration_lines.at[number];
+        int64_t *ns = typical ? &row->typical_ns : &row->ns;
+        *ns = gs_add(*ns, op->end - op->start);
+        row->count += !typical;
+        row->typical_count += typical;
+    }
+    free(ops.at);
+}
+
+void gs_iteration_lines_fill(gs_analysis *analysis, const gs_profile *profile,
+                             const gs_iteration *iteration)
+{
+    const gs_loop *loop = profile->loop;
+    gs_map numbers = {0};
+    add_host_lines(analysis, profile);
+    add_gpu_lines(analysis, profile, &loop->iterations.at[loop->typical], true, &numbers);
+    add_gpu_lines(analysis, profile, iteration, false, &numbers);
+    gs_map_free(&numbers);
 }

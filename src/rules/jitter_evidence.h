@@ -13,6 +13,7 @@ const gs_site *gs_spent_site(const gs_model *model, const gs_spent *spent);
 const char *gs_spent_call(const gs_model *model, const gs_spent *spent);
 
 /* Fills the analysis's `iteration_lines` for the iteration that the profile has taken. */
-void gs_iteration_lines_fill(gs_analysis *analysis, const gs_profile *profile);
+void gs_iteration_lines_fill(gs_analysis *analysis, const gs_profile *profile,
+                             const gs_iteration *iteration);
 
 #endif

@@ -22,6 +22,22 @@
 
 typedef GS_LIST(const gs_spike *) group;
 
+int64_t gs_slow_loop_time(const gs_slow_loop *slow, const gs_iteration *iteration)
+{
+    return slow->deadline ? gs_pacer_time(&slow->pacer, iteration)
+                          : gs_iteration_time(slow->loop, iteration);
+}
+
+gs_spike gs_slow_loop_explain(const gs_slow_loop *slow, gs_profile *profile,
+                              const gs_iteration *iteration)
+{
+    gs_spike spike;
+    if (slow->deadline && gs_pacer_blame_gpu(&slow->pacer, iteration, &spike))
+        return spike;
+    gs_profile_take(profile, iteration);
+    return gs_spike_explain(profile);
+}
+
 static bool is_more_than_noise(const gs_slow_loop *slow, const gs_spike *spike)
 {
     return !spike->as_usual && (slow->deadline || spike->extra >= ORDINARY_NOISE);
@@ -250,13 +266,12 @@ static void add_usual_miss(gs_analysis *analysis, const gs_slow_loop *slow)
     const gs_loop *loop = slow->loop;
     gs_profile profile;
     gs_profile_start(&profile, slow->model, loop, NULL);
-    gs_profile_take(&profile, &loop->iterations.at[loop->typical]);
-    gs_spike usual = gs_spike_explain(&profile);
+    gs_spike usual = gs_slow_loop_explain(slow, &profile, &loop->iterations.at[loop->typical]);
     gs_profile_free(&profile);
 
     gs_finding finding = finding_at(&analysis->arena, slow, &usual);
     for (size_t i = loop->warm_up; i < loop->iterations.count; i++) {
-        int64_t over = gs_iteration_time(loop, &loop->iterations.at[i]) - slow->deadline;
+        int64_t over = gs_slow_loop_time(slow, &loop->iterations.at[i]) - slow->deadline;
         finding.count += over > 0;
         finding.affected += gs_max(over, 0);
     }

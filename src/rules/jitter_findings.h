@@ -2,18 +2,24 @@
 #ifndef GS_RULES_JITTER_FINDINGS_H
 #define GS_RULES_JITTER_FINDINGS_H
 
-#include "model/spikes.h"
 #include "rules/analysis.h"
+#include "rules/jitter_pace.h"
 
 /* A loop's slow iterations, by start. */
 typedef struct {
     const gs_model *model;
     const gs_loop *loop;
-    int64_t median;
+    gs_pacer pacer;
+    int64_t median;   /* of gs_slow_loop_time */
     int64_t deadline; /* 0 where the loop has none */
     GS_LIST(gs_spike) spikes;
 } gs_slow_loop;
 
+/* A deadline is held against the pace; with none, an iteration is slow by its own time. */
+int64_t gs_slow_loop_time(const gs_slow_loop *slow, const gs_iteration *iteration);
+/* What that time went to, beyond the profile's typical iteration. */
+gs_spike gs_slow_loop_explain(const gs_slow_loop *slow, gs_profile *profile,
+                              const gs_iteration *iteration);
 /* How often those that are more than noise recur, where they do so regularly; else 0. */
 int64_t gs_slow_loop_period(const gs_slow_loop *slow);
 

@@ -141,3 +141,51 @@ def test_init_keeps_what_the_file_holds(check, gapscope):
     assert Path("gapscope.yaml").read_text() == written
     check("{record: {ring: 5s}}", "--init", "fixed", status=2)
     assert Path("gapscope.yaml").read_text() == "{record: {ring: 5s}}"
+
+
+def write_steps(path, kernel, steps=300, sync_every=None, streams=1):
+    program = Program()
+    lanes = [program.stream() for _ in range(streams)]
+    for step in range(steps):
+        program.main.launch("step", kernel, lanes[step % streams], at="a.cu:3 main")
+        if sync_every and (step + 1) % sync_every == 0:
+            program.main.sync(at="a.cu:4 main")
+    program.main.sync(at="a.cu:6 main")
+    program.write(path)
+    return program
+
+
+def test_a_host_that_runs_ahead_is_judged_by_the_gpus_pace(check, gapscope):
+    write_steps("short", 50 * US)
+    write_steps("long", 100 * US)
+    assert "+98." in gapscope("check", "--baseline", "short", "long", status=1).stdout
+    gapscope("check", "--init", "short")
+    assert "iteration: 51us" in Path("gapscope.yaml").read_text()
+    for budget in "p99: 70us", "deadline_misses: 0":
+        configuration = f"report: {{deadline: 70us}}\nbudgets: {{{budget}}}"
+        check(configuration, "short")
+        check(configuration, "long", status=1)
+
+
+def test_iterations_that_share_the_gpu_complete_faster_than_each_runs(check):
+    write_steps("shared", 100 * US, streams=4)
+    check("budgets: {p50: 30us}", "shared")
+    check("budgets: {p50: 20us}", "shared", status=1)
+
+
+def test_the_time_to_enqueue_alone_meets_no_budget(check):
+    program = write_steps("full", 100 * US)
+    program.rows["gpu_ops"].clear()
+    program.meta["light"] = 1
+    program.write("light")
+    assert "--light" in check("budgets: {p99: 20us}", "light", status=3).stdout
+    assert "--light" in check("", "--baseline", "light", "full", status=3).stdout
+
+
+def test_a_baseline_whose_loop_differs_is_compared_on_all_its_work(gapscope):
+    write_steps("each", 20 * US, sync_every=1)
+    write_steps("rarely", 20 * US, sync_every=50)
+    assert "the loops differ" in gapscope("check", "--baseline", "each", "rarely").stdout
+    gapscope("check", "--baseline", "rarely", "each", status=1)
+    write_steps("other", 90 * US, steps=20, sync_every=1)
+    assert "--loop kernel:step" in gapscope("check", "--baseline", "each", "other", status=3).stdout

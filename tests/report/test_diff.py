@@ -1,4 +1,6 @@
+import json
 import re
+from pathlib import Path
 
 import pytest
 from support import scenes
@@ -84,3 +86,53 @@ def test_a_json_report_can_stand_for_a_trace(gapscope, as_json, slow, fixed):
 def test_bad_input(gapscope, slow):
     assert "absent" in gapscope("diff", slow, "absent", status=3).stderr
     assert "perfetto" in gapscope("diff", "--format", "perfetto", slow, slow, status=2).stderr
+
+
+def enqueue(path, kernel, host=0):
+    program = Program()
+    for _ in range(300):
+        program.main.launch("step", kernel, at="main.cu:9 main")
+        program.main.work(host)
+    program.main.sync(at="main.cu:12 main")
+    program.write(path)
+    return path
+
+
+def test_the_pace_of_a_host_that_runs_ahead_is_the_gpus(gapscope, as_json):
+    text = gapscope("diff", enqueue("short", 50 * US), enqueue("long", 100 * US)).stdout
+    assert re.search(r"p50, as traced +51 us +101 us", text)
+    assert re.search(r"runs ahead +4 us +4 us", text)
+    loop = as_json("report", "--deadline", "70us", "long")["loops"][0]
+    assert (loop["p50_ns"], loop["pace"]["p50_ns"]) == (4 * US, 101 * US)
+    assert loop["deadline_misses"] >= 295
+    assert {slow["cause"] for slow in loop["slow"]} == {"gpu-work"}
+
+
+def test_a_regrouped_loop_names_a_kernel_to_compare_by(gapscope):
+    before, after = steps("before", 1000, 10 * US), steps("after", 20, 500 * US)
+    assert "--loop kernel:step" in " ".join(gapscope("diff", before, after).stdout.split())
+
+
+def test_what_would_not_help_predicts_nothing_for_a_regression(as_json):
+    before, after = enqueue("before", 100 * US), enqueue("after", 100 * US, host=300 * US)
+    assert as_json("report", before)["no_gain"]
+    diff = as_json("diff", before, after)
+    assert (diff["outcome"], diff["went"], diff["predicted"]) == ("slower", [], None)
+
+
+def test_wide_noise_confirms_no_prediction(gapscope, as_json, slow, fixed):
+    report = as_json("report", fixed)
+    report["loops"][0]["pace_deviation_ns"] = 2000 * US
+    Path("noisy.json").write_text(json.dumps(report))
+    assert "too noisy to tell" in gapscope("diff", slow, "noisy.json").stdout
+
+
+def test_what_a_light_trace_lacks_neither_went_nor_came(gapscope, as_json, slow):
+    program = scenes.temp_buffer()
+    program.meta["light"] = 1
+    program.rows["gpu_ops"].clear()
+    program.write("light")
+    assert as_json("diff", slow, "light")["went"] == as_json("diff", "light", slow)["came"] == []
+    text = gapscope("diff", slow, "light").stdout
+    assert re.search(r"GPU work in each +\d+ us +not recorded", text)
+    assert re.search(r"GPU idle +\d+% +not recorded", text)

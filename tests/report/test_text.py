@@ -126,3 +126,46 @@ def test_ranks_get_a_table_which_all_completes(gapscope, tmp_path):
         return len(re.findall(r"^ +\d+  node +10\d ", gapscope("report", *options).stdout, re.M))
 
     assert (rows("job"), rows("--all", "job")) == (8, 10)
+
+
+def test_the_parts_are_named_as_idle_time_and_tiny_ones_left_out(gapscope, slow):
+    assert re.search(r"GPU work \d+ us \| idle for: host code", gapscope("report", slow).stdout)
+    busy_gpu("long").write("t.gapscope")
+    assert "Each iteration   GPU work 5 ms\n" in gapscope("report", "t.gapscope").stdout
+
+
+def test_a_loop_of_graphs_names_no_kernel_from_start_up(gapscope):
+    program = Program()
+    program.main.launch("fill", 20 * US, at="main.cu:3 main")
+    for _ in range(50):
+        program.main.graph(MS, at="main.cu:7 main")
+        program.main.sync(at="main.cu:8 main")
+    text = gapscope("report", program.write()).stdout
+    assert "--graph-nodes" in text and "fill" not in text
+
+
+def test_a_threads_loop_with_next_to_no_gpu_work_needs_all(gapscope):
+    program = Program()
+    other, stream = program.thread(), program.stream()
+    for frame in range(1, 51):
+        program.main.launch("step", (4 + frame % 3) * MS, at="main.cu:7 main")
+        program.main.sync(program.legacy[0], at="main.cu:8 main")
+        program.main.wait_until(program.start + frame * 20 * MS)
+    for beat in range(1, 31):
+        other.launch("tidy", (2 + beat % 5 * 8) * US, stream, at="pool.cu:3 tidy")
+        other.sync(stream, at="pool.cu:4 tidy")
+        other.wait_until(program.start + beat * 8 * MS)
+    trace = program.write()
+    assert "on thread" not in gapscope("report", trace).stdout
+    assert re.search("on thread .* one every", gapscope("report", "--all", trace).stdout)
+
+
+def test_an_iteration_shows_the_kernels_that_it_issued_while_the_host_runs_ahead(as_json):
+    program = Program()
+    for _ in range(100):
+        for line, name in enumerate("abc", 1):
+            program.main.launch(name, 30 * US, at=f"main.cu:{line} main")
+    program.main.sync()
+    lines = as_json("report", "--iteration", 47, program.write())["iteration_lines"]
+    gpu = {line["what"]: line["time_ns"] for line in lines if line["what"].startswith("GPU")}
+    assert gpu == {f"GPU: {name}": 30 * US for name in "abc"}
