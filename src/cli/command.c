@@ -122,7 +122,7 @@ int gs_arguments_parse(gs_arguments *arguments, const gs_command *command, int a
     if (arguments->help)
         return 0;
     if (arguments->operand_count < command->min_operands)
-        return gs_fail(error, GS_BAD_CALL, "%s needs %s. See 'gapscope %s --help'.", command->name,
+        return gs_fail(error, GS_BAD_CALL, "%s needs %s (see 'gapscope %s --help').", command->name,
                        command->operands, command->name);
     if (command->max_operands != GS_ANY_NUMBER && arguments->operand_count > command->max_operands)
         return gs_fail(error, GS_BAD_CALL, "%s does not expect '%s'. See 'gapscope %s --help'.",

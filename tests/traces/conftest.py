@@ -2,7 +2,7 @@ from functools import cache
 
 import pytest
 
-from traces.recordings import HERE, Recording
+from traces.recordings import Recording
 
 
 @pytest.fixture(scope="session")

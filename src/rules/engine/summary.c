@@ -224,7 +224,7 @@ void gs_summary_add_process(gs_analysis *analysis, const gs_model *model)
         .program = gs_arena_copy(&analysis->arena, gs_trace_meta(trace, "program")),
         .verdict = analysis->verdict.kind,
         .iteration =
-            analysis->has_main_loop && analysis->loops.count ? analysis->loops.at->time.p50 : 0};
+            analysis->has_main_loop && analysis->loops.count ? analysis->loops.at->pace.p50 : 0};
     GS_EACH(device, analysis->devices) {
         process.busy += device->account.busy;
         process.idle += device->account.idle;
