@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import resource
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -97,6 +98,8 @@ class Stage:
         self.folder = Path.cwd() / "traces"
         if not self.actor.exists():
             pytest.skip("the recorder's tests need the CUDA toolkit, and `make check`")
+        if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # as in a background job
+            signal.signal(signal.SIGINT, signal.default_int_handler)
         resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
 
     @classmethod
