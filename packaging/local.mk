@@ -1,10 +1,10 @@
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = packaging/completion/gapscope
-dist_doc_DATA = LICENSE
-dist_doc_DATA += README.md
-dist_doc_DATA += docs/recorder.md
-dist_doc_DATA += docs/import.md docs/jobs.md
-dist_doc_DATA += docs/recipes.md
+
+# In their folders, so that the README's links hold where it is installed.
+nobase_dist_doc_DATA = LICENSE README.md samples/README.md \
+	docs/architecture.md docs/figures.md docs/formats.md docs/import.md docs/jobs.md \
+	docs/json.md docs/loops.md docs/recipes.md docs/recorder.md docs/report.png
 
 EXTRA_DIST += bootstrap packaging/bundle.sh
 
@@ -22,5 +22,3 @@ bundle: all
 	@echo 'Made $(BUNDLE).tar.gz. Unpack it anywhere, and run its bin/gapscope.'
 
 .PHONY: bundle
-dist_doc_DATA += docs/loops.md
-dist_doc_DATA += docs/architecture.md

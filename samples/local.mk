@@ -32,7 +32,6 @@ SAMPLES = \
 SAMPLE_COMMON = samples/sample.h samples/sample.cuh
 
 EXTRA_DIST += $(SAMPLES:=.cu) $(SAMPLE_COMMON) samples/sample.cpp samples/pairs.toml
-EXTRA_DIST += samples/README.md
 EXTRA_DIST += \
 	samples/python/cupy_plan.py \
 	samples/python/jax_step.py \
