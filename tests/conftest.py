@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import signal
 import re
 import subprocess
 from pathlib import Path
@@ -11,6 +12,14 @@ import pytest
 
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GAPSCOPE_BUILD", SOURCE / "build")).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def default_signals():
+    """A background job or nohup starts with these ignored, and its children would inherit that."""
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")
