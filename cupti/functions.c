@@ -2,6 +2,7 @@
 
 #include "trace/api.h"
 
+#include <stdio.h>
 #include <string.h>
 
 gs_function gs_functions[GS_FUNCTION_COUNT];
@@ -86,13 +87,17 @@ static CUpti_CallbackId id_of(uint32_t number)
 
 void gs_functions_load(void)
 {
-    static gs_arena names;
+    enum {
+        LONGEST_NAME = 96
+    };
+    static char names[GS_FUNCTION_COUNT][LONGEST_NAME];
     for (uint32_t number = 0; number < GS_FUNCTION_COUNT; number++) {
         const char *name = NULL;
         if (!id_of(number) || gs_cupti.GetCallbackName(domain_of(number), id_of(number), &name) ||
             !name)
             continue;
-        name = gs_api_plain_name(&names, name);
+        (void)snprintf(names[number], sizeof names[number], "%s", name);
+        name = gs_api_plain_name(names[number]);
         gs_functions[number] = (gs_function){name, role_of(name)};
     }
 }

@@ -94,7 +94,8 @@ static int64_t name_of(gs_nsys *nsys, gs_row row, int column)
     uint64_t id = (uint64_t)gs_row_number(row, column);
     uint32_t name = gs_map_get(&nsys->names, id);
     if (name == GS_NONE) {
-        const char *plain = gs_api_plain_name(&nsys->arena, gs_nsys_string(nsys, row, column));
+        const char *plain =
+            gs_api_plain_name(gs_arena_copy(&nsys->arena, gs_nsys_string(nsys, row, column)));
         name = (uint32_t)gs_emit_string(&nsys->emitter, plain);
         gs_map_set(&nsys->names, id, name);
     }

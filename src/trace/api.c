@@ -58,9 +58,9 @@ static bool is_ending(const char *text)
     return strcmp(text, "_ptsz") == 0 || strcmp(text, "_ptds") == 0;
 }
 
-const char *gs_api_plain_name(gs_arena *arena, const char *name)
+const char *gs_api_plain_name(char *name)
 {
-    char *plain = gs_arena_copy(arena, name + strspn(name, "_"));
+    char *plain = name + strspn(name, "_");
     for (char *ending; (ending = strrchr(plain, '_')) && is_ending(ending);)
         *ending = '\0';
     return plain;

@@ -5,8 +5,8 @@
 #include "trace/trace.h"
 
 /* The name as a programmer writes it: without leading underscores and endings such as _v2, _ptsz
- * and _v7000. */
-const char *gs_api_plain_name(gs_arena *arena, const char *name);
+ * and _v7000. It cuts `name` in place. */
+const char *gs_api_plain_name(char *name);
 /* Takes a plain name, and keeps the pointer. */
 gs_api gs_api_classify(const char *name);
 /* Whether such a call normally leaves an operation on the GPU. */

@@ -42,7 +42,7 @@ static void names_are_classified_in_every_spelling(void **state)
     };
     gs_arena arena = {0};
     for (size_t i = 0; i < GS_COUNT(cases); i++) {
-        gs_api api = gs_api_classify(gs_api_plain_name(&arena, cases[i].name));
+        gs_api api = gs_api_classify(gs_api_plain_name(gs_arena_copy(&arena, cases[i].name)));
         assert_string_equal(api.name, cases[i].plain);
         assert_int_equal(api.class, cases[i].class);
     }

@@ -23,7 +23,7 @@ static uint32_t *build_apis(gs_builder *builder)
     numbered_name *names = gs_alloc(count, sizeof *names);
     for (size_t i = 0; i < count; i++) {
         const char *name = gs_builder_string(builder, builder->names.ids.at[i]);
-        name = gs_api_plain_name(&trace->arena, name);
+        name = gs_api_plain_name(gs_arena_copy(&trace->arena, name));
         names[i] = (numbered_name){*name ? name : "unknown call", i};
     }
     gs_sort(names, count, sizeof *names, by_name);
