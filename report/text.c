@@ -32,8 +32,8 @@ static double sum_of_parts(const gs_analysis *analysis)
     return total;
 }
 
-/* All but its work is the GPU's idle time by cause, not what the calls cost. A line ends between
- * parts, never inside one. */
+/* What follows "idle for" is the GPU's idle time by cause, not what the calls cost. A line ends
+ * between parts, never inside one. */
 static void put_parts(gs_screen *screen, const gs_analysis *analysis)
 {
     if (analysis->verdict.parts.count == 0)
@@ -46,7 +46,9 @@ static void put_parts(gs_screen *screen, const gs_analysis *analysis)
         bool busy = strcmp(part->cause, "busy") == 0;
         if (!busy && (double)part->ns < least)
             continue;
-        const char *lead = !busy && idle++ == 0 ? "idle for: " : "";
+        bool in_use = busy || strcmp(part->cause, "missing") == 0 ||
+                      strcmp(part->cause, "other-process") == 0;
+        const char *lead = !in_use && idle++ == 0 ? "idle for: " : "";
         const char *text = gs_arena_print(&screen->arena, "%s%s %s", lead, part->label,
                                           gs_time_text(part->ns).text);
         if (shown++ == 0 ||

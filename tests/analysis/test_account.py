@@ -57,7 +57,7 @@ def test_a_full_queue_is_not_a_slow_launch(analyse):
     assert (finding["rule"], finding["speedup"]) == ("queue-full", None)
 
 
-def test_a_hole_is_missing_time_and_no_finding(analyse):
+def test_a_hole_is_missing_time_and_no_finding(analyse, gapscope):
     program = machine()
     main = program.main
     for index in range(100):
@@ -73,6 +73,8 @@ def test_a_hole_is_missing_time_and_no_finding(analyse):
     assert report["verdict"]["kind"] == "gpu-bound"
     assert report["findings"] == []
     assert "marked missing" in notes(report)
+    text = gapscope("report", program.write()).stdout
+    assert "not recorded" in text.partition("idle for:")[0]
 
 
 def test_an_untimed_kernel_is_counted_and_its_time_is_not_idle(analyse):

@@ -80,8 +80,14 @@ static void list_parts(gs_analysis *analysis, const ledger *book, int64_t iterat
     static const char *const labels[GS_IDLE_CAUSE_COUNT] = {
         "host code", "other calls",   "launch latency", "dependency",   "pacing",
         "start-up",  "other process", "tracing",        "not recorded", "unexplained"};
+    /* Time in which the GPU may well have worked comes before the time in which it did not. */
+    static const gs_idle_cause order[GS_IDLE_CAUSE_COUNT] = {
+        GS_IDLE_MISSING,        GS_IDLE_OTHER_PROCESS, GS_IDLE_HOST_CODE, GS_IDLE_CUDA_CALL,
+        GS_IDLE_LAUNCH_LATENCY, GS_IDLE_DEPENDENCY,    GS_IDLE_PACING,    GS_IDLE_STARTUP,
+        GS_IDLE_TRACER,         GS_IDLE_UNEXPLAINED};
     add_part(analysis, "GPU work", "busy", book->busy / iterations);
-    for (int cause = 0; cause < GS_IDLE_CAUSE_COUNT; cause++) {
+    for (size_t at = 0; at < GS_COUNT(order); at++) {
+        gs_idle_cause cause = order[at];
         int64_t rest = book->by_cause[cause];
         for (size_t i = 0;
              cause == GS_IDLE_CUDA_CALL && i < book->calls.entries.count && i < NAMED_CALLS; i++) {
