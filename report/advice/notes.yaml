@@ -31,6 +31,9 @@ note.managed: >-
 note.managed.some: >-
   This program uses managed memory, and the trace may hold only some of its migrations. Page faults
   look like slow host code or slow kernels; record with gapscope run --migrations to tell them apart.
+note.after-loop: >-
+  The program goes on for {length} after its main loop, which the verdict leaves out. Report on that
+  part with --from {from}.
 note.replay-error: >-
   The replay misses the traced time by {error}, so the ranges are that much wider.
 note.no-replay: >-

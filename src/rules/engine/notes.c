@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define REPLAY_TOLERANCE 0.03
+#define LARGE_REST 0.2
 
 static void note_holes(gs_analysis *analysis, const gs_model *model)
 {
@@ -50,11 +51,28 @@ static void note_replay(gs_analysis *analysis)
         gs_analysis_note(analysis, "note.no-replay");
 }
 
+/* The verdict is the main loop's, which must not pass for the whole program's. */
+static void note_rest(gs_analysis *analysis, const gs_model *model)
+{
+    const gs_loop *loop = gs_model_main_loop(model);
+    if (!loop || model->end_call == model->first_call)
+        return;
+    gs_span rest = {loop->span.end,
+                    gs_min(model->trace->calls.at[model->end_call - 1].start, model->window.end)};
+    int64_t length = rest.end - rest.start - gs_spans_overlap(&model->holes, rest);
+    if (gs_share(length, model->window.end - model->window.start) < LARGE_REST)
+        return;
+    gs_facts *facts = gs_analysis_note(analysis, "note.after-loop");
+    gs_facts_time(facts, &analysis->arena, "length", length);
+    gs_facts_add(facts, &analysis->arena, "from", "%lldus", (long long)rest.start / GS_US + 1);
+}
+
 void gs_notes_add(gs_analysis *analysis, const gs_model *model)
 {
     const gs_trace *trace = model->trace;
     note_holes(analysis, model);
     note_replay(analysis);
+    note_rest(analysis, model);
     if (gs_trace_meta_number(trace, "device_launch", 0) == 1)
         gs_analysis_note(analysis, "note.device-launch");
     if (gs_trace_uses_managed_memory(trace) && gs_trace_meta_number(trace, "migrations", 0) != 1)
