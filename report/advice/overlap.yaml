@@ -42,6 +42,33 @@ no-overlap.one-stream.fix: >-
 no-overlap.one-stream.idea: "More streams[[ for the kernels at {place}]]"
 no-overlap.one-stream.futile: >-
   these kernels take only {affected}[[{in_loop} an iteration]] ({gain} to gain)
+no-overlap.threads.title: "{workers} threads take turns in the default stream"
+no-overlap.threads.why: >-
+  they run the same code, and the legacy default stream runs their work one operation at a time.[[ The
+  GPU has room for {fit} of {kernel} at once ({blocks} blocks each, of {capacity})]]
+no-overlap.threads.fix: >-
+  give each thread a stream of its own, or compile with nvcc --default-stream per-thread. That is safe
+  if no thread relies on the default stream to order its work after another's
+no-overlap.copies.title: "Copies and kernels take turns in one stream"
+no-overlap.copies.why: >-
+  copies take {affected} an iteration and kernels {computing}. The GPU can copy each way and compute
+  all at once, but a stream runs one thing at a time
+no-overlap.copies.fix:
+  cuda: >-
+    deal the iterations, or pieces of the data, out to three streams, each with its own buffers and
+    cudaMemcpyAsync from pinned memory. A trace cannot show whether they are independent: if each
+    needs the result before it, there is nothing to gain
+  pytorch: >-
+    copy the next batch on a second torch.cuda.Stream, with non_blocking=True from pinned memory,
+    while this one is computed, and join with wait_stream. There is nothing to gain if the next batch
+    needs this one's result
+  python: >-
+    copy the next input on a second stream, from pinned memory, while this one is computed. There is
+    nothing to gain if it needs this one's result
+no-overlap.copies.idea: "Overlapping the copies[[ at {place}]] with the kernels"
+no-overlap.copies.futile: >-
+  they take {affected} an iteration, but the run would wait for other things ({gain} to gain[[;
+  {later_gain} after the fixes above]])
 no-overlap.full.idea: "More streams"
 no-overlap.full.futile: >-
   {kernel} already fills all {sms} SMs: it has {blocks} blocks of {threads} threads, and the GPU holds

@@ -36,9 +36,8 @@ explicit-sync.futile: &real_work >-
   {later_gain} after the fixes above]])
 explicit-sync.all.title: "Several waits take turns to drain the GPU"
 explicit-sync.all.why: >-
-  {call}[[ and {others}]] each wait for the GPU, so
-  removing one only moves the wait to the next. The GPU idles for {idle}[[{in_loop} an iteration]]
-  after them
+  the host waits in {call} here[[, and in {others}]]. Removing one of the waits gains little while
+  the rest stay. The GPU idles for {idle}[[{in_loop} an iteration]] after them
 
 hidden-sync.title: "{call} waits for the GPU[[{always} in every iteration]]"
 hidden-sync.why: *drained

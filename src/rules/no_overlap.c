@@ -14,7 +14,6 @@ enum {
 };
 /* Shorter kernels are limited by their launches, in any number of streams. */
 #define SHORTEST_KERNEL (15 * GS_US)
-#define CONTENDED_COPY 1.1
 
 static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
 {
@@ -39,23 +38,6 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
                       gs_task_shape(plan, task));
 }
 
-/* How much kernels that share an SM, or copies beside kernels, slow down is not in a trace. */
-static void lean_on_loads(gs_plan *plan)
-{
-    GS_EACH(task, plan->tasks) {
-        if (plan->lean < 0 && task->engine != GS_ENGINE_SMS)
-            task->work = gs_scale(task->work, CONTENDED_COPY);
-        if (plan->lean == 0 || task->op == GS_NONE || task->engine != GS_ENGINE_SMS)
-            continue;
-        const gs_trace *trace = plan->model->trace;
-        gs_demand demand =
-            gs_kernel_demand(&trace->devices.at[plan->lanes.at[task->stream].stream.device],
-                             gs_task_shape(plan, task));
-        task->load = (float)gs_plan_choose(plan, (demand.load + demand.spread) / 2, demand.load,
-                                           demand.room);
-    }
-}
-
 /* Each operation joins the stream that its thread used last: the one whose data it works on. */
 static void leave_legacy_stream(gs_plan *plan, const gs_candidate *candidate)
 {
@@ -68,7 +50,7 @@ static void leave_legacy_stream(gs_plan *plan, const gs_candidate *candidate)
                 gs_min(plan->tasks.at[i].gap, 2 * plan->model->costs.pinned_latency);
         }
     }
-    lean_on_loads(plan);
+    gs_edit_lean_on_loads(plan);
 }
 
 static void add_queues(gs_plan *plan, const gs_candidate *candidate)
@@ -76,7 +58,7 @@ static void add_queues(gs_plan *plan, const gs_candidate *candidate)
     (void)candidate;
     GS_EACH(task, plan->tasks)
         task->channel = 0;
-    lean_on_loads(plan);
+    gs_edit_lean_on_loads(plan);
 }
 
 static void spread_run(gs_plan *plan, const uint32_t *steps, size_t count)
@@ -99,7 +81,7 @@ static void spread_run(gs_plan *plan, const uint32_t *steps, size_t count)
 static void spread(gs_plan *plan, const gs_candidate *candidate)
 {
     gs_candidate_each_run(plan, candidate, spread_run);
-    lean_on_loads(plan);
+    gs_edit_lean_on_loads(plan);
 }
 
 static const gs_fix leave_legacy = {.rule = "no-overlap",
@@ -195,4 +177,6 @@ void gs_no_overlap_propose(gs_search *search)
     offer_queues(search);
     if (search->round == 0)
         gs_runs_visit(search, 0, offer_streams);
+    gs_no_overlap_offer_threads(search);
+    gs_no_overlap_offer_copies(search);
 }

@@ -22,6 +22,7 @@ typedef struct {
     double yields;
     bool ceiling;     /* its figure is the most that can be gained */
     bool unproven;    /* it needs independence that a trace cannot show */
+    bool follows;     /* though unproven, it gets its figure once the certain fixes are in */
     bool suspect;     /* users blame it however little time it takes, so they are told */
     bool no_advice;   /* worth a word only where it gains nothing */
     bool last_resort; /* tried only when no other fix gains */
@@ -70,6 +71,8 @@ void gs_launch_bound_propose(gs_search *search);
 void gs_low_occupancy_observe(gs_analysis *analysis, const gs_model *model);
 void gs_managed_migration_propose(gs_search *search);
 void gs_no_overlap_propose(gs_search *search);
+void gs_no_overlap_offer_copies(gs_search *search);
+void gs_no_overlap_offer_threads(gs_search *search);
 void gs_no_overlap_observe(gs_analysis *analysis, const gs_model *model);
 void gs_pageable_copy_propose(gs_search *search);
 void gs_queue_full_observe(gs_analysis *analysis, const gs_model *model);

@@ -3,7 +3,7 @@
 import pytest
 from support.program import MS, US
 
-from .machine import length, loop, machine, rules
+from .machine import length, loop, machine, notes, rules
 
 MIB = 1 << 20
 
@@ -218,6 +218,38 @@ def test_gains_do_not_add(analyse):
     both = length(loop(lambda main: body(main, True, True)))
     assert second["speedup"]["follows"]
     assert second["speedup"]["expected"] == pytest.approx(pinned / both, rel=0.05)
+
+
+def test_two_read_backs_with_the_same_gain_are_both_found(analyse):
+    def body(main):
+        for line in (22, 25):
+            main.launch("dot", 30 * US, at=f"app.cu:{line - 1} update")
+            main.copy(8, "device", "pageable", at=f"app.cu:{line} update")
+
+    findings = analyse(loop(body))["findings"]
+    assert rules(findings) == ["hidden-sync", "hidden-sync"]
+    assert {each["site"]["line"] for each in findings} == {22, 25}
+
+
+def test_a_graph_becomes_possible_once_the_syncs_are_gone(analyse):
+    def body(main):
+        for name in "abcdefghijklmnopqrst":
+            main.launch(name, 1 * US, at="app.cu:21 update")
+            main.sync(at="app.cu:22 update")
+
+    slow, fixed = loop(body), loop(lambda main: main.graph(20 * US))
+    first, second = analyse(slow)["findings"]
+    assert rules([first, second]) == ["explicit-sync", "launch-bound"]
+    together = first["speedup"]["expected"] * second["speedup"]["expected"]
+    assert together == pytest.approx(length(slow) / length(fixed), rel=0.06)
+
+
+@pytest.mark.parametrize(("rest", "told"), [(5 * MS, False), (150 * MS, True)])
+def test_a_long_stretch_after_the_main_loop_is_pointed_out(analyse, rest, told):
+    program = loop(lambda main: main.launch("solve", 1 * MS, at="app.cu:21 update"))
+    program.main.work(rest)
+    program.main.free(MIB, at="app.cu:40 save")
+    assert ("after its main loop" in notes(analyse(program))) == told
 
 
 def test_a_paced_loop_is_judged_by_its_latency(analyse):

@@ -7,6 +7,7 @@
 /* From the trace's indexes to the plan's, while it is built. */
 typedef struct {
     gs_map step_of_call, task_of_op, task_of_record;
+    bool *measured; /* for each thread */
 } gs_plan_index;
 
 void gs_plan_set_awaits(gs_plan *plan, const gs_plan_index *index);

@@ -1,10 +1,13 @@
 #include "model/replay/edits.h"
 
+#include "model/replay/sharing.h"
+
 /* The longest host time before a launch that still counts as dispatching it. */
 #define DIRECT_DISPATCH (3 * GS_US / 2)
 #define LIBRARY_DISPATCH (25 * GS_US)
 #define PYTHON_DISPATCH (150 * GS_US)
 #define LONGEST_DISPATCH_GAP (10 * GS_US)
+#define CONTENDED_COPY 1.1
 
 void gs_edit_drop(gs_plan *plan, gs_step *step)
 {
@@ -52,6 +55,7 @@ void gs_edit_pin(gs_plan *plan, gs_step *step)
                                          gs_task_op(plan, task)->bytes);
     /* One that went from the driver's staging buffer in one piece shows the true pinned speed. */
     task->work = gs_min(task->work, pinned);
+    task->pinned = true;
     step->await = GS_AWAIT_OWN;
     gs_edit_make_async(plan, step);
     if (gs_step_api(plan, step)->async)
@@ -129,4 +133,20 @@ uint32_t gs_edit_fork_lane(gs_plan *plan, uint32_t parent)
         lane.stream.id = gs_max(lane.stream.id, gs_add(other->stream.id, 1));
     GS_PUSH(plan->lanes, lane);
     return (uint32_t)plan->lanes.count - 1;
+}
+
+void gs_edit_lean_on_loads(gs_plan *plan)
+{
+    GS_EACH(task, plan->tasks) {
+        if (plan->lean < 0 && task->engine != GS_ENGINE_SMS)
+            task->work = gs_scale(task->work, CONTENDED_COPY);
+        if (plan->lean == 0 || task->op == GS_NONE || task->engine != GS_ENGINE_SMS)
+            continue;
+        const gs_trace *trace = plan->model->trace;
+        gs_demand demand =
+            gs_kernel_demand(&trace->devices.at[plan->lanes.at[task->stream].stream.device],
+                             gs_task_shape(plan, task));
+        task->load = (float)gs_plan_choose(plan, (demand.load + demand.spread) / 2, demand.load,
+                                           demand.room);
+    }
 }

@@ -14,6 +14,9 @@ void gs_edit_pin(gs_plan *plan, gs_step *step);
 void gs_edit_make_graph(gs_plan *plan, const uint32_t *steps, size_t count);
 /* Adds a stream that runs beside its siblings, and in order with `parent`. */
 uint32_t gs_edit_fork_lane(gs_plan *plan, uint32_t parent);
+/* Follows an edit that lets work overlap. How much kernels that share an SM, or copies beside
+ * kernels, slow down is not in a trace, so that goes by the plan's lean. */
+void gs_edit_lean_on_loads(gs_plan *plan);
 
 /* How long a pinned copy of that size takes. */
 int64_t gs_pinned_copy_time(const gs_plan *plan, gs_direction direction, int64_t bytes);

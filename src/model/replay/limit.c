@@ -8,11 +8,6 @@
 #define MOSTLY_BUSY 0.8
 #define MOSTLY_COPYING 0.4
 
-static bool is_transfer(const gs_task *task)
-{
-    return task->engine == GS_ENGINE_TO_DEVICE || task->engine == GS_ENGINE_TO_HOST;
-}
-
 gs_spans gs_replay_busy(const gs_replay *replay, const gs_plan *plan)
 {
     gs_spans busy = {0};
@@ -77,8 +72,8 @@ gs_bound gs_replay_bound(const gs_replay *replay, const gs_plan *plan)
         gs_span span = replay->tasks[task - plan->tasks.at];
         uint32_t shape = gs_task_op(plan, task)->shape;
         GS_PUSH(all, span);
-        GS_PUSH(by_kind[is_transfer(task)], span);
-        gs_tally_add(&shapes[is_transfer(task)], shape, shape,
+        GS_PUSH(by_kind[gs_task_is_transfer(task)], span);
+        gs_tally_add(&shapes[gs_task_is_transfer(task)], shape, shape,
                      gs_scale(task->work, task->load > 0 ? task->load : 1));
     }
     int64_t computing = covered(&by_kind[0]);

@@ -13,11 +13,6 @@ enum {
     FARTHEST_LOOK = 64
 };
 
-static bool is_measured(const gs_plan *plan, uint32_t thread)
-{
-    return !plan->slice.loop || gs_loop_has_thread(plan->slice.loop, thread);
-}
-
 static uint32_t add_task(gs_plan *plan, uint32_t op, uint32_t stream, uint32_t follows)
 {
     GS_PUSH(plan->tasks, (gs_task){.op = op,
@@ -49,7 +44,7 @@ static void add_operations(gs_plan *plan, gs_plan_index *index, const gs_call *c
 static bool is_spent_elsewhere(const gs_plan *plan, const gs_step *waiter, uint32_t record)
 {
     const gs_step *recorder = &plan->steps.at[plan->tasks.at[record].step];
-    if (recorder->thread == waiter->thread || is_measured(plan, recorder->thread))
+    if (recorder->thread == waiter->thread || recorder->measured)
         return false;
     const gs_task *work = gs_step_task_before(plan, recorder);
     return !work || gs_task_op(plan, work)->end < gs_step_call(plan, waiter)->start;
@@ -94,7 +89,7 @@ static void set_host_time(gs_plan *plan, const gs_plan_index *index, gs_step *st
     int64_t since = step->previous == GS_NONE ? 0 : gs_model_gap(model, first).start;
     /* A thread outside the loop keeps its recorded pace, and must not tie the loop to it. */
     if (giver != GS_NONE && gs_map_get(&index->step_of_call, giver) != GS_NONE &&
-        (is_measured(plan, calls[giver].thread) || !is_measured(plan, step->thread))) {
+        (index->measured[calls[giver].thread] || !step->measured)) {
         step->needs = gs_map_get(&index->step_of_call, giver);
         step->handed_over = true;
         since = calls[giver].end;
@@ -124,7 +119,8 @@ static void add_steps(gs_plan *plan, gs_plan_index *index)
                                        .previous = last_step[call->thread],
                                        .next = GS_NONE,
                                        .needs = GS_NONE,
-                                       .first_task = (uint32_t)plan->tasks.count});
+                                       .first_task = (uint32_t)plan->tasks.count,
+                                       .measured = index->measured[call->thread]});
         gs_step *step = &plan->steps.at[at];
         if (step->previous != GS_NONE)
             plan->steps.at[step->previous].next = at;
@@ -142,7 +138,7 @@ static void add_steps(gs_plan *plan, gs_plan_index *index)
     free(last_step);
 }
 
-static void add_backlog(gs_plan *plan)
+static void add_backlog(gs_plan *plan, const gs_plan_index *index)
 {
     const gs_model *model = plan->model;
     const gs_trace *trace = model->trace;
@@ -157,7 +153,7 @@ static void add_backlog(gs_plan *plan)
             unfinished -= unfinished > 0;
             gs_lane *lane = &plan->lanes.at[op->stream];
             lane->backlog = gs_max(lane->backlog, op->end - start);
-            if (plan->slice.loop && is_measured(plan, trace->calls.at[call].thread) &&
+            if (plan->slice.loop && index->measured[trace->calls.at[call].thread] &&
                 op->end < plan->slice.span.end)
                 plan->origin = gs_max(plan->origin, op->end - start);
         }
@@ -217,11 +213,9 @@ bool gs_plan_build(gs_plan *plan, const gs_model *model, gs_slice slice)
         return false;
     GS_EACH(stream, model->trace->streams)
         GS_PUSH(plan->lanes, (gs_lane){*stream, GS_NONE, 0});
-    gs_plan_index index = {0};
+    gs_plan_index index = {.measured = gs_slice_measured_threads(&slice, model)};
     add_steps(plan, &index);
-    GS_EACH(step, plan->steps)
-        step->measured = is_measured(plan, step->thread);
-    add_backlog(plan);
+    add_backlog(plan, &index);
     measure_traced_time(plan);
     plan->queue_depth = learn_queue_depth(plan);
 
@@ -231,6 +225,7 @@ bool gs_plan_build(gs_plan *plan, const gs_model *model, gs_slice slice)
     gs_map_free(&index.step_of_call);
     gs_map_free(&index.task_of_op);
     gs_map_free(&index.task_of_record);
+    free(index.measured);
     return plan->traced > 0 && most_work_has_launches(plan);
 }
 

@@ -26,7 +26,7 @@ typedef struct {
     uint32_t target;
     gs_await await;
     bool handed_over; /* `host` counts from the return of `needs` */
-    bool measured;    /* its thread runs the loop */
+    bool measured;    /* its thread runs the loop, or the same work beside it */
     bool dropped;
     bool launches_graph; /* one that an edit made */
 } gs_step;
@@ -52,7 +52,8 @@ typedef struct {
     float load;       /* the share of the engine's speed that it uses */
     gs_engine engine;
     uint8_t channel;
-    bool node; /* inside a graph, so it takes no place in the launch queue */
+    bool node;   /* inside a graph, so it takes no place in the launch queue */
+    bool pinned; /* a pageable copy that an edit has pinned */
 } gs_task;
 
 typedef struct {
@@ -114,6 +115,11 @@ static inline gs_task *gs_step_task(const gs_plan *plan, const gs_step *step)
 {
     gs_task *task = step->tasks ? &plan->tasks.at[step->first_task] : NULL;
     return task && task->op != GS_NONE ? task : NULL;
+}
+
+static inline bool gs_task_is_transfer(const gs_task *task)
+{
+    return task->engine == GS_ENGINE_TO_DEVICE || task->engine == GS_ENGINE_TO_HOST;
 }
 
 static inline const gs_op *gs_task_op(const gs_plan *plan, const gs_task *task)

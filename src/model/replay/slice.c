@@ -1,5 +1,7 @@
 #include "model/replay/slice.h"
 
+#include "util/tally.h"
+
 enum {
     ENOUGH_CALLS = 16000,
     ENOUGH_ITERATIONS = 8,
@@ -82,4 +84,46 @@ gs_slice gs_slice_of_span(const gs_model *model, gs_span span)
                                trace->calls.at[slice.end_call - 1].end};
     }
     return slice;
+}
+
+static uint64_t work_key(const gs_model *model, uint32_t call)
+{
+    const gs_trace *trace = model->trace;
+    return (uint64_t)gs_model_site(model, call)->line_id << 32 |
+           trace->ops.at[trace->calls.at[call].op].shape;
+}
+
+/* Measured alone, one of several workers would seem to gain whenever a fix let it jump the queue.
+ */
+static void add_fellow_workers(bool *measured, const gs_slice *slice, const gs_model *model)
+{
+    const gs_call *calls = model->trace->calls.at;
+    gs_map work = {0};
+    int64_t own = 0;
+    for (uint32_t i = slice->first_call; i < slice->end_call; i++) {
+        if (calls[i].op == GS_NONE || !measured[calls[i].thread])
+            continue;
+        gs_map_number(&work, work_key(model, i));
+        own++;
+    }
+    gs_tally shared = {0};
+    for (uint32_t i = slice->first_call; i < slice->end_call; i++)
+        if (calls[i].op != GS_NONE && !measured[calls[i].thread])
+            gs_tally_add(&shared, calls[i].thread, calls[i].thread,
+                         gs_map_get(&work, work_key(model, i)) != GS_NONE);
+    GS_EACH(thread, shared.entries)
+        measured[thread->first] =
+            10 * thread->total >= 9 * thread->count && 2 * thread->total >= own;
+    gs_tally_free(&shared);
+    gs_map_free(&work);
+}
+
+bool *gs_slice_measured_threads(const gs_slice *slice, const gs_model *model)
+{
+    bool *measured = gs_alloc(model->trace->threads.count, sizeof *measured);
+    for (uint32_t thread = 0; thread < model->trace->threads.count; thread++)
+        measured[thread] = !slice->loop || gs_loop_has_thread(slice->loop, thread);
+    if (slice->loop && !slice->loop->paced)
+        add_fellow_workers(measured, slice, model);
+    return measured;
 }

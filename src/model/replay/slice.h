@@ -18,4 +18,8 @@ gs_slice gs_slice_of_loop(const gs_model *model, const gs_loop *loop);
 /* The longest part of `span` that has no hole. */
 gs_slice gs_slice_of_span(const gs_model *model, gs_span span);
 
+/* For each thread, whether its time is the slice's: the loop's threads, and workers that issue the
+ * same work beside them. The caller frees it. */
+bool *gs_slice_measured_threads(const gs_slice *slice, const gs_model *model);
+
 #endif

@@ -8,12 +8,15 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_ROUNDS = 6
 };
 /* A fix that needs unproven independence gets no figure beside a certain one that gains this. */
 #define CERTAIN_GAIN 0.1
+/* A fix that only other fixes make possible rests on their figures too, so it must gain this. */
+#define LATER_GAIN 0.2
 /* After a large fix, a tiny saving can be a large share of what is left. */
 #define LEAST_SAVING 0.015
 /* A cause that takes less of the time than this looks guilty to nobody. */
@@ -32,7 +35,7 @@ typedef struct {
     gs_times unfixed;
     bool main;
     gs_map retired;
-    gs_map first_round; /* a fix that only other fixes make possible is the next run's to find */
+    gs_map first_round; /* the fixes that gain by themselves */
     gs_map futile;      /* from a candidate's key to its entry in no_gain */
     GS_LIST(rival) rivals;
     size_t fixes;
@@ -52,8 +55,10 @@ static bool gains(const ranking *r, const gs_candidate *candidate)
 
 static bool is_open(const ranking *r, const gs_candidate *candidate)
 {
-    return gs_map_get(&r->retired, candidate->key) == GS_NONE &&
-           gs_map_get(&r->first_round, candidate->key) != GS_NONE && gains(r, candidate);
+    if (gs_map_get(&r->retired, candidate->key) != GS_NONE || !gains(r, candidate))
+        return false;
+    return gs_map_get(&r->first_round, candidate->key) != GS_NONE ||
+           (!candidate->fix->no_advice && gain(r, candidate) >= LATER_GAIN);
 }
 
 /* A fix that names a call is better advice than a larger figure for the same idle time. */
@@ -95,6 +100,8 @@ static const gs_candidate *choose(ranking *r, const gs_search *search)
         return best;
     if (!best || (gain(r, best) < CERTAIN_GAIN && unproven->saved > best->saved))
         return unproven;
+    if (unproven->fix->follows)
+        return best;
     if (r->main)
         GS_PUSH(r->analysis->findings, gs_candidate_describe(unproven, search, true));
     gs_map_set(&r->retired, unproven->key, 0);
@@ -123,6 +130,7 @@ static void absorb(ranking *r, const gs_search *search, const gs_candidate *winn
                           (winner->fix->edit == other->fix->edit ||
                            has_step(other, plan, gs_candidate_lead(winner, plan)));
         bool gave_way = is_open(r, other) && other->fix->yields > 0 &&
+                        strcmp(other->fix->rule, winner->fix->rule) != 0 &&
                         other->saved > winner->saved - winner->saved / 100;
         bool same_line = other->fix == winner->fix && winner->fix->ceiling &&
                          gs_step_site(plan, gs_candidate_lead(other, plan))->line_id ==
