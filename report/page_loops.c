@@ -2,6 +2,7 @@
 
 #include "model/place.h"
 #include "report/wording.h"
+#include "rules/jitter_pace.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,6 +12,14 @@
 #define MAX_ITERATION_LINES 200
 /* Times that spread over more than this factor are binned by ratio. */
 #define LOG_SPREAD 10
+/* An iteration whose pace is this many times its own time has only queued its work. */
+#define FAR_AHEAD 1.25
+
+typedef struct {
+    const gs_loop *loop; /* or NULL */
+    gs_pacer pacer;
+    bool by_pace; /* the host runs ahead, so its own times would mislead */
+} series;
 
 static int by_duration(const void *left, const void *right)
 {
@@ -45,14 +54,33 @@ gs_span gs_page_iteration_span(const gs_loop *loop, int64_t index)
     return (gs_span){iteration->start, iteration->start + gs_iteration_time(loop, iteration)};
 }
 
-static int64_t time_of(const gs_loop *loop, size_t index)
+static series series_of(const gs_page *page, size_t index)
 {
-    return gs_iteration_time(loop, &loop->iterations.at[index]);
+    series of = {.loop = gs_page_model_loop(page, index),
+                 .by_pace = gs_wording_enqueues(&page->analysis->loops.at[index])};
+    if (!of.loop)
+        return of;
+    of.pacer = gs_pacer_of(page->model, of.loop);
+    size_t ahead = 0;
+    GS_EACH(iteration, of.loop->iterations)
+        ahead += gs_pacer_time(&of.pacer, iteration) >
+                 gs_scale(gs_iteration_time(of.loop, iteration), FAR_AHEAD);
+    /* Any loop's last period is short, as it ends with the last call. */
+    of.by_pace |= ahead > 1;
+    return of;
+}
+
+static int64_t time_of(const series *of, size_t index)
+{
+    const gs_iteration *iteration = &of->loop->iterations.at[index];
+    return of->by_pace ? gs_pacer_time(&of->pacer, iteration)
+                       : gs_iteration_time(of->loop, iteration);
 }
 
 /* Each column is the longest of `step` iterations, so no spike is averaged away. */
-static void put_columns(gs_json *json, const gs_loop *loop)
+static void put_columns(gs_json *json, const series *of)
 {
+    const gs_loop *loop = of->loop;
     size_t count = loop->iterations.count;
     size_t step = (count + MAX_COLUMNS - 1) / MAX_COLUMNS;
     gs_json_integer(json, "step", (int64_t)step);
@@ -60,27 +88,29 @@ static void put_columns(gs_json *json, const gs_loop *loop)
     for (size_t first = 0; first < count; first += step) {
         size_t longest = first;
         for (size_t i = first; i < first + step && i < count; i++)
-            longest = time_of(loop, i) > time_of(loop, longest) ? i : longest;
+            longest = time_of(of, i) > time_of(of, longest) ? i : longest;
         gs_json_begin(json, NULL);
         gs_json_integer(json, "index", (int64_t)longest);
         gs_json_integer(json, "start", loop->iterations.at[longest].start);
-        gs_json_integer(json, "time", time_of(loop, longest));
+        gs_json_integer(json, "time", gs_iteration_time(loop, &loop->iterations.at[longest]));
+        gs_json_integer(json, "pace", time_of(of, longest));
         gs_json_end(json);
     }
     gs_json_end_list(json);
 }
 
-static void put_histogram(gs_json *json, const gs_loop *loop)
+static void put_histogram(gs_json *json, const series *of)
 {
+    const gs_loop *loop = of->loop;
     int64_t least = INT64_MAX, most = 1, counts[BINS] = {0};
     for (size_t i = loop->warm_up; i < loop->iterations.count; i++) {
-        least = gs_min(least, gs_max(1, time_of(loop, i)));
-        most = gs_max(most, time_of(loop, i) + 1);
+        least = gs_min(least, gs_max(1, time_of(of, i)));
+        most = gs_max(most, time_of(of, i) + 1);
     }
     most = gs_max(most, least + BINS);
     bool by_ratio = most / least >= LOG_SPREAD;
     for (size_t i = loop->warm_up; i < loop->iterations.count; i++) {
-        int64_t time = gs_max(1, time_of(loop, i));
+        int64_t time = gs_max(1, time_of(of, i));
         double position = by_ratio ? log(gs_share(time, least)) / log(gs_share(most, least))
                                    : gs_share(time - least, most - least);
         counts[gs_clamp(gs_scale(BINS, position), 0, BINS - 1)]++;
@@ -96,8 +126,9 @@ static void put_histogram(gs_json *json, const gs_loop *loop)
     gs_json_end(json);
 }
 
-static void put_series(gs_page *page, const gs_loop *loop)
+static void put_series(gs_page *page, const series *of)
 {
+    const gs_loop *loop = of->loop;
     gs_json *json = &page->json;
     if (!loop) {
         gs_json_null(json, "series");
@@ -107,8 +138,8 @@ static void put_series(gs_page *page, const gs_loop *loop)
     gs_json_integer(json, "warmUp", (int64_t)loop->warm_up);
     gs_json_integer(json, "typicalIndex", (int64_t)loop->typical);
     gs_page_span(page, "typical", gs_page_iteration_span(loop, (int64_t)loop->typical));
-    put_columns(json, loop);
-    put_histogram(json, loop);
+    put_columns(json, of);
+    put_histogram(json, of);
     gs_json_end(json);
 }
 
@@ -133,6 +164,16 @@ static void put_spikes(gs_page *page, const gs_loop_summary *loop)
     free(spikes.at);
 }
 
+static void put_quantiles(gs_json *json, const char *key, const gs_quantiles *times)
+{
+    gs_json_begin(json, key);
+    gs_json_integer(json, "p50", times->p50);
+    gs_json_integer(json, "p99", times->p99);
+    gs_json_integer(json, "p999", times->p999);
+    gs_json_integer(json, "max", times->max);
+    gs_json_end(json);
+}
+
 static void put_loop(gs_page *page, size_t index)
 {
     const gs_analysis *analysis = page->analysis;
@@ -146,12 +187,12 @@ static void put_loop(gs_page *page, size_t index)
     gs_json_integer(json, "iterations", loop->iterations);
     gs_json_integer(json, "deadline",
                     index == 0 || loop->deadline_misses > 0 ? analysis->deadline : 0);
-    gs_json_integer(json, "p50", loop->time.p50);
-    gs_json_integer(json, "p99", loop->time.p99);
-    gs_json_integer(json, "p999", loop->time.p999);
-    gs_json_integer(json, "max", loop->time.max);
+    series of = series_of(page, index);
+    gs_json_bool(json, "runsAhead", of.by_pace);
+    put_quantiles(json, "time", &loop->time);
+    put_quantiles(json, "pace", of.by_pace ? &loop->pace : &loop->time);
     gs_json_integer(json, "gpuTime", loop->gpu_time);
-    put_series(page, gs_page_model_loop(page, index));
+    put_series(page, &of);
     put_spikes(page, loop);
     gs_json_end(json);
 }

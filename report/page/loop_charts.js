@@ -1,7 +1,7 @@
 // A loop's time per iteration, and its histogram.
 
 import { chart, ratioTicks } from "./chart.js";
-import { addTooltip, svg } from "./dom.js";
+import { addTooltip, html, svg } from "./dom.js";
 import { countText, ticks, timeText } from "./format.js";
 
 /** @import { Axis, Scale } from "./chart.js" */
@@ -37,25 +37,16 @@ function countAxis(high, spacing) {
 }
 
 /**
- * Whether the host finished some iterations far sooner than the GPU could have run them.
- * @param {Loop} loop
- * @param {Series} series
- */
-export function runsAhead({ paced, gpuTime }, { columns }) {
-  return !paced && columns.filter(({ time }) => time < 0.8 * gpuTime).length > 1;
-}
-
-/**
  * Warm-up can be far slower than any spike, so it does not set the scale.
  * @param {Loop} loop
  * @param {Series} series
  */
 function iterationAxis(loop, series) {
   const { histogram } = series;
-  const levels = [loop.deadline, runsAhead(loop, series) ? loop.gpuTime : 0];
-  const high = 1.1 * Math.max(histogram.most, loop.spikes[0]?.time ?? 0, ...levels);
-  const byRatio = high > TALL_SPIKE * loop.p50;
-  const low = byRatio ? Math.max(1, Math.min(histogram.least, loop.deadline || Infinity) / 2) : 0;
+  const high = 1.1 * Math.max(histogram.most, loop.spikes[0]?.time ?? 0, loop.deadline);
+  const byRatio = high > TALL_SPIKE * loop.pace.p50;
+  const least = Math.min(histogram.least, loop.time.p50, loop.deadline || Infinity);
+  const low = byRatio ? Math.max(1, least / 2) : 0;
   return timeAxis(low, high, byRatio, 36);
 }
 
@@ -66,6 +57,35 @@ function iterationAxis(loop, series) {
  */
 function spikeMarker(spike, cx, cy) {
   return svg("circle", { class: "spike", cx, cy, r: 5, "data-index": spike.index });
+}
+
+/**
+ * @param {Loop} loop
+ * @param {Scale} x
+ * @param {Scale} y
+ */
+function deadlineMarker({ deadline, iterations }, x, y) {
+  const at = { x: x(iterations), y: y(deadline) - 6, "text-anchor": "end" };
+  return [
+    svg("path", { class: "deadline", d: `M${x(0)},${y(deadline)}H${x(iterations)}` }),
+    svg("text", { class: "callout", ...at }, `deadline ${timeText(deadline)}`),
+  ];
+}
+
+function paceLegend() {
+  return html(
+    "ul",
+    "legend",
+    html("li", {}, html("span", "swatch pace"), "Pace: the GPU's time, or the host's if longer"),
+    html("li", {}, html("span", "swatch host-time"), "On the host"),
+  );
+}
+
+/** @param {Step | Spike} found */
+function iterationLines(found) {
+  if ("cause" in found) return [`${timeText(found.time)}, ${found.cause}`];
+  if (found.pace === found.time) return [timeText(found.time)];
+  return [`${timeText(found.pace)} on the GPU`, `${timeText(found.time)} on the host`];
 }
 
 /**
@@ -87,14 +107,18 @@ export function iterationChart(loop, series, open) {
   /** @type {(x: Scale, y: Scale, root: SVGSVGElement) => SVGElement[]} */
   const draw = (x, y, root) => {
     const width = x(step) - x(0);
-    /** @type {(className: string, wanted: (column: Iteration) => boolean) => SVGElement} */
-    const bars = (className, wanted) => {
-      const thick = width > 4 ? width - 1 : width;
-      const outline = (/** @type {Iteration} */ { index, time }) =>
-        `M${x(index - (index % step))},${y(0)}V${y(time)}h${thick}V${y(0)}z`;
-      return svg("path", { class: className, d: columns.filter(wanted).map(outline).join("") });
+    const thick = width > 4 ? width - 1 : width;
+    const left = (/** @type {Step} */ { index }) => x(index - (index % step));
+    /** @type {(className: string, shown: Step[]) => SVGElement} */
+    const bars = (className, shown) => {
+      const outlines = shown.map((bar) => `M${left(bar)},${y(0)}V${y(bar.pace)}h${thick}V${y(0)}z`);
+      return svg("path", { class: className, d: outlines.join("") });
     };
-    /** @type {(event: MouseEvent) => Iteration | Spike | undefined} */
+    const hostLine = () => {
+      const levels = columns.map((bar) => `${left(bar)},${y(bar.time)}h${width}`);
+      return svg("path", { class: "host-time", d: `M${levels.join("L")}` });
+    };
+    /** @type {(event: MouseEvent) => Step | Spike | undefined} */
     const under = ({ target, clientX }) => {
       const index = target instanceof SVGElement ? Number(target.dataset.index) : NaN;
       const column = Math.floor((clientX - root.getBoundingClientRect().left - x(0)) / width);
@@ -103,38 +127,29 @@ export function iterationChart(loop, series, open) {
     addTooltip(root, (event) => {
       const found = under(event);
       if (!found) return [];
-      const cause = "cause" in found ? `, ${found.cause}` : "";
-      return [`Iteration ${found.index}`, timeText(found.time) + cause, "Click to compare it."];
+      return [`Iteration ${found.index}`, ...iterationLines(found), "Click to compare it."];
     });
     root.addEventListener("click", (event) => {
       const found = under(event);
       if (found) open(found);
     });
     root.classList.add("clickable");
-    /** @type {(name: string, time: number, side: "start" | "end") => SVGElement[]} */
-    const level = (name, time, side) => {
-      const [left, right] = [x(0), x(loop.iterations)];
-      const at = { x: side === "end" ? right : left + 4, y: y(time) - 6, "text-anchor": side };
-      return [
-        svg("path", {
-          class: side === "end" ? "deadline" : "level",
-          d: `M${left},${y(time)}H${right}`,
-        }),
-        svg("text", { class: "callout", ...at }, `${name} ${timeText(time)}`),
-      ];
-    };
+    const steady = columns.filter(({ index }) => index >= warmUp);
+    const early = columns.filter(({ index }) => index < warmUp);
     return [
-      bars("bars", ({ index }) => index >= warmUp),
-      bars("bars warm-up", ({ index }) => index < warmUp),
+      bars("bars", steady),
+      bars("bars warm-up", early),
+      ...(loop.runsAhead ? [hostLine()] : []),
       ...loop.spikes
         .map((spike) => spikeMarker(spike, x(spike.index + 0.5), y(spike.time)))
         .reverse(),
-      ...(loop.deadline > 0 ? level("deadline", loop.deadline, "end") : []),
-      ...(runsAhead(loop, series) ? level("GPU work", loop.gpuTime, "start") : []),
+      ...(loop.deadline > 0 ? deadlineMarker(loop, x, y) : []),
     ];
   };
   const across = countAxis(loop.iterations, 90);
-  return chart(title.filter(Boolean).join(", "), LOOP_CHART_HEIGHT, across, up, draw);
+  const figure = chart(title.filter(Boolean).join(", "), LOOP_CHART_HEIGHT, across, up, draw);
+  if (loop.runsAhead) figure.append(paceLegend());
+  return figure;
 }
 
 /**

@@ -3,7 +3,7 @@
 import { button, html, section } from "./dom.js";
 import { countText, sentence, timeText } from "./format.js";
 import { legend } from "./kinds.js";
-import { histogramChart, iterationChart, runsAhead } from "./loop_charts.js";
+import { histogramChart, iterationChart } from "./loop_charts.js";
 import { hasDetail, kindsIn, slicesWithin } from "./rows.js";
 import { Strip } from "./strip.js";
 import { sortableTable } from "./table.js";
@@ -12,11 +12,11 @@ import { sortableTable } from "./table.js";
 /** @import { Timeline } from "./timeline.js" */
 
 const RUNS_AHEAD =
-  "These are the host's times. An iteration that is shorter than the GPU's work has only queued " +
-  "that work: the GPU sets the true pace.";
+  "The host runs ahead: it queues an iteration's work and goes on before the GPU has done it. " +
+  "These figures are the pace at which iterations complete, not what a host timer shows.";
 
 /** @param {Loop} loop */
-function loopFigures({ p50, p99, p999, max, gpuTime }) {
+function loopFigures({ pace: { p50, p99, p999, max }, time: host, gpuTime, runsAhead }) {
   /** @type {[string, number][]} */
   const figures = [
     ["Median", p50],
@@ -25,6 +25,7 @@ function loopFigures({ p50, p99, p999, max, gpuTime }) {
     ["Longest", max],
     ["GPU work, median", gpuTime],
   ];
+  if (runsAhead) figures.push(["Host, median", host.p50]);
   const entries = figures.map(([name, time]) =>
     html("div", {}, html("dt", {}, name), html("dd", {}, timeText(time))),
   );
@@ -135,6 +136,8 @@ function loopCard(loop, timeline, opened) {
   };
   if (opened && loop.spikes.length > 0) show(loop.spikes[0]);
   const { series, slow, worst } = loop;
+  // Only a deadline is held against the pace.
+  const judged = loop.runsAhead && loop.deadline === 0 && "On the host, ";
   const charts = series && [
     iterationChart(loop, series, open),
     histogramChart(loop, series.histogram),
@@ -144,8 +147,8 @@ function loopCard(loop, timeline, opened) {
     "card loop",
     html("h3", {}, loop.title),
     loopFigures(loop),
-    slow && html("p", {}, sentence(slow), worst && ` The worst: ${sentence(worst)}`),
-    series && runsAhead(loop, series) && html("p", {}, RUNS_AHEAD),
+    loop.runsAhead && html("p", {}, RUNS_AHEAD),
+    slow && html("p", {}, judged, sentence(slow), worst && ` The worst: ${sentence(worst)}`),
     charts && html("div", "loop-charts", ...charts),
     panel,
     spikeTable(loop, open),

@@ -79,7 +79,7 @@ function failuresSection({ failedCalls }) {
 function makeTimeline({ timeline: data, findings, loops }) {
   if (!data || data.tracks.length === 0) return null;
   const [loop] = loops;
-  const pace = loop ? Math.max(loop.p50, loop.gpuTime) : Infinity;
+  const pace = loop ? Math.max(loop.pace.p50, loop.gpuTime) : Infinity;
   const timeline = new Timeline(data, timelineRows(data), pace);
   const finding = findings.find(({ instance }) => instance[1] > instance[0]);
   if (finding) {

@@ -72,6 +72,11 @@ interface Iteration {
   time: number;
 }
 
+interface Step extends Iteration {
+  /** Where the host runs ahead, the GPU's time for it if that is longer; else `time`. */
+  pace: number;
+}
+
 interface Spike extends Iteration {
   extra: number;
   cause: string;
@@ -92,8 +97,16 @@ interface Series {
   typical: Span;
   /** Each column is the longest of so many iterations. */
   step: number;
-  columns: Iteration[];
+  columns: Step[];
+  /** Of the pace. */
   histogram: Histogram;
+}
+
+interface Quantiles {
+  p50: number;
+  p99: number;
+  p999: number;
+  max: number;
 }
 
 interface Loop {
@@ -104,10 +117,10 @@ interface Loop {
   iterations: number;
   /** 0 for none. */
   deadline: number;
-  p50: number;
-  p99: number;
-  p999: number;
-  max: number;
+  /** The host only queued the work of some iterations, so its times are not the loop's pace. */
+  runsAhead: boolean;
+  time: Quantiles;
+  pace: Quantiles;
   gpuTime: number;
   series: Series | null;
   spikeCount: number;

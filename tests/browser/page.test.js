@@ -119,6 +119,20 @@ pageTest("a spike opens beside a typical iteration", "frames", async (page) => {
   assert.equal(await text(page, ".selection"), "Shaded: Iteration 140");
 });
 
+pageTest("a host that runs ahead is drawn beside the GPU's pace", "ahead", async (page) => {
+  assert.match(await text(page, ".loop .figures"), /^Median\s+1 ms[^]*Host, median\s+100 us/);
+  const bars = page.locator(".loop path.bars").first();
+  await bars.hover({ position: { x: 10, y: 10 } });
+  assert.match(await text(page, "#tooltip"), /1 ms on the GPU\s+100 us on the host/);
+  const { y, height } = await bars.boundingBox();
+  const host = await page.locator(".loop path.host-time").boundingBox();
+  assert.ok(Math.abs((host.y - y) / height - 0.9) < 0.05);
+});
+
+pageTest("a host that waits for the GPU has one time", "slow", async (page) => {
+  assert.doesNotMatch(await text(page, ".loop"), /host/i);
+});
+
 pageTest("kernels sort, and show their occupancy", "frames", async (page) => {
   const names = () => page.locator("#kernels .name").allInnerTexts();
   assert.deepEqual(await names(), ["filter", "mix"]);

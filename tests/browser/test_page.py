@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import scenes
-from support.program import US
+from support.program import MS, US, Program
 
 
 def large():
@@ -19,6 +19,16 @@ def large():
     return program
 
 
+def ahead():
+    """The host queues each millisecond of GPU work in a tenth of that."""
+    program = Program()
+    for _ in range(20):
+        program.main.launch("step", MS, at="main.cu:7 main")
+        program.main.work(96 * US)
+    program.main.sync(at="main.cu:9 main")
+    return program
+
+
 def make_pages(gapscope):
     Path("filter.cu").write_text("".join(f"line_{number}();\n" for number in range(1, 100)))
     Path("<b>bold.cu").write_text(f"// {scenes.MARKUP}\n" * 100)
@@ -26,7 +36,7 @@ def make_pages(gapscope):
     times = dict(start_ns=hostile.start, end_ns=hostile.main.now, thread=hostile.main.id)
     hostile.add("ranges", kind="nvtx", name=hostile.string("<u>label</u>"), **times)
     programs = dict(slow=scenes.temp_buffer(), fixed=scenes.temp_buffer(fixed=True))
-    programs.update(frames=scenes.frames(), hostile=hostile, large=large())
+    programs.update(frames=scenes.frames(), hostile=hostile, large=large(), ahead=ahead())
     for name, program in programs.items():
         program.write(f"{name}.gapscope")
         options = ["--deadline=2ms", "--loop=nvtx:frame"] if name in ("frames", "large") else []
