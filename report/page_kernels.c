@@ -3,6 +3,7 @@
 #include "model/occupancy.h"
 #include "model/place.h"
 #include "report/events.h"
+#include "report/wording.h"
 
 #define MAX_KERNELS 300
 #define WARP_SIZE 32
@@ -86,6 +87,21 @@ static void put_occupancy(gs_json *json, const gs_kernel_summary *kernel)
     gs_json_end(json);
 }
 
+/* The count of graphs cannot tell: it includes those that were recorded by node. */
+static bool has_whole_graphs(const gs_page *page)
+{
+    GS_EACH(loop, page->analysis->loops)
+        if (loop->graph_time > 0)
+            return true;
+    const gs_model *model = page->model;
+    if (!model)
+        return false;
+    for (uint32_t i = model->first_op; i < model->end_op; i++)
+        if (gs_op_shape(model->trace, &model->trace->ops.at[i])->kind == GS_OP_GRAPH)
+            return true;
+    return false;
+}
+
 void gs_page_kernels(gs_page *page)
 {
     const gs_analysis *analysis = page->analysis;
@@ -93,6 +109,8 @@ void gs_page_kernels(gs_page *page)
     double total = 0;
     GS_EACH(kernel, analysis->kernels)
         total += (double)kernel->total;
+    gs_json_text(json, "graphs",
+                 has_whole_graphs(page) ? gs_wording_graphs(&page->arena, analysis) : NULL);
     gs_json_integer(json, "kernelCount", (int64_t)analysis->kernels.count);
     gs_json_begin_list(json, "kernels");
     for (size_t i = 0; i < analysis->kernels.count && i < MAX_KERNELS; i++) {

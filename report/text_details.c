@@ -85,15 +85,11 @@ static void put_kernel_table(gs_screen *screen, const gs_analysis *analysis, boo
     free(kernels.at);
 }
 
-static void put_graphs(gs_screen *screen, const gs_loop_summary *loop)
+static void put_graphs(gs_screen *screen, const gs_analysis *analysis)
 {
-    double share = gs_share(gs_min(loop->graph_time, loop->gpu_time), loop->gpu_time);
     gs_screen_heading(screen, "Graphs");
     gs_screen_paragraph(screen, GS_INK_PLAIN, GS_SCREEN_INDENT,
-                        gs_arena_print(&screen->arena,
-                                       "Graphs hold %s of the main loop's GPU time. To see the "
-                                       "kernels inside them, record with --graph-nodes.",
-                                       gs_percent_text(share).text));
+                        gs_wording_graphs(&screen->arena, analysis));
 }
 
 void gs_text_kernels(gs_screen *screen, const gs_analysis *analysis, bool all)
@@ -101,7 +97,7 @@ void gs_text_kernels(gs_screen *screen, const gs_analysis *analysis, bool all)
     const gs_verdict *verdict = &analysis->verdict;
     bool wanted = all || verdict->ncu || verdict->kind == GS_VERDICT_GPU_BOUND;
     if (wanted && is_mostly_graphs(analysis)) {
-        put_graphs(screen, analysis->loops.at);
+        put_graphs(screen, analysis);
         if (!all)
             return;
     }

@@ -44,6 +44,8 @@ const char *gs_wording_loop(gs_arena *arena, const gs_analysis *analysis,
                             const gs_loop_summary *loop);
 /* Whether its period is only the time to enqueue the work, and so shorter than its pace. */
 bool gs_wording_enqueues(const gs_loop_summary *loop);
+/* For graphs that were recorded whole: their share of the main loop, and how to see inside. */
+const char *gs_wording_graphs(gs_arena *arena, const gs_analysis *analysis);
 /* How many iterations were slow, by cause. */
 const char *gs_wording_slow(gs_arena *arena, const gs_analysis *analysis,
                             const gs_loop_summary *loop);

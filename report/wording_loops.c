@@ -33,6 +33,17 @@ bool gs_wording_enqueues(const gs_loop_summary *loop)
     return loop->pace.p50 > gs_scale(loop->time.p50, CLEARLY_LONGER);
 }
 
+const char *gs_wording_graphs(gs_arena *arena, const gs_analysis *analysis)
+{
+    static const char remedy[] = "To see the kernels inside them, record with --graph-nodes.";
+    const gs_loop_summary *loop = analysis->loops.at;
+    if (!analysis->has_main_loop || loop->graph_time == 0)
+        return gs_wording_join(arena, "The program ran graphs.", " ", remedy);
+    double share = gs_share(gs_min(loop->graph_time, loop->gpu_time), loop->gpu_time);
+    return gs_arena_print(arena, "Graphs hold %s of the main loop's GPU time. %s",
+                          gs_percent_text(share).text, remedy);
+}
+
 typedef struct {
     const char *cause;
     int64_t count;

@@ -91,9 +91,12 @@ function withDistinctNames(kernels) {
 }
 
 /** @param {ReportData} report */
-export function kernelsSection({ kernels: listed, kernelCount }) {
+export function kernelsSection({ kernels: listed, kernelCount, graphs }) {
   const kernels = withDistinctNames(listed);
-  if (kernels.length === 0) return null;
+  const omitted =
+    graphs &&
+    html("ul", "notes", html("li", {}, `Kernels inside CUDA graphs are not listed. ${graphs}`));
+  if (kernels.length === 0) return omitted ? section("kernels", "Kernels", null, omitted) : null;
   const panel = html("div", { class: "comparison", tabindex: -1 }, kernelDetails(kernels[0]));
   const open = (/** @type {Kernel} */ kernel) => {
     panel.replaceChildren(kernelDetails(kernel));
@@ -127,5 +130,5 @@ export function kernelsSection({ kernels: listed, kernelCount }) {
       ? ` These are the ${countText(kernels.length)} of ${countText(kernelCount)} that take most time.`
       : "";
   const introduction = `Click a kernel to see what limits how much of the GPU it can use.${cut}`;
-  return section("kernels", "Kernels", introduction, html("div", "card", table, panel));
+  return section("kernels", "Kernels", introduction, omitted, html("div", "card", table, panel));
 }

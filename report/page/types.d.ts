@@ -222,6 +222,8 @@ interface ReportData {
   loops: Loop[];
   iteration: number;
   iterationLines: IterationLine[];
+  /** What to say of graphs that were recorded whole, whose kernels are not listed. */
+  graphs: string | null;
   kernelCount: number;
   kernels: Kernel[];
   devices: Device[];

@@ -136,12 +136,21 @@ pageTest("a host that waits for the GPU has one time", "slow", async (page) => {
 pageTest("kernels sort, and show their occupancy", "frames", async (page) => {
   const names = () => page.locator("#kernels .name").allInnerTexts();
   assert.deepEqual(await names(), ["filter", "mix"]);
+  assert.doesNotMatch(await text(page, "#kernels"), /graph/);
   await page.getByRole("button", { name: /^Total/ }).dblclick();
   assert.deepEqual(await names(), ["mix", "filter"]);
   await click(page, "mix");
   await painted(page);
   assert.match(await text(page, "#kernels .comparison"), /^mix[^]*holds 8 of these blocks/);
   assert.equal(await page.locator("#kernels .curve").count(), 3);
+});
+
+pageTest("a loop of whole graphs says how to see its kernels", "graphs", async (page) => {
+  assert.match(await text(page, "#kernels"), /not listed. Graphs hold 100%.*--graph-nodes/);
+});
+
+pageTest("the kernel table says that it omits a graph outside a loop", "graph", async (page) => {
+  assert.match(await text(page, "#kernels"), /not listed.*--graph-nodes[^]*fill/);
 });
 
 pageTest("markup in a kernel name, a path or a label stays text", "hostile", async (page) => {

@@ -29,6 +29,16 @@ def ahead():
     return program
 
 
+def graphs(count, kernel=None):
+    program = Program()
+    if kernel:
+        program.main.launch(kernel, 20 * US, at="main.cu:3 main")
+    for _ in range(count):
+        program.main.graph(MS, at="main.cu:7 main")
+        program.main.sync(at="main.cu:8 main")
+    return program
+
+
 def make_pages(gapscope):
     Path("filter.cu").write_text("".join(f"line_{number}();\n" for number in range(1, 100)))
     Path("<b>bold.cu").write_text(f"// {scenes.MARKUP}\n" * 100)
@@ -37,6 +47,7 @@ def make_pages(gapscope):
     hostile.add("ranges", kind="nvtx", name=hostile.string("<u>label</u>"), **times)
     programs = dict(slow=scenes.temp_buffer(), fixed=scenes.temp_buffer(fixed=True))
     programs.update(frames=scenes.frames(), hostile=hostile, large=large(), ahead=ahead())
+    programs.update(graphs=graphs(50), graph=graphs(1, "fill"))
     for name, program in programs.items():
         program.write(f"{name}.gapscope")
         options = ["--deadline=2ms", "--loop=nvtx:frame"] if name in ("frames", "large") else []
