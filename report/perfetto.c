@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Beyond this, slices that cross one another share the last lane. */
-#define MAX_LANES 256
+/* A slice tries a track's first so many lanes, and as many of the others in turn. */
+#define TRIED_LANES ((size_t)256)
 
 /* Perfetto wants the slices of a track to nest, so those that cross go to a further lane. */
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
     const char *name;
     bool nests;
     GS_LIST(lane) lanes;
+    size_t turn;
 } track;
 
 typedef struct {
@@ -71,14 +72,22 @@ static bool lane_has_room(lane *candidate, gs_span span, bool nests)
     return open->count == 0 || (nests && span.end <= open->at[open->count - 1]);
 }
 
+/* The count of lanes where none that was tried has room. */
+static size_t find_lane(track *on, gs_span span)
+{
+    size_t count = on->lanes.count;
+    for (size_t tried = 0; tried < count && tried < 2 * TRIED_LANES; tried++) {
+        size_t i = tried < TRIED_LANES ? tried : TRIED_LANES + on->turn++ % (count - TRIED_LANES);
+        if (lane_has_room(&on->lanes.at[i], span, on->nests))
+            return i;
+    }
+    return count;
+}
+
 /* Spans come in the order of their starts. */
 static int64_t place(process *to, track *on, gs_span span)
 {
-    size_t i = 0;
-    while (i < on->lanes.count && !lane_has_room(&on->lanes.at[i], span, on->nests))
-        i++;
-    if (i == MAX_LANES)
-        return on->lanes.at[i - 1].id;
+    size_t i = find_lane(on, span);
     if (i == on->lanes.count) {
         GS_PUSH(on->lanes, (lane){.id = ++to->out->last_id});
         put_name(to, "thread_name", on->group, to->out->last_id, on->name);
@@ -137,12 +146,20 @@ static bool in_window(const process *to, int64_t start, int64_t end)
     return start <= to->model->window.end && end >= to->model->window.start;
 }
 
+/* Where the clocks disagree, an operation can seem to start before its call. Perfetto drops a flow
+ * that runs backwards, so it then ends inside the operation, if that lasts long enough. */
+static int64_t flow_end(const gs_call *call, const gs_op *op)
+{
+    return gs_max(op->start, call->start);
+}
+
 static bool has_flow(const process *to, const gs_call *call)
 {
     if (call->op == GS_NONE)
         return false;
     const gs_op *op = &to->model->trace->ops.at[call->op];
-    return in_window(to, call->start, call->end) && in_window(to, op->start, op->end);
+    return in_window(to, call->start, call->end) && in_window(to, op->start, op->end) &&
+           (op->start >= call->start || op->end > call->start);
 }
 
 static void put_calls(process *to)
@@ -202,7 +219,7 @@ static void put_operations(process *to)
         end_slice(to);
         if (op->call != GS_NONE && trace->calls.at[op->call].op == i &&
             has_flow(to, &trace->calls.at[op->call]))
-            put_flow(to, "f", op->call, on, id, op->start);
+            put_flow(to, "f", op->call, on, id, flow_end(&trace->calls.at[op->call], op));
     }
     free(words);
 }

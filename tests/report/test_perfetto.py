@@ -3,7 +3,7 @@ from collections import Counter, defaultdict
 from decimal import Decimal
 
 from support import scenes
-from support.program import MS, US
+from support.program import MS, US, Program
 
 
 def events_of(gapscope, *paths):
@@ -42,6 +42,33 @@ def test_slices_that_cross_get_tracks_of_their_own(gapscope):
     program.write("t.gapscope")
     track = {event["name"]: event["tid"] for event in slices(events_of(gapscope, "t.gapscope"))}
     assert track["outer"] == track["inner"] != track["crossing"]
+
+
+def test_hundreds_of_open_ranges_never_cross_on_a_track(gapscope):
+    program = scenes.temp_buffer(iterations=10)
+    for start in range(program.start, program.start + 2000 * US, US):
+        times = dict(start_ns=start, end_ns=start + 400 * US)
+        program.add("ranges", thread=1000, kind="nvtx", name=program.string("request"), **times)
+    ranges = [e for e in slices(events_of(gapscope, program.write())) if e["cat"] == "range"]
+    assert len(ranges) == 2000
+    ends = defaultdict(int)
+    for event in ranges:
+        assert event["ts"] >= ends[event["tid"]]
+        ends[event["tid"]] = event["ts"] + event["dur"]
+    assert len(ends) == 400
+
+
+def test_no_flow_runs_backwards_where_clocks_disagree(gapscope):
+    program = Program()
+    for name, duration in ("lasting", 50 * US), ("brief", 2 * US):
+        program.main.work(100 * US)
+        start = program.main.now - 5 * US
+        program.main.launch(name, duration).update(start_ns=start, end_ns=start + duration)
+    events = events_of(gapscope, program.write())
+    start, finish = (event for event in events if event["ph"] in "sf")
+    (kernel,) = (event for event in events if event["name"] == "lasting")
+    assert finish["tid"] == kernel["tid"]
+    assert kernel["ts"] < start["ts"] <= finish["ts"] < kernel["ts"] + kernel["dur"]
 
 
 def test_ranks_share_one_clock_and_no_ids(gapscope):
