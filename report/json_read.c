@@ -24,7 +24,7 @@ typedef struct {
     gs_analysis *analysis;
     level levels[MAX_DEPTH];
     size_t depth, skipped;
-    bool at_version;
+    bool at_version, is_perfetto;
     int64_t version;
     const char *bad_key;
 } reader;
@@ -164,12 +164,14 @@ static bool find_field(const gs_field *own, const unsigned char *key, size_t siz
 static int on_key(void *context, const unsigned char *key, size_t size)
 {
     reader *in = context;
-    in->at_version = in->depth == 1 && !in->skipped && equals("version", key, size);
+    bool outermost = in->depth == 1 && !in->skipped;
+    in->at_version = outermost && equals("version", key, size);
+    in->is_perfetto = outermost && equals("traceEvents", key, size);
     if (!in->skipped) {
         level *at = &in->levels[in->depth - 1];
         at->wanted = find_field(at->own, key, size, &at->next);
     }
-    return 1;
+    return !in->is_perfetto;
 }
 
 static void prepare_object(const gs_record *record, char *object)
@@ -304,6 +306,9 @@ int gs_json_read(gs_analysis *analysis, const char *path, gs_error *error)
         return 0;
     gs_analysis_free(analysis);
     *analysis = (gs_analysis){0};
+    if (in.is_perfetto)
+        return gs_fail(error, GS_BAD_TRACE,
+                       "%s was written for Perfetto; name the trace that it was made from", path);
     if (in.version > GS_JSON_VERSION)
         return gs_fail(error, GS_BAD_TRACE,
                        "%s is a report of a newer gapscope; upgrade to read it", path);

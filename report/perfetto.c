@@ -320,6 +320,10 @@ gs_perfetto gs_perfetto_open(FILE *stream, const gs_analysis *job)
         perfetto.origin = gs_min(perfetto.origin, member->origin);
     gs_json_begin(&perfetto.json, NULL);
     gs_json_text(&perfetto.json, "displayTimeUnit", "ns");
+    /* This tells the file from a PyTorch trace. Perfetto passes over "metadata". */
+    gs_json_begin(&perfetto.json, "metadata");
+    gs_json_text(&perfetto.json, "generator", PACKAGE_STRING);
+    gs_json_end(&perfetto.json);
     gs_json_begin_list(&perfetto.json, "traceEvents");
     return perfetto;
 }

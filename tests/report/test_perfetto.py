@@ -89,3 +89,8 @@ def test_ranks_share_one_clock_and_no_ids(gapscope):
 def test_a_json_report_has_no_events(gapscope, slow):
     gapscope("report", "-o", "r.json", slow)
     assert "Name the traces" in gapscope("report", "--format=perfetto", "r.json", status=3).stderr
+
+
+def test_the_file_is_not_taken_for_a_pytorch_trace(gapscope, slow):
+    gapscope("report", "-o", "t.perfetto.json", slow)
+    assert "written for Perfetto" in gapscope("report", "t.perfetto.json", status=3).stderr
