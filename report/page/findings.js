@@ -164,6 +164,6 @@ export function noGainSection({ noGain }, reveal) {
       revealButton(candidate, reveal, "link"),
     ),
   );
-  const introduction = "These may look guilty, but changing them would gain next to nothing.";
+  const introduction = "These may look guilty, but changing them alone gains next to nothing.";
   return section("no-gain", "Will not help", introduction, html("ul", "card entries", ...entries));
 }

@@ -90,6 +90,34 @@ function withDistinctNames(kernels) {
   });
 }
 
+/**
+ * A long name wraps between its words.
+ * @param {string} name
+ */
+function wrappable(name) {
+  const words = name.split(/(?<=[_<])/);
+  return html("span", {}, ...words.flatMap((word) => [word, html("wbr")]));
+}
+
+/**
+ * @param {Kernel[]} kernels
+ * @param {number} count of all kernels, listed or not
+ */
+function kernelsIntroduction(kernels, count) {
+  const sentences = [
+    kernels.some(({ occupancy }) => occupancy)
+      ? "Click a kernel to see what limits how much of the GPU it can use."
+      : "Click a kernel for its full name and launch.",
+    kernels.some(({ occupancy }) => occupancy?.capacity) &&
+      "Occupancy is how full it can keep an SM; GPU filled also counts the room that its grid leaves empty.",
+    new Set(kernels.map(({ name }) => name)).size < kernels.length &&
+      "A name has a row for each template instance and block shape.",
+    count > kernels.length &&
+      `These are the ${countText(kernels.length)} of ${countText(count)} that take most time.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
 /** @param {ReportData} report */
 export function kernelsSection({ kernels: listed, kernelCount, graphs }) {
   const kernels = withDistinctNames(listed);
@@ -107,7 +135,7 @@ export function kernelsSection({ kernels: listed, kernelCount, graphs }) {
     {
       title: "Kernel",
       value: ({ name }) => name,
-      show: (kernel) => button(kernel.name, () => open(kernel), "link name"),
+      show: (kernel) => button(wrappable(kernel.name), () => open(kernel), "link name"),
     },
     { title: "Share", value: ({ share }) => share, show: ({ share }) => percentText(share) },
     { title: "Total", value: ({ total }) => total, show: ({ total }) => timeText(total) },
@@ -125,10 +153,6 @@ export function kernelsSection({ kernels: listed, kernelCount, graphs }) {
       show: ({ occupancy }) => (occupancy?.capacity ? percentText(occupancy.filled) : NOTHING),
     },
   ]);
-  const cut =
-    kernelCount > kernels.length
-      ? ` These are the ${countText(kernels.length)} of ${countText(kernelCount)} that take most time.`
-      : "";
-  const introduction = `Click a kernel to see what limits how much of the GPU it can use.${cut}`;
+  const introduction = kernelsIntroduction(kernels, kernelCount);
   return section("kernels", "Kernels", introduction, omitted, html("div", "card", table, panel));
 }

@@ -18,7 +18,8 @@ function firstStep(finding) {
   const words = html(
     "span",
     "words",
-    html("small", {}, "Start here"),
+    // A full queue has no fix: it only explains what a host timer shows.
+    html("small", {}, finding.rule === "queue-full" ? "Worth knowing" : "Start here"),
     html("strong", {}, finding.title),
     finding.site && html("code", {}, finding.site),
   );
@@ -46,11 +47,19 @@ function splitVerdict(text) {
   return { headline, rest: sentences.join(" ") };
 }
 
+/**
+ * A note puts commands between backticks.
+ * @param {string} note
+ */
+function noteItem(note) {
+  const parts = note.split(/`([^`]+)`/);
+  return html("li", {}, ...parts.map((part, i) => (i % 2 ? html("code", {}, part) : part)));
+}
+
 /** @param {ReportData} report */
 function answer({ verdict, notes, findings }) {
   const { headline, rest } = splitVerdict(verdict.text);
-  const noted =
-    notes.length > 0 && html("ul", "notes", ...notes.map((note) => html("li", {}, note)));
+  const noted = notes.length > 0 && html("ul", "notes", ...notes.map(noteItem));
   return html(
     "section",
     { id: "verdict" },

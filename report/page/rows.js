@@ -82,7 +82,7 @@ function byLane(bars) {
   return lanes.slice(0, MAX_PICTURE_LANES).map((lane, i) => {
     const rest = i === MAX_PICTURE_LANES - 1 && lanes.length > MAX_PICTURE_LANES;
     return {
-      suffix: lanes.length === 1 ? "" : ` ${lane}${rest ? " and on" : ""}`,
+      suffix: lanes.length === 1 ? "" : ` ${lane}${rest ? "+" : ""}`,
       bars: bars.filter((bar) => bar.lane === lane || (rest && bar.lane > lane)),
     };
   });
