@@ -90,10 +90,41 @@ function withDistinctNames(kernels) {
   });
 }
 
+/**
+ * A long name wraps between its words.
+ * @param {string} name
+ */
+function wrappable(name) {
+  const words = name.split(/(?<=[_<])/);
+  return html("span", {}, ...words.flatMap((word) => [word, html("wbr")]));
+}
+
+/**
+ * @param {Kernel[]} kernels
+ * @param {number} count of all kernels, listed or not
+ */
+function kernelsIntroduction(kernels, count) {
+  const sentences = [
+    kernels.some(({ occupancy }) => occupancy)
+      ? "Click a kernel to see what limits how much of the GPU it can use."
+      : "Click a kernel for its full name and launch.",
+    kernels.some(({ occupancy }) => occupancy?.capacity) &&
+      "Occupancy is how full it can keep an SM; GPU filled also counts the room that its grid leaves empty.",
+    new Set(kernels.map(({ name }) => name)).size < kernels.length &&
+      "A name has a row for each template instance and block shape.",
+    count > kernels.length &&
+      `These are the ${countText(kernels.length)} of ${countText(count)} that take most time.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
 /** @param {ReportData} report */
-export function kernelsSection({ kernels: listed, kernelCount }) {
+export function kernelsSection({ kernels: listed, kernelCount, graphs }) {
   const kernels = withDistinctNames(listed);
-  if (kernels.length === 0) return null;
+  const omitted =
+    graphs &&
+    html("ul", "notes", html("li", {}, `Kernels inside CUDA graphs are not listed. ${graphs}`));
+  if (kernels.length === 0) return omitted ? section("kernels", "Kernels", null, omitted) : null;
   const panel = html("div", { class: "comparison", tabindex: -1 }, kernelDetails(kernels[0]));
   const open = (/** @type {Kernel} */ kernel) => {
     panel.replaceChildren(kernelDetails(kernel));
@@ -104,7 +135,7 @@ export function kernelsSection({ kernels: listed, kernelCount }) {
     {
       title: "Kernel",
       value: ({ name }) => name,
-      show: (kernel) => button(kernel.name, () => open(kernel), "link name"),
+      show: (kernel) => button(wrappable(kernel.name), () => open(kernel), "link name"),
     },
     { title: "Share", value: ({ share }) => share, show: ({ share }) => percentText(share) },
     { title: "Total", value: ({ total }) => total, show: ({ total }) => timeText(total) },
@@ -122,10 +153,6 @@ export function kernelsSection({ kernels: listed, kernelCount }) {
       show: ({ occupancy }) => (occupancy?.capacity ? percentText(occupancy.filled) : NOTHING),
     },
   ]);
-  const cut =
-    kernelCount > kernels.length
-      ? ` These are the ${countText(kernels.length)} of ${countText(kernelCount)} that take most time.`
-      : "";
-  const introduction = `Click a kernel to see what limits how much of the GPU it can use.${cut}`;
-  return section("kernels", "Kernels", introduction, html("div", "card", table, panel));
+  const introduction = kernelsIntroduction(kernels, kernelCount);
+  return section("kernels", "Kernels", introduction, omitted, html("div", "card", table, panel));
 }

@@ -119,15 +119,38 @@ pageTest("a spike opens beside a typical iteration", "frames", async (page) => {
   assert.equal(await text(page, ".selection"), "Shaded: Iteration 140");
 });
 
+pageTest("a host that runs ahead is drawn beside the GPU's pace", "ahead", async (page) => {
+  assert.match(await text(page, ".loop .figures"), /^Median\s+1 ms[^]*Host, median\s+100 us/);
+  const bars = page.locator(".loop path.bars").first();
+  await bars.hover({ position: { x: 10, y: 10 } });
+  assert.match(await text(page, "#tooltip"), /1 ms on the GPU\s+100 us on the host/);
+  const { y, height } = await bars.boundingBox();
+  const host = await page.locator(".loop path.host-time").boundingBox();
+  assert.ok(Math.abs((host.y - y) / height - 0.9) < 0.05);
+});
+
+pageTest("a host that waits for the GPU has one time", "slow", async (page) => {
+  assert.doesNotMatch(await text(page, ".loop"), /host/i);
+});
+
 pageTest("kernels sort, and show their occupancy", "frames", async (page) => {
   const names = () => page.locator("#kernels .name").allInnerTexts();
   assert.deepEqual(await names(), ["filter", "mix"]);
+  assert.doesNotMatch(await text(page, "#kernels"), /graph/);
   await page.getByRole("button", { name: /^Total/ }).dblclick();
   assert.deepEqual(await names(), ["mix", "filter"]);
   await click(page, "mix");
   await painted(page);
   assert.match(await text(page, "#kernels .comparison"), /^mix[^]*holds 8 of these blocks/);
   assert.equal(await page.locator("#kernels .curve").count(), 3);
+});
+
+pageTest("a loop of whole graphs says how to see its kernels", "graphs", async (page) => {
+  assert.match(await text(page, "#kernels"), /not listed. Graphs hold 100%.*--graph-nodes/);
+});
+
+pageTest("the kernel table says that it omits a graph outside a loop", "graph", async (page) => {
+  assert.match(await text(page, "#kernels"), /not listed.*--graph-nodes[^]*fill/);
 });
 
 pageTest("markup in a kernel name, a path or a label stays text", "hostile", async (page) => {
