@@ -31,13 +31,25 @@ note.managed: >-
 note.managed.some: >-
   This program uses managed memory, and the trace may hold only some of its migrations. Page faults
   look like slow host code or slow kernels; record with gapscope run --migrations to tell them apart.
+note.unmatched: >-
+  The trace has no GPU record for {count} of its launches: it was cut, or its profiler lost or did not
+  trace them. The time in which they may have run is marked missing, not idle.
+note.range.one: >-
+  '{name}' occurs {count} times, with other GPU work between. This report is on the one of median
+  length, at {from}. Choose another with --from and --to, or take them as a loop with --loop nvtx:NAME.
+note.range.all: >-
+  '{name}' occurs {count} times. This report runs from the first to the last, and includes the
+  {between} between them.
+note.late-warm-up: >-
+  The warm-up is left out of the misses: {count} of the loop's first iterations ran past the deadline,
+  for up to {longest}.
 note.after-loop: >-
   The program goes on for {length} after its main loop, which the verdict leaves out. Report on that
   part with --from {from}.
 note.replay-error: >-
   The replay misses the traced time by {error}, so the ranges are that much wider.
 note.no-replay: >-
-  No gain is predicted: too few GPU operations here have their launch in the trace, or it is too
-  broken up by holes.
+  No gain is predicted: too few launches here have both their call and their GPU work in the trace,
+  or it is too broken up by holes.
 note.unknown-events: >-
   Some streams wait for events whose records are not in the trace, so the ranges are wider.

@@ -27,8 +27,8 @@ repeated-setup.memory.fix: &allocate_once
     that to the kernel
 repeated-setup.pinned.fix: &pin_once
   cuda: >-
-    allocate or register the [[{bytes} ]]pinned buffer once, before the loop. Wait for the copy from
-    it before filling it again, or use two in turn
+    allocate or register the [[{bytes} ]]pinned buffer once[[{in_loop}, before the loop]]. Wait for the
+    copy from it before filling it again, or use two in turn
   python: >-
     make the pinned buffer once, before the loop. Wait for the copy from it before filling it again
 repeated-setup.library.fix:

@@ -3,7 +3,9 @@ explicit-sync.title: "{call} stops the host until the GPU has run dry"
 explicit-sync.why: &drained >-
   [[{waited} of ]]{count} calls waited[[ for {awaited}]][[, which thread {other_thread} launched, on
   thread {thread}]]; the GPU then idled for {idle}[[{in_loop} an iteration]][[, {host} of it during
-  host code]][[{serialized}, and no later work could be queued ahead]][[{!waits}. The same goes for {others}]][[{managed}. If the
+  host code]][[{serialized}, and no later work could be queued ahead]][[{!waits}. The same goes for {others}]][[{asleep}. The thread
+  sleeps there: if it waits for another thread or process to make its input, that sets the pace and
+  this gains less]][[{managed}. If the
   host touches managed memory next, it needs this wait]]
 explicit-sync.fix:
   cuda: >-
@@ -38,6 +40,14 @@ explicit-sync.all.title: "Several waits take turns to drain the GPU"
 explicit-sync.all.why: >-
   the host waits in {call} here[[, and in {others}]]. Removing one of the waits gains little while
   the rest stay. The GPU idles for {idle}[[{in_loop} an iteration]] after them
+explicit-sync.poll.title: "Polling with {call} notices the end of the work late"
+explicit-sync.poll.why: >-
+  the thread pauses between its polls, so it goes on {each} after the GPU has finished
+explicit-sync.poll.fix: >-
+  wait with cudaStreamSynchronize or cudaEventSynchronize; to spare the CPU, create the event with
+  cudaEventBlockingSync. That is safe if the thread has nothing else to do between the polls
+explicit-sync.poll.idea: "Waiting in place of the polls[[ at {place}]]"
+explicit-sync.poll.futile: "each sees the end of its work {each} late, but the run does not wait for that ({gain} to gain)"
 
 hidden-sync.title: "{call} waits for the GPU[[{always} in every iteration]]"
 hidden-sync.why: *drained

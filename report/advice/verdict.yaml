@@ -10,24 +10,28 @@ verdict.startup-bound: >-
   ({length})]], and the GPU worked for {busy} of it. Start-up is the limit.
 verdict.gpu-bound: >-
   The GPU was busy for {busy} of the [[main loop ({iterations} iterations of {period})]][[run
-  ({length})]]. The GPU is the limit[[, with its kernel time in {kernels}]].
+  ({length})]]. The GPU is the limit[[, with its kernel time in {kernels}]].[[ Copies and
+  memsets take {moving} of its time.]]
 verdict.nothing-to-fix: >-
   The GPU was busy for {busy} of the [[main loop ({iterations} iterations of {period})]][[run
   ({length})]]. The GPU is the limit, with nothing to fix between the kernels.[[ Kernel time goes to
-  {kernels}.]][[ {kernel} runs at {filled} occupancy ({per_sm} blocks fit on each SM, limited by
-  {limiter}).]]
+  {kernels}.]][[ Copies and memsets take {moving} of its time.]][[ {kernel} runs at {occupancy} occupancy ({per_sm} blocks fit on each SM, limited by
+  {limiter})[[{part_filled}, but its grid fills only {filled} of the GPU]].]]
 verdict.paced: >-
   The main loop is paced: {iterations} iterations, one every {period}, each with a latency of
   {latency}. The wait between them is not waste. Within them the GPU was idle for {idle}.
 verdict.no-gpu-times: >-
-  The trace has CUDA calls but no timed GPU work, so it cannot say whether the GPU waited: record
-  without --light for that.[[ The main loop has {iterations} iterations of {period}.]]
+  The trace has CUDA calls but no timed GPU work, so it cannot say whether the GPU
+  waited[[{light}: record without --light for that]].[[ The main loop has {iterations} iterations of {period}.]]
 verdict.unexplained: >-
   The GPU was idle for {idle} of the [[main loop ({iterations} iterations of {period})]][[run
   ({length})]], but the trace does not show why: it lacks the launches, or another process had the GPU.
 verdict.device-launch: >-
   {missing} of the [[main loop ({iterations} iterations of {period})]][[run ({length})]] is not
   recorded: it went to kernels that the GPU launched itself. That is GPU work, not idle time.
+verdict.unmatched: >-
+  {missing} of the [[main loop ({iterations} iterations)]][[run ({length})]] is not recorded: launches
+  in it have no GPU record. The trace cannot say whether the GPU waited.
 verdict.no-work: >-
   No GPU work ran in the selected part of the trace[[ ({length})]].
 

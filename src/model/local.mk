@@ -2,6 +2,7 @@ libanalyzer_a_SOURCES += src/model/settings.h
 libanalyzer_a_SOURCES += src/model/place.c src/model/place.h
 libanalyzer_a_SOURCES += src/model/account.c
 libanalyzer_a_SOURCES += src/model/costs.c src/model/costs.h
+libanalyzer_a_SOURCES += src/model/holes.c src/model/holes.h
 libanalyzer_a_SOURCES += src/model/idle.c src/model/idle.h
 libanalyzer_a_SOURCES += src/model/model.c src/model/model.h
 libanalyzer_a_SOURCES += src/model/order.c src/model/order.h

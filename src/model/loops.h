@@ -31,6 +31,7 @@ typedef struct {
     size_t warm_up; /* leading iterations that are start-up: less than their count */
     size_t typical; /* a steady iteration of the usual make-up and the median time */
     gs_span span;   /* from the first iteration's start to the last one's end, GPU work included */
+    gs_span steady; /* that without the warm-up, or the wait for work launched before it */
 } gs_loop;
 
 typedef struct {

@@ -1,10 +1,17 @@
 #include "model/model.h"
 
 #include "model/first_use.h"
+#include "model/holes.h"
+#include "model/order.h"
 #include "model/threads.h"
 #include "model/window.h"
 
 #include <stdlib.h>
+
+enum {
+    FARTHEST_LOOK = 64
+};
+#define BACK_TO_BACK (20 * GS_US)
 
 gs_spans *gs_model_delays(const gs_model *model, gs_delay_kind first, gs_delay_kind last)
 {
@@ -38,6 +45,7 @@ int gs_model_build(gs_model *model, const gs_trace *trace, const gs_settings *se
     *model = (gs_model){.trace = trace, .settings = settings, .foreign = foreign};
     if (gs_window_select(model, error) < 0)
         return -1;
+    gs_holes_find(model);
     gs_sites_build(&model->sites, trace, settings);
     gs_threads_link(model);
     model->tracer = gs_model_delays(model, GS_DELAY_TRACER_FLUSH, GS_DELAY_TRACER);
@@ -70,6 +78,7 @@ void gs_model_free(gs_model *model)
     free(model->previous);
     gs_sites_free(&model->sites);
     free(model->holes.at);
+    free(model->unmatched.at);
     *model = (gs_model){0};
 }
 
@@ -108,4 +117,17 @@ int64_t gs_model_foreign_until(const gs_model *model, const gs_op *op, int64_t s
     const gs_spans *foreign = &model->foreign[gs_op_device(model->trace, op)];
     size_t next = gs_spans_find(foreign, op->start);
     return next ? gs_max(since, foreign->at[next - 1].end) : since;
+}
+
+int64_t gs_model_queued_until(const gs_model *model, uint32_t op)
+{
+    const gs_op *ops = model->trace->ops.at;
+    int64_t end = model->blocker[op] == GS_NONE ? 0 : ops[model->blocker[op]].end;
+    for (uint32_t i = op; i-- > 0 && op - i <= FARTHEST_LOOK;) {
+        if (ops[i].stream != ops[op].stream || gs_op_is_migration(model->trace, &ops[i]))
+            continue;
+        bool unlaunched = ops[i].call == GS_NONE && ops[op].start - ops[i].end < BACK_TO_BACK;
+        return unlaunched ? gs_max(end, gs_min(ops[i].end, ops[op].start)) : end;
+    }
+    return end;
 }

@@ -8,15 +8,24 @@
 #include "model/sites.h"
 #include "model/waits.h"
 
+/* What --range found. */
+typedef struct {
+    int64_t occurrences;
+    int64_t between; /* the time from the first to the last that lies in none */
+    bool single;     /* the window is one of them, not all */
+} gs_range_choice;
+
 typedef struct gs_model {
     const gs_trace *trace;
     const gs_settings *settings;
     const gs_spans *foreign; /* for each device, when other processes kept it busy; or NULL */
 
     gs_span window;
+    gs_range_choice range;
     uint32_t first_call, end_call; /* the calls that start in the window */
     uint32_t first_op, end_op;     /* the operations that start in it */
     gs_spans holes;                /* merged */
+    gs_indexes unmatched;          /* launches, in order, whose work is not in the trace */
 
     gs_sites sites;
     uint32_t *previous; /* for each call, the one before it on its thread */
@@ -45,6 +54,9 @@ bool gs_model_is_paced_start(const gs_model *model, uint32_t call);
 /* When another process last left the operation's device before it started, if that was after
  * `since`; else `since`. */
 int64_t gs_model_foreign_until(const gs_model *model, const gs_op *op, int64_t since);
+/* When the work that the operation queued behind ended, even if that has no launch in the trace; or
+ * 0. */
+int64_t gs_model_queued_until(const gs_model *model, uint32_t op);
 /* NULL where the trace has none for the call. */
 const gs_submission *gs_model_submission(const gs_model *model, uint32_t call);
 

@@ -1,11 +1,19 @@
 #include "model/threads.h"
 
+#include "model/host_state.h"
+#include "util/tally.h"
+
 #include <stdlib.h>
 
 /* Waking another thread takes longer than this. */
 #define SHORTEST_HANDOVER (20 * GS_US)
 /* Threads that take turns are in CUDA at the same time in no more than this share of switches. */
 #define OVERLAP_ALLOWED 0.02
+#define LONGEST_WAKE_UP (150 * GS_US)
+#define NEARLY_ALWAYS 0.8
+enum {
+    LEAST_WAKE_UPS = 10
+};
 
 /* How the calls of two threads meet. */
 typedef struct {
@@ -68,6 +76,64 @@ static bool was_handed_over(const gs_model *model, pairings *pairs, const uint32
     return pair->share_stream && gs_share(pair->overlaps, pair->switches) <= OVERLAP_ALLOWED;
 }
 
+static uint64_t place_on(uint32_t thread, const gs_call *call)
+{
+    return gs_hash_mix(gs_hash_mix(thread, call->stack), call->api);
+}
+
+static uint64_t place_of(const gs_call *call)
+{
+    return place_on(call->thread, call);
+}
+
+/* The key of the two places where a long pause ends right after another thread's call; or 0. */
+static uint64_t wake_up_of(const gs_model *model, uint32_t index)
+{
+    const gs_call *call = &model->trace->calls.at[index];
+    const gs_call *other = call - 1;
+    gs_span gap = gs_model_gap(model, index);
+    int64_t lag = call->start - other->end;
+    if (other->thread == call->thread || other->end <= gap.start || lag < 0 ||
+        lag > LONGEST_WAKE_UP || gap.end - gap.start < gs_max(SHORTEST_HANDOVER, 5 * lag))
+        return 0;
+    return gs_hash_mix(place_of(call), place_of(other));
+}
+
+/* Threads can also fall into step by sharing the GPU. Those run the same code, or work in the
+ * pause. */
+static bool is_consumer(const gs_model *model, const gs_tally *places, int64_t wakes,
+                        uint32_t index)
+{
+    const gs_call *call = &model->trace->calls.at[index];
+    if (wakes < LEAST_WAKE_UPS ||
+        gs_share(wakes, gs_tally_total(places, place_of(call - 1))) < NEARLY_ALWAYS ||
+        gs_tally_find(places, place_on(call[-1].thread, call)))
+        return false;
+    gs_host_state state = gs_host_state_during(model, call->thread, gs_model_gap(model, index));
+    return state.running <= state.asleep + state.unknown;
+}
+
+/* A consumer needs no stream in common with its producer. It shows by waking, time after time, just
+ * as the producer has made one particular call, which it does not make otherwise. */
+static void link_consumers(gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    gs_tally wakes = {0};
+    for (uint32_t i = 1; i < trace->calls.count; i++)
+        if (model->handover[i] == GS_NONE && wake_up_of(model, i))
+            gs_tally_add(&wakes, wake_up_of(model, i), i, 1);
+    if (gs_tally_top(&wakes).total >= LEAST_WAKE_UPS) {
+        gs_tally places = {0};
+        GS_EACH(call, trace->calls)
+            gs_tally_add(&places, place_of(call), 0, 1);
+        for (uint32_t i = 1; i < trace->calls.count; i++)
+            if (is_consumer(model, &places, gs_tally_total(&wakes, wake_up_of(model, i)), i))
+                model->handover[i] = i - 1;
+        gs_tally_free(&places);
+    }
+    gs_tally_free(&wakes);
+}
+
 void gs_threads_link(gs_model *model)
 {
     const gs_trace *trace = model->trace;
@@ -84,6 +150,8 @@ void gs_threads_link(gs_model *model)
     for (uint32_t i = 1; i < trace->calls.count; i++)
         if (was_handed_over(model, &pairs, last_call, i))
             model->handover[i] = i - 1;
+    if (trace->threads.count > 1)
+        link_consumers(model);
     gs_map_free(&pairs.index);
     free(pairs.list.at);
     free(last_call);

@@ -1,8 +1,10 @@
 #include "model/window.h"
 
+#include "util/radix.h"
 #include "util/units.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -33,14 +35,59 @@ static int fail_for_range(const gs_trace *trace, const char *name, gs_error *err
                    name, names);
 }
 
-/* From the first range of that name to the end of the last. */
-static int find_range(const gs_trace *trace, const char *name, gs_span *span, gs_error *error)
+static int64_t count_launches(const gs_trace *trace, gs_span span)
 {
-    *span = (gs_span){INT64_MAX, 0};
-    GS_EACH(range, trace->ranges)
-        if (range->end > range->start && strcmp(range->name, name) == 0)
-            *span = (gs_span){gs_min(span->start, range->start), gs_max(span->end, range->end)};
-    return span->end ? 0 : fail_for_range(trace, name, error);
+    int64_t count = 0;
+    for (uint32_t i = gs_trace_find_call(trace, span.start);
+         i < trace->calls.count && trace->calls.at[i].start < span.end; i++)
+        count += trace->calls.at[i].op != GS_NONE;
+    return count;
+}
+
+static gs_span of_median_length(const gs_spans *spans)
+{
+    gs_values lengths = {0};
+    GS_EACH(span, *spans)
+        GS_PUSH(lengths, span->end - span->start);
+    gs_values_sort(&lengths);
+    int64_t median = lengths.at[(lengths.count - 1) / 2];
+    free(lengths.at);
+    const gs_span *span = &spans->at[spans->count - 1];
+    while (span->end - span->start != median)
+        span--;
+    return *span;
+}
+
+/* From the first range of that name to the end of the last. Where that would take in much other
+ * GPU work, one typical occurrence stands for them all. */
+static int find_range(gs_model *model, gs_span limits, gs_span *span, gs_error *error)
+{
+    const gs_trace *trace = model->trace;
+    gs_spans found = {0};
+    bool named = false;
+    GS_EACH(range, trace->ranges) {
+        if (range->end <= range->start || strcmp(range->name, model->settings->range) != 0)
+            continue;
+        named = true;
+        if (gs_overlap((gs_span){range->start, range->end}, limits) > 0)
+            GS_PUSH(found, (gs_span){range->start, range->end});
+    }
+    *span = (gs_span){0};
+    if (!found.count)
+        return named ? 0 : fail_for_range(trace, model->settings->range, error);
+    gs_spans_merge(&found);
+    *span = (gs_span){found.at[0].start, found.at[found.count - 1].end};
+    int64_t inside = 0;
+    GS_EACH(each, found)
+        inside += count_launches(trace, *each);
+    model->range =
+        (gs_range_choice){.occurrences = (int64_t)found.count,
+                          .between = span->end - span->start - gs_spans_overlap(&found, *span),
+                          .single = 10 * (count_launches(trace, *span) - inside) > inside};
+    if (model->range.single)
+        *span = of_median_length(&found);
+    free(found.at);
+    return 0;
 }
 
 static int64_t end_of_issued_work(const gs_model *model)
@@ -53,37 +100,14 @@ static int64_t end_of_issued_work(const gs_model *model)
     return end;
 }
 
-/* An operation with no times ran somewhere between its launch and the next timed launch's work. */
-static void add_untimed_holes(gs_model *model)
-{
-    const gs_trace *trace = model->trace;
-    size_t searched_from = 0;
-    size_t timed = 0;
-    GS_EACH(untimed, trace->untimed) {
-        if (untimed->call == GS_NONE)
-            continue;
-        if (untimed->call < searched_from || untimed->call >= timed) {
-            searched_from = untimed->call;
-            timed = searched_from + 1;
-            while (timed < trace->calls.count && trace->calls.at[timed].op == GS_NONE)
-                timed++;
-        }
-        int64_t start = trace->calls.at[untimed->call].start;
-        int64_t end = timed < trace->calls.count ? trace->ops.at[trace->calls.at[timed].op].start
-                                                 : trace->length;
-        if (end > start)
-            GS_PUSH(model->holes, (gs_span){start, end});
-    }
-}
-
 int gs_window_select(gs_model *model, gs_error *error)
 {
     const gs_trace *trace = model->trace;
     const gs_settings *settings = model->settings;
     gs_span span = {0, trace->length};
-    if (settings->range && find_range(trace, settings->range, &span, error) < 0)
-        return -1;
     int64_t limit = settings->to >= 0 ? gs_min(settings->to, trace->length) : trace->length;
+    if (settings->range && find_range(model, (gs_span){settings->from, limit}, &span, error) < 0)
+        return -1;
     span = (gs_span){gs_max(span.start, settings->from), gs_min(span.end, limit)};
     if (span.end <= span.start && (settings->from >= 0 || settings->to >= 0))
         return gs_fail(error, GS_BAD_CALL,
@@ -99,11 +123,5 @@ int gs_window_select(gs_model *model, gs_error *error)
     model->window = span;
     model->first_op = gs_trace_find_op(trace, span.start);
     model->end_op = gs_trace_find_op(trace, span.end + (span.end == trace->length));
-
-    GS_EACH(hole, trace->holes)
-        if (hole->end_ns > hole->start_ns)
-            GS_PUSH(model->holes, (gs_span){hole->start_ns, hole->end_ns});
-    add_untimed_holes(model);
-    gs_spans_merge(&model->holes);
     return 0;
 }

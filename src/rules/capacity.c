@@ -11,7 +11,7 @@ gs_tally gs_kernels_tally(const gs_model *model, gs_span span)
     const gs_trace *trace = model->trace;
     gs_tally shapes = {0};
     for (uint32_t i = gs_trace_find_op(trace, span.start);
-         i < model->end_op && trace->ops.at[i].start < span.end; i++) {
+         i < trace->ops.count && trace->ops.at[i].start < span.end; i++) {
         const gs_op *op = &trace->ops.at[i];
         if (gs_op_shape(trace, op)->kind == GS_OP_KERNEL)
             gs_tally_add(&shapes, op->shape, i, op->end - op->start);
@@ -38,6 +38,8 @@ void gs_facts_capacity(gs_facts *facts, gs_arena *arena, const gs_device_row *de
         gs_facts_add(facts, arena, "waves", occupancy.waves < 1 ? "%.2f" : "%.1f", occupancy.waves);
     gs_facts_percent(facts, arena, "occupancy", occupancy.theoretical);
     gs_facts_percent(facts, arena, "filled", occupancy.filled);
+    if (occupancy.filled < 0.9 * occupancy.theoretical)
+        gs_facts_flag(facts, "part_filled");
     gs_facts_count(facts, arena, "fit", (int64_t)fmax(1, floor(1 / occupancy.waves)));
 }
 

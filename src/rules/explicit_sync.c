@@ -6,6 +6,8 @@
 
 /* Doing without a wait for results takes double buffers, which less than this does not repay. */
 #define GAIN_FOR_PIPELINING 0.1
+/* A poll that comes this long after the work ended did not spin. */
+#define LATE_POLL (20 * GS_US)
 
 static const gs_fix remove_sync = {.rule = "explicit-sync",
                                    .wording = "explicit-sync",
@@ -24,6 +26,20 @@ static const gs_fix remove_all = {.rule = "explicit-sync",
                                   .edit = gs_stalls_remove,
                                   .describe = gs_stalls_describe,
                                   .last_resort = true};
+
+static void wait_instead(gs_plan *plan, const gs_candidate *candidate)
+{
+    GS_EACH_STEP(step, plan, candidate)
+        step->after = gs_min(step->after, 2 * plan->model->costs.sync_call);
+}
+
+static const gs_fix stop_polling = {
+    .rule = "explicit-sync", .wording = "explicit-sync.poll", .edit = wait_instead};
+
+static bool is_late_poll(const gs_plan *plan, const gs_step *step)
+{
+    return gs_step_api(plan, step)->class == GS_API_POLL && step->after > LATE_POLL;
+}
 
 /* Whether all work since the last wait went to one stream, and the next goes to another. */
 static bool separates_streams(const gs_plan *plan, const gs_step *sync)
@@ -53,6 +69,12 @@ static bool ends_download(const gs_plan *plan, const gs_step *sync)
 void gs_explicit_sync_propose(gs_search *search)
 {
     const gs_plan *plan = search->plan;
+    for (uint32_t i = 0; i < plan->steps.count; i++) {
+        const gs_step *step = &plan->steps.at[i];
+        if (gs_step_is_sync(plan, step) && is_late_poll(plan, step))
+            gs_candidate_add(gs_search_candidate(search, &stop_polling, gs_step_habit(plan, step)),
+                             plan, i, step->after);
+    }
     gs_stalls stalls = gs_stalls_find(search);
     gs_indexes syncs = {0};
     gs_tally votes = {0};
@@ -64,7 +86,7 @@ void gs_explicit_sync_propose(gs_search *search)
         }
         for (uint32_t i = stall->first; i <= stall->last; i = plan->steps.at[i].next) {
             const gs_step *step = &plan->steps.at[i];
-            if (!gs_step_is_sync(plan, step))
+            if (!gs_step_is_sync(plan, step) || is_late_poll(plan, step))
                 continue;
             GS_PUSH(syncs, i);
             gs_tally_add(&votes, gs_step_habit(plan, step), i,

@@ -81,19 +81,7 @@ const char *gs_call_name(const gs_model *model, uint32_t call)
 gs_span gs_steady_span(const gs_model *model)
 {
     const gs_loop *loop = gs_model_main_loop(model);
-    if (!loop)
-        return model->window;
-    const gs_trace *trace = model->trace;
-    const gs_iteration *first = &loop->iterations.at[loop->warm_up];
-    gs_span span = {first->start, gs_min(loop->span.end, model->window.end)};
-    /* A host that runs ahead begins the loop while the GPU is still at earlier work. */
-    uint32_t call = first->first_call;
-    while (call < first->end_call && trace->calls.at[call].op == GS_NONE)
-        call++;
-    uint32_t ahead = call < first->end_call ? model->blocker[trace->calls.at[call].op] : GS_NONE;
-    if (ahead != GS_NONE && trace->ops.at[ahead].end < span.end)
-        span.start = gs_max(span.start, trace->ops.at[ahead].end);
-    return span;
+    return loop ? loop->steady : model->window;
 }
 
 void gs_finding_place(gs_finding *finding, gs_arena *arena, const gs_model *model, uint32_t index)

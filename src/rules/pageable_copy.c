@@ -7,28 +7,11 @@
 /* Below this, a copy's time is its latency or its wait, and the other rules say more. */
 #define SMALLEST_COPY (INT64_C(64) * 1024)
 
-/* Pinning takes longer than one copy saves. A loop, a range or a framework's profile of some steps
- * leaves that outside; a whole run has to pay it. */
-enum {
-    PINNED_BYTES_PER_NS = 4
-};
-
-static bool covers_whole_run(const gs_plan *plan)
-{
-    const gs_model *model = plan->model;
-    return !plan->slice.loop && !model->settings->range && model->costs.tracer_host_share == 0;
-}
-
 static void pin(gs_plan *plan, const gs_candidate *candidate)
 {
-    int64_t largest = 0;
-    GS_EACH_STEP(step, plan, candidate) {
-        largest = gs_max(largest, gs_task_op(plan, gs_step_task(plan, step))->bytes);
+    gs_candidate_pay_for_pinning(plan, candidate);
+    GS_EACH_STEP(step, plan, candidate)
         gs_edit_pin(plan, step);
-    }
-    if (covers_whole_run(plan))
-        plan->steps.at[candidate->steps.at[0]].host +=
-            gs_min(largest, GS_TIME_LIMIT / 1000) / PINNED_BYTES_PER_NS;
 }
 
 static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
@@ -42,7 +25,7 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
     gs_facts_add(facts, search->arena, "direction", "%s",
                  direction == GS_HOST_TO_DEVICE ? "to the GPU" : "from the GPU");
     gs_facts_time(facts, search->arena, "pinned", gs_pinned_copy_time(plan, direction, bytes));
-    if (covers_whole_run(plan))
+    if (gs_plan_is_whole_run(plan))
         gs_facts_flag(facts, "once");
     if (gs_step_api(plan, gs_candidate_lead(candidate, plan))->async)
         gs_facts_flag(facts, "async");

@@ -1,5 +1,6 @@
 #include "rules/stalls.h"
 
+#include "model/host_state.h"
 #include "model/order.h"
 #include "model/place.h"
 #include "model/replay/edits.h"
@@ -10,6 +11,9 @@
 
 /* More host time than this between two waits makes them two stalls. */
 #define SAME_STALL (25 * GS_US)
+enum {
+    PINNED_BYTES_PER_NS = 4
+};
 
 static bool names_setup(const char *via)
 {
@@ -120,8 +124,28 @@ uint64_t gs_step_habit(const gs_plan *plan, const gs_step *step)
     return gs_hash_text(key, site->place.function);
 }
 
+bool gs_plan_is_whole_run(const gs_plan *plan)
+{
+    const gs_model *model = plan->model;
+    return !plan->slice.loop && !model->settings->range && model->costs.tracer_host_share == 0;
+}
+
+void gs_candidate_pay_for_pinning(gs_plan *plan, const gs_candidate *candidate)
+{
+    int64_t largest = 0;
+    GS_EACH_STEP(step, plan, candidate) {
+        const gs_task *task = gs_step_task(plan, step);
+        if (task && !task->pinned && gs_shape_is_pageable(gs_task_shape(plan, task)))
+            largest = gs_max(largest, gs_task_op(plan, task)->bytes);
+    }
+    if (largest && gs_plan_is_whole_run(plan))
+        plan->steps.at[candidate->steps.at[0]].host +=
+            gs_min(largest, GS_TIME_LIMIT / 1000) / PINNED_BYTES_PER_NS;
+}
+
 void gs_stalls_remove(gs_plan *plan, const gs_candidate *candidate)
 {
+    gs_candidate_pay_for_pinning(plan, candidate);
     GS_EACH_STEP(step, plan, candidate) {
         if (gs_step_is_sync(plan, step) || gs_step_is_tiny_upload(plan, step)) {
             gs_edit_drop(plan, step);
@@ -132,8 +156,21 @@ void gs_stalls_remove(gs_plan *plan, const gs_candidate *candidate)
     }
 }
 
+/* Host code that ran on an idle GPU, and the part of it in which its thread mostly slept. */
+typedef struct {
+    int64_t all, asleep;
+} host_time;
+
+static void add_host_time(host_time *host, const gs_plan *plan, const gs_step *step, int64_t idle)
+{
+    gs_span gap = gs_model_gap(plan->model, step->call);
+    host->all += idle;
+    if (2 * gs_host_state_during(plan->model, step->thread, gap).asleep > gap.end - gap.start)
+        host->asleep += idle;
+}
+
 /* The GPU's idle time from each stall's start to the next work that its thread launches. */
-static int64_t idle_after(const gs_search *search, const gs_candidate *candidate, int64_t *host)
+static int64_t idle_after(const gs_search *search, const gs_candidate *candidate, host_time *host)
 {
     const gs_plan *plan = search->plan;
     gs_spans spans = {0};
@@ -154,7 +191,7 @@ static int64_t idle_after(const gs_search *search, const gs_candidate *candidate
         gs_span gap = {search->replay->steps[step - plan->steps.at].start - step->host, 0};
         gap.end = gap.start + step->host;
         if (step->measured && gs_spans_overlap(&spans, gap) > 0)
-            *host += gs_search_idle(search, gap);
+            add_host_time(host, plan, step, gs_search_idle(search, gap));
     }
     free(spans.at);
     return idle;
@@ -197,12 +234,14 @@ static void describe_awaited(gs_finding *finding, const gs_search *search,
 void gs_stalls_describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
 {
     int64_t iterations = (int64_t)search->plan->slice.iterations;
-    int64_t host = 0;
+    host_time host = {0};
     int64_t idle = idle_after(search, candidate, &host);
     describe_awaited(finding, search, candidate);
     gs_facts_time(&finding->facts, search->arena, "idle", idle / iterations);
     if (candidate->saved > 3 * idle)
         gs_facts_flag(&finding->facts, "serialized");
-    if (4 * host > idle)
-        gs_facts_time(&finding->facts, search->arena, "host", gs_min(host, idle) / iterations);
+    if (4 * host.all > idle)
+        gs_facts_time(&finding->facts, search->arena, "host", gs_min(host.all, idle) / iterations);
+    if (2 * host.asleep > idle)
+        gs_facts_flag(&finding->facts, "asleep");
 }

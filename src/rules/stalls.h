@@ -21,6 +21,11 @@ uint64_t gs_step_habit(const gs_plan *plan, const gs_step *step);
 /* Whether it waits, and by name. */
 bool gs_step_is_sync(const gs_plan *plan, const gs_step *step);
 
+/* Pinning takes longer than one copy saves. A loop, a range or a framework's profile of some steps
+ * leaves that outside; a whole run has to pay it, before the candidate's copies are pinned. */
+bool gs_plan_is_whole_run(const gs_plan *plan);
+void gs_candidate_pay_for_pinning(gs_plan *plan, const gs_candidate *candidate);
+
 /* The edit: syncs go, and other calls no longer wait. */
 void gs_stalls_remove(gs_plan *plan, const gs_candidate *candidate);
 /* Adds what the leading call waited for, on which thread, and how long the GPU then idled. */

@@ -1,4 +1,4 @@
-"""Copies beside kernels, and worker threads, against simulations of the fixed programs."""
+"""Copies beside kernels, and several threads, against simulations of the fixed programs."""
 
 import pytest
 from support.program import US
@@ -102,3 +102,28 @@ def test_one_worker_that_jumps_the_queue_is_no_gain(analyse):
     report = analyse(slow)
     assert all(each["speedup"]["expected"] < 1.05 for each in report["findings"])
     assert "no-overlap" in rules(report["no_gain"])
+
+
+def fed_by_a_loader(load, sync=True):
+    program = machine(noise=0.03)
+    main, loader = program.main, program.thread("loader")
+    upload, compute = program.stream(), program.stream()
+    for _ in range(200):
+        loader.work(load)
+        loader.copy(4 * MIB, "pinned", stream=upload, at="app.cu:50 load")
+        loader.sync(upload, at="app.cu:51 load")
+        main.wait_until(loader.now + 5 * US)
+        main.launch("net", 400 * US, compute, at="app.cu:20 step")
+        if sync:
+            main.sync(compute, at="app.cu:21 step")
+    main.sync(at="app.cu:30 finish")
+    return program
+
+
+def test_a_consumer_waits_for_its_producer_whatever_it_does_itself(analyse):
+    slow = fed_by_a_loader(900 * US)
+    assert length(slow) / length(fed_by_a_loader(900 * US, sync=False)) < 1.01
+    (finding,) = analyse(slow)["findings"]
+    assert (finding["rule"], finding["site"]["function"]) == ("idle-gap", "load")
+    real = length(slow) / length(fed_by_a_loader(0))
+    assert finding["speedup"]["expected"] == pytest.approx(real, rel=0.05)

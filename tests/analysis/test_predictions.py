@@ -330,3 +330,51 @@ def test_launches_that_reach_the_gpu_in_bursts(analyse):
 def test_many_launches_of_one_long_small_kernel_are_not_launch_bound(analyse):
     program = loop(lambda main: main.launch("step", 100 * US, grid=1, at="app.cu:21 update"), 300)
     assert rules(analyse(program)["findings"]) == ["low-occupancy"]
+
+
+def test_a_poll_that_sleeps_notices_the_end_late(analyse):
+    def body(main, fixed):
+        main.launch("step", 300 * US, at="app.cu:21 update")
+        if fixed:
+            main.sync(at="app.cu:22 update")
+            return
+        main.call("cudaStreamQuery", at="app.cu:22 update", result=600)
+        main.work(1 * MS)
+        main.call("cudaStreamQuery", at="app.cu:22 update")
+
+    slow, fixed = (loop(lambda main, form=form: body(main, form)) for form in (False, True))
+    first = analyse(slow)["findings"][0]
+    assert "cudaStreamSynchronize" in first["fix"]
+    assert first["speedup"]["expected"] == pytest.approx(length(slow) / length(fixed), rel=0.05)
+
+
+def test_a_long_loop_whose_work_shrinks_is_judged_by_its_mean(analyse):
+    def program_with(sync):
+        program = machine()
+        for left in range(20_000, 0, -1):
+            duration = round((3 + 200 * (left / 20_000) ** 4) * US)
+            program.main.launch("row", duration, at="lu.cu:2 lu")
+            if sync:
+                program.main.sync(at="lu.cu:3 lu")
+        program.main.sync(at="lu.cu:9 main")
+        return program
+
+    slow = program_with(True)
+    expected = analyse(slow)["findings"][0]["speedup"]["expected"]
+    assert expected == pytest.approx(length(slow) / length(program_with(False)), rel=0.05)
+
+
+def test_the_verdict_says_when_much_of_the_gpus_work_is_no_kernel(analyse):
+    def body(main):
+        main.launch("stencil", 200 * US, at="app.cu:21 update")
+        main.copy(198_000_000, "device", "device", at="app.cu:22 update")
+
+    assert "Copies and memsets take 50%" in analyse(loop(body))["verdict"]["text"]
+
+
+def test_one_upload_is_not_promised_free_pinning(analyse):
+    program = machine()
+    program.main.copy(400 * MIB, at="app.cu:14 main")
+    program.main.launch("saxpy", 600 * US, at="app.cu:15 main")
+    program.main.sync(at="app.cu:16 main")
+    assert analyse(program)["findings"] == []

@@ -70,3 +70,29 @@ def test_free_running(analyse, case):
 def test_deadline_makes_a_sleep_the_wait_for_the_next_frame(analyse):
     (loop,) = analyse(run(**FREE["fixed sleep"]), "--deadline", "1ms")["loops"]
     assert loop["paced"] and loop["deadline_misses"] == 0
+
+
+@pytest.mark.parametrize(("name", "paced"), [("enumerate(DataLoader)", False), ("camera", True)])
+def test_a_steady_wait_for_a_data_loader_is_not_pacing(analyse, name, paced):
+    def wait(host, left, dice):
+        with host.thread.range(name):
+            host.sleep(110 * MS)
+
+    assert analyse(run(wait, frames=20))["loops"][0]["paced"] == paced
+
+
+def test_slow_first_frames_miss_their_deadline(analyse):
+    times = iter([8 * MS] * 6 + [200 * US] * 94)
+    program = run(lambda host, left, dice: host.sleep(20 * MS), 100, lambda dice: next(times))
+    report = analyse(program, "--deadline", "5ms")
+    assert report["loops"][0]["deadline_misses"] == 5
+    assert "1 of the loop's first iterations ran past the deadline" in " ".join(report["notes"])
+
+
+def test_a_sync_before_a_sleep_says_that_the_sleep_may_set_the_pace(analyse):
+    def why(pause):
+        findings = analyse(run(lambda host, left, dice: pause(host, 137 * US)))["findings"]
+        return next(each["why"] for each in findings if each["rule"] == "explicit-sync")
+
+    assert "sets the pace" in why(Host.sleep)
+    assert "sets the pace" not in why(Host.spend)

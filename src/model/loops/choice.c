@@ -58,7 +58,7 @@ static void discard_warm_up_loops(gs_loops *loops, const gs_trace *trace)
 /* Its warm-up counts as usual iterations do. */
 static int64_t steady_time(const gs_loop *loop)
 {
-    return loop->span.end - loop->iterations.at[loop->warm_up].start +
+    return loop->steady.end - loop->steady.start +
            (int64_t)loop->warm_up *
                gs_min(loop->iterations.at[loop->typical].period, loop->iterations.at[0].period);
 }
@@ -115,6 +115,12 @@ static int64_t time_elsewhere(const gs_loops *loops, const gs_loop *main_loop,
                               const gs_script *script)
 {
     const gs_model *model = script->model;
+    /* The earlier work that a loop's first launch waits for is the loop's own, if the window opens
+     * in the middle of that loop. It is not if the loop is a small part of what the host does. */
+    uint32_t calls = main_loop->iterations.at[main_loop->iterations.count - 1].end_call -
+                     main_loop->iterations.at[0].first_call;
+    bool most = 2 * (int64_t)calls >= model->end_call - model->first_call;
+    gs_span own = most || main_loop->warm_up ? main_loop->span : main_loop->steady;
     gs_spans spans = {0};
     GS_EACH(loop, loops->list) {
         if (gs_loop_is_outermost(loop))
@@ -122,7 +128,7 @@ static int64_t time_elsewhere(const gs_loops *loops, const gs_loop *main_loop,
     }
     for (uint32_t i = model->first_op; i < model->end_op; i++) {
         const gs_op *op = &model->trace->ops.at[i];
-        if (op->start < main_loop->span.start || op->end > main_loop->span.end)
+        if (op->start < own.start || op->end > own.end)
             GS_PUSH(spans, (gs_span){op->start, op->end});
     }
     for (uint32_t i = 0; i + 1 < script->steps.count; i++) {
@@ -133,8 +139,9 @@ static int64_t time_elsewhere(const gs_loops *loops, const gs_loop *main_loop,
             GS_PUSH(spans, (gs_span){start, gs_min(next, start + LONGEST_LOOSE_CALL)});
     }
     gs_spans_merge(&spans);
-    int64_t time =
-        gs_spans_overlap(&spans, model->window) - gs_spans_overlap(&spans, main_loop->span);
+    int64_t time = gs_spans_overlap(
+                       &spans, (gs_span){model->window.start, gs_max(model->window.end, own.end)}) -
+                   gs_spans_overlap(&spans, own);
     free(spans.at);
     return time;
 }

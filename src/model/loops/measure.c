@@ -1,5 +1,7 @@
 #include "model/loops/measure.h"
 
+#include "model/holes.h"
+
 #include <stdlib.h>
 
 /* Medians are taken over at most this many iterations, evenly spread. */
@@ -66,6 +68,32 @@ static void drop_holes(gs_loop *loop, const gs_trace *trace)
     }
     loop->iterations.count = kept;
     free(holes.at);
+}
+
+static bool has_recorded_work(const gs_loop *loop, const gs_trace *trace)
+{
+    GS_EACH(iteration, loop->iterations)
+        for (uint32_t i = iteration->first_call; i < iteration->end_call; i++)
+            if (trace->calls.at[i].op != GS_NONE && trace->calls.at[i].thread == loop->thread)
+                return true;
+    return false;
+}
+
+/* Iterations that lack GPU records would pass for idle ones. Where nearly all lack some and have
+ * others, they stay. */
+static void drop_unmatched(gs_loop *loop, const gs_model *model)
+{
+    size_t whole = 0;
+    GS_EACH(iteration, loop->iterations)
+        whole += !gs_unmatched_between(model, iteration->first_call, iteration->end_call);
+    bool nearly_all = whole < 2 || 10 * whole < loop->iterations.count;
+    if (whole == loop->iterations.count || (nearly_all && has_recorded_work(loop, model->trace)))
+        return;
+    size_t kept = 0;
+    GS_EACH(iteration, loop->iterations)
+        if (!gs_unmatched_between(model, iteration->first_call, iteration->end_call))
+            loop->iterations.at[kept++] = *iteration;
+    loop->iterations.count = kept;
 }
 
 /* The spans are in reverse order of launch, which is nearly that of time. */
@@ -153,6 +181,9 @@ static size_t count_warm_up(const gs_loop *loop, const gs_model *model)
                                              (gs_span){iteration->start, iteration->start + time});
         if (time <= slow && (10 * first_use <= median || time <= median))
             break;
+        /* It takes evidence to excuse more than the first iteration from a deadline. */
+        if (model->settings->deadline && count > 0 && first_use == 0)
+            break;
     }
     return count;
 }
@@ -177,9 +208,26 @@ static size_t find_typical(const gs_loop *loop)
     return best;
 }
 
+/* A host that runs ahead begins the loop while the GPU is still at earlier work. */
+static gs_span find_steady_span(const gs_loop *loop, const gs_model *model)
+{
+    const gs_call *calls = model->trace->calls.at;
+    const gs_iteration *first = &loop->iterations.at[loop->warm_up];
+    gs_span span = {first->start, loop->span.end};
+    uint32_t call = first->first_call;
+    while (call < first->end_call &&
+           (calls[call].op == GS_NONE || !gs_loop_has_thread(loop, calls[call].thread)))
+        call++;
+    int64_t ahead = call < first->end_call ? gs_model_queued_until(model, calls[call].op) : 0;
+    if (ahead < span.end)
+        span.start = gs_max(span.start, ahead);
+    return span;
+}
+
 void gs_loop_measure(gs_loop *loop, const gs_model *model)
 {
     drop_holes(loop, model->trace);
+    drop_unmatched(loop, model);
     if (!loop->iterations.count)
         return;
     gs_spans work = {0};
@@ -196,6 +244,7 @@ void gs_loop_measure(gs_loop *loop, const gs_model *model)
     loop->warm_up = 0;
     loop->warm_up = count_warm_up(loop, model);
     loop->typical = find_typical(loop);
+    loop->steady = find_steady_span(loop, model);
 }
 
 void gs_loop_free(gs_loop *loop)

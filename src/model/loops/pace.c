@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MOST_BEATS 2048
 #define SHORTEST_PAUSE (20 * GS_US)
@@ -133,6 +134,26 @@ static gs_host_state state_in_pauses(const beats *list, const gs_loop *loop, con
     return state;
 }
 
+/* Training takes its batches as fast as they come: a slow loader starves it, however steadily. */
+static bool feeds_on_loader(const gs_loop *loop, const gs_model *model)
+{
+    const gs_iteration *middle = &loop->iterations.at[(loop->iterations.count - 1) / 2];
+    if (model->settings->deadline)
+        return false;
+    /* PyTorch's helper thread runs the backward pass. */
+    if (loop->helpers.count &&
+        gs_model_site(model, middle->first_call)->dialect == GS_DIALECT_PYTORCH)
+        return true;
+    GS_EACH(range, model->trace->ranges) {
+        if (range->start >= middle->start + middle->period)
+            break;
+        if (range->start >= middle->start && range->thread == loop->thread &&
+            4 * (range->end - range->start) > middle->period && strstr(range->name, "DataLoader"))
+            return true;
+    }
+    return false;
+}
+
 static bool judge(const beats *list, const gs_loop *loop, const gs_model *model)
 {
     usual idle = USUAL(list, idle);
@@ -168,7 +189,7 @@ static bool judge(const beats *list, const gs_loop *loop, const gs_model *model)
 bool gs_loop_is_paced(const gs_loop *loop, const gs_model *model)
 {
     beats list = collect_beats(loop, model);
-    bool paced = list.count >= 3 && judge(&list, loop, model);
+    bool paced = list.count >= 3 && judge(&list, loop, model) && !feeds_on_loader(loop, model);
     free(list.at);
     return paced;
 }

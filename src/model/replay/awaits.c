@@ -93,10 +93,27 @@ static void choose_sync_target(splitter *s, gs_step *step)
     }
 }
 
+/* A poll sees the end of the work only at its next turn, which may come after a sleep. */
+static void split_poll(splitter *s, gs_step *step)
+{
+    uint32_t task = s->last_task[step->thread];
+    uint32_t op = s->model->waits[step->call].op;
+    if (op == GS_NONE && task != GS_NONE)
+        op = s->plan->tasks.at[task].op;
+    const gs_call *before = &s->model->trace->calls.at[s->model->previous[step->call]];
+    int64_t turn = gs_step_call(s->plan, step)->end - before->start;
+    step->entry = gs_min(step->entry, s->idle_sync);
+    step->after = op == GS_NONE ? turn / 2 : gs_clamp(time_past(s, step, op), 0, turn);
+}
+
 static void split_sync(splitter *s, gs_step *step)
 {
     const gs_wait *wait = &s->model->waits[step->call];
     choose_sync_target(s, step);
+    if (gs_step_api(s->plan, step)->class == GS_API_POLL) {
+        split_poll(s, step);
+        return;
+    }
     if (wait->op == GS_NONE) {
         step->after = gs_min(s->wake, step->entry + s->idle_sync);
         return;

@@ -14,6 +14,9 @@ gs_spans gs_replay_busy(const gs_replay *replay, const gs_plan *plan)
     GS_EACH(task, plan->tasks)
         if (task->op != GS_NONE)
             GS_PUSH(busy, replay->tasks[task - plan->tasks.at]);
+    GS_EACH(lane, plan->lanes)
+        if (lane->backlog > 0)
+            GS_PUSH(busy, (gs_span){0, lane->backlog});
     gs_spans_merge(&busy);
     return busy;
 }

@@ -1,6 +1,7 @@
 /* Turns a slice's calls into steps and their operations into tasks. */
 #include "model/replay/plan.h"
 
+#include "model/holes.h"
 #include "model/order.h"
 #include "model/replay/awaits.h"
 #include "model/replay/latency.h"
@@ -10,7 +11,8 @@
 
 enum {
     USUAL_QUEUE_DEPTH = 1021,
-    FARTHEST_LOOK = 64
+    FARTHEST_LOOK = 64,
+    LAUNCHES_FOR_EACH_LOST = 20
 };
 
 static uint32_t add_task(gs_plan *plan, uint32_t op, uint32_t stream, uint32_t follows)
@@ -86,7 +88,10 @@ static void set_host_time(gs_plan *plan, const gs_plan_index *index, gs_step *st
     const gs_call *calls = model->trace->calls.at;
     uint32_t first = start_of_spin(model, step->call);
     uint32_t giver = model->handover[first];
-    int64_t since = step->previous == GS_NONE ? 0 : gs_model_gap(model, first).start;
+    int64_t since = model->previous[first] == GS_NONE ? 0 : gs_model_gap(model, first).start;
+    /* The thread may still be in a call from before the slice, which is no host code. */
+    if (step->previous == GS_NONE)
+        step->not_before = gs_max(0, since - plan->slice.span.start);
     /* A thread outside the loop keeps its recorded pace, and must not tie the loop to it. */
     if (giver != GS_NONE && gs_map_get(&index->step_of_call, giver) != GS_NONE &&
         (index->measured[calls[giver].thread] || !step->measured)) {
@@ -138,24 +143,41 @@ static void add_steps(gs_plan *plan, gs_plan_index *index)
     free(last_step);
 }
 
+static void hold_lane(gs_plan *plan, uint32_t stream, int64_t until, bool loops_own)
+{
+    gs_lane *lane = &plan->lanes.at[stream];
+    lane->backlog = gs_max(lane->backlog, until - plan->slice.span.start);
+    if (plan->slice.loop && loops_own && until < plan->slice.span.end)
+        plan->origin = gs_max(plan->origin, until - plan->slice.span.start);
+}
+
+/* A trace may open with work whose launches came before it began. */
+static void add_inherited_work(gs_plan *plan)
+{
+    gs_map lanes = {0};
+    GS_EACH(task, plan->tasks) {
+        size_t known = lanes.count;
+        if (task->op != GS_NONE && gs_map_number(&lanes, task->stream) == known &&
+            plan->model->blocker[task->op] == GS_NONE && plan->steps.at[task->step].iteration == 0)
+            hold_lane(plan, task->stream, gs_model_queued_until(plan->model, task->op),
+                      plan->steps.at[task->step].measured);
+    }
+    gs_map_free(&lanes);
+}
+
 static void add_backlog(gs_plan *plan, const gs_plan_index *index)
 {
     const gs_model *model = plan->model;
     const gs_trace *trace = model->trace;
     uint32_t first = plan->slice.first_call;
     uint32_t unfinished = model->waits[first].pending;
-    int64_t start = plan->slice.span.start;
     for (uint32_t call = first; call-- > 0 && unfinished > 0;) {
         for (uint32_t i = trace->calls.at[call].op; i != GS_NONE; i = trace->ops.at[i].next) {
             const gs_op *op = &trace->ops.at[i];
             if (op->end <= trace->calls.at[first].start)
                 continue;
             unfinished -= unfinished > 0;
-            gs_lane *lane = &plan->lanes.at[op->stream];
-            lane->backlog = gs_max(lane->backlog, op->end - start);
-            if (plan->slice.loop && index->measured[trace->calls.at[call].thread] &&
-                op->end < plan->slice.span.end)
-                plan->origin = gs_max(plan->origin, op->end - start);
+            hold_lane(plan, op->stream, op->end, index->measured[trace->calls.at[call].thread]);
         }
     }
 }
@@ -203,7 +225,10 @@ static bool most_work_has_launches(const gs_plan *plan)
             trace->ops.at[i].call == GS_NONE && !gs_op_is_migration(trace, &trace->ops.at[i]);
     GS_EACH(task, plan->tasks)
         launched += task->op != GS_NONE;
-    return launched > 0 && launched >= orphans;
+    size_t unmatched =
+        gs_unmatched_between(plan->model, plan->slice.first_call, plan->slice.end_call);
+    return launched > 0 && launched >= orphans &&
+           launched > LAUNCHES_FOR_EACH_LOST * (int64_t)unmatched;
 }
 
 bool gs_plan_build(gs_plan *plan, const gs_model *model, gs_slice slice)
@@ -216,6 +241,7 @@ bool gs_plan_build(gs_plan *plan, const gs_model *model, gs_slice slice)
     gs_plan_index index = {.measured = gs_slice_measured_threads(&slice, model)};
     add_steps(plan, &index);
     add_backlog(plan, &index);
+    add_inherited_work(plan);
     measure_traced_time(plan);
     plan->queue_depth = learn_queue_depth(plan);
 

@@ -18,7 +18,9 @@ typedef enum {
  * past the end of what it awaits if that is later. */
 typedef struct {
     int64_t host, entry, after;
-    int64_t not_before; /* the next period of a paced loop, from the slice's start */
+    /* From the slice's start: a paced loop's next period, or when a thread leaves an earlier call.
+     */
+    int64_t not_before;
     uint32_t call, thread, iteration;
     uint32_t previous, next; /* steps of its thread */
     uint32_t needs;          /* another thread's step that returns first */
@@ -77,8 +79,8 @@ typedef struct {
     bool doubtful; /* some stream waits for an event whose record is not in the trace */
 } gs_plan;
 
-/* False where the slice has no work, or most of its operations have no launch. Free it even then.
- */
+/* False where the slice has no work, most of its operations have no launch, or many launches have
+ * no operation. Free it even then. */
 bool gs_plan_build(gs_plan *plan, const gs_model *model, gs_slice slice);
 /* Takes off what the tracer added. */
 void gs_plan_untrace(gs_plan *plan, int lean);

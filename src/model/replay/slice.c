@@ -2,11 +2,15 @@
 
 #include "util/tally.h"
 
+#include <math.h>
+
 enum {
     ENOUGH_CALLS = 16000,
     ENOUGH_ITERATIONS = 8,
-    MOST_CALLS = 200000
+    MOST_CALLS = 200000,
+    OFFSETS_TRIED = 32
 };
+#define ALIKE 0.05
 
 static bool follows_hole(const gs_model *model, const gs_iteration *iteration)
 {
@@ -33,6 +37,31 @@ static void find_longest_run(const gs_model *model, const gs_loop *loop, gs_slic
     }
 }
 
+static double mean_gpu_time(const gs_iteration *first, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (double)first[i].gpu_time;
+    return sum / (double)count;
+}
+
+/* The middle, unless the work drifts so that another stretch is much more like the whole. */
+static size_t choose_offset(const gs_iteration *run, size_t available, size_t wanted)
+{
+    double whole = mean_gpu_time(run, available);
+    size_t best = (available - wanted) / 2;
+    double least = fabs(mean_gpu_time(run + best, wanted) - whole) - ALIKE * whole;
+    for (size_t i = 0; i <= OFFSETS_TRIED && least > 0; i++) {
+        size_t offset = (available - wanted) * i / OFFSETS_TRIED;
+        double distance = fabs(mean_gpu_time(run + offset, wanted) - whole);
+        if (distance < least) {
+            best = offset;
+            least = distance;
+        }
+    }
+    return best;
+}
+
 gs_slice gs_slice_of_loop(const gs_model *model, const gs_loop *loop)
 {
     gs_slice slice = {.loop = loop};
@@ -42,7 +71,7 @@ gs_slice gs_slice_of_loop(const gs_model *model, const gs_loop *loop)
     int64_t calls_each = gs_max(1, (run[available - 1].end_call - run->first_call) / available);
     int64_t wanted = gs_max(ENOUGH_CALLS / calls_each, ENOUGH_ITERATIONS);
     slice.iterations = (size_t)gs_clamp(gs_min(wanted, MOST_CALLS / calls_each), 1, available);
-    slice.first_iteration += ((size_t)available - slice.iterations) / 2;
+    slice.first_iteration += choose_offset(run, (size_t)available, slice.iterations);
 
     const gs_iteration *first = &loop->iterations.at[slice.first_iteration];
     const gs_iteration *last = first + slice.iterations - 1;

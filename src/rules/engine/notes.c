@@ -1,5 +1,6 @@
 #include "rules/engine/notes.h"
 
+#include "model/holes.h"
 #include "rules/finding.h"
 #include "util/text.h"
 
@@ -67,10 +68,53 @@ static void note_rest(gs_analysis *analysis, const gs_model *model)
     gs_facts_add(facts, &analysis->arena, "from", "%lldus", (long long)rest.start / GS_US + 1);
 }
 
+static void note_unmatched(gs_analysis *analysis, const gs_model *model)
+{
+    size_t count = gs_unmatched_between(model, model->first_call, model->end_call);
+    /* A hole's own note covers them. */
+    if (count && !model->trace->holes.count)
+        gs_facts_count(gs_analysis_note(analysis, "note.unmatched"), &analysis->arena, "count",
+                       (int64_t)count);
+}
+
+static void note_range(gs_analysis *analysis, const gs_model *model)
+{
+    gs_span window = model->window;
+    const gs_range_choice *range = &model->range;
+    if (!range->single && gs_share(range->between, window.end - window.start) < LARGE_REST)
+        return;
+    gs_facts *facts =
+        gs_analysis_note(analysis, range->single ? "note.range.one" : "note.range.all");
+    gs_facts_add(facts, &analysis->arena, "name", "%s", model->settings->range);
+    gs_facts_count(facts, &analysis->arena, "count", range->occurrences);
+    gs_facts_time(facts, &analysis->arena, "from", window.start);
+    gs_facts_time(facts, &analysis->arena, "between", range->between);
+}
+
+static void note_late_warm_up(gs_analysis *analysis, const gs_model *model)
+{
+    const gs_loop *loop = gs_model_main_loop(model);
+    int64_t late = 0;
+    int64_t longest = 0;
+    for (size_t i = 0; loop && model->settings->deadline && i < loop->warm_up; i++) {
+        int64_t time = gs_iteration_time(loop, &loop->iterations.at[i]);
+        late += time > model->settings->deadline;
+        longest = gs_max(longest, time);
+    }
+    if (!late)
+        return;
+    gs_facts *facts = gs_analysis_note(analysis, "note.late-warm-up");
+    gs_facts_count(facts, &analysis->arena, "count", late);
+    gs_facts_time(facts, &analysis->arena, "longest", longest);
+}
+
 void gs_notes_add(gs_analysis *analysis, const gs_model *model)
 {
     const gs_trace *trace = model->trace;
+    note_range(analysis, model);
     note_holes(analysis, model);
+    note_unmatched(analysis, model);
+    note_late_warm_up(analysis, model);
     note_replay(analysis);
     note_rest(analysis, model);
     if (gs_trace_meta_number(trace, "device_launch", 0) == 1)

@@ -1,5 +1,6 @@
 #include "rules/engine/verdict.h"
 
+#include "model/holes.h"
 #include "model/place.h"
 #include "rules/capacity.h"
 #include "rules/finding.h"
@@ -14,6 +15,7 @@ enum {
     NAMED_KERNELS = 3
 };
 #define MOSTLY_BUSY 0.8
+#define MUCH_MOVING 0.2
 
 const char *gs_verdict_name(gs_verdict_kind kind)
 {
@@ -146,6 +148,24 @@ static void name_top_kernels(gs_analysis *analysis, const gs_model *model, gs_sp
     gs_tally_free(&shapes);
 }
 
+/* Where much of the GPU's work is no kernel, ncu is not the whole answer. */
+static void add_moving_share(gs_analysis *analysis, const gs_trace *trace, gs_span span)
+{
+    int64_t all = 0;
+    int64_t moving = 0;
+    for (uint32_t i = gs_trace_find_op(trace, span.start);
+         i < trace->ops.count && trace->ops.at[i].start < span.end; i++) {
+        const gs_op *op = &trace->ops.at[i];
+        int64_t kind = gs_op_shape(trace, op)->kind;
+        all = gs_add(all, op->end - op->start);
+        if (kind == GS_OP_COPY || kind == GS_OP_MEMSET)
+            moving = gs_add(moving, op->end - op->start);
+    }
+    if (gs_share(moving, all) >= MUCH_MOVING)
+        gs_facts_percent(&analysis->verdict.facts, &analysis->arena, "moving",
+                         gs_share(moving, all));
+}
+
 static gs_verdict_kind choose_kind(const gs_model *model, const ledger *book, const gs_bound *bound,
                                    double idle_share)
 {
@@ -157,7 +177,8 @@ static gs_verdict_kind choose_kind(const gs_model *model, const ledger *book, co
         return GS_VERDICT_STARTUP_BOUND;
     if (bound && bound->kind == GS_BOUND_BY_COPIES)
         return GS_VERDICT_TRANSFER_BOUND;
-    bool gpu = bound ? bound->kind == GS_BOUND_BY_KERNELS : 1 - idle_share >= MOSTLY_BUSY;
+    /* The replay lacks work that was launched before the window. */
+    bool gpu = (bound && bound->kind == GS_BOUND_BY_KERNELS) || 1 - idle_share >= MOSTLY_BUSY;
     return gpu && book->busy > 0 ? GS_VERDICT_GPU_BOUND : GS_VERDICT_HOST_BOUND;
 }
 
@@ -173,6 +194,17 @@ static gs_verdict_kind agree_with_first_finding(const gs_analysis *analysis, gs_
     return moves_data ? GS_VERDICT_TRANSFER_BOUND : GS_VERDICT_HOST_BOUND;
 }
 
+/* Whether the time that is missing lies within the work that is judged, not between parts of it. */
+static bool lacks_own_work(const gs_model *model)
+{
+    const gs_loop *loop = gs_model_main_loop(model);
+    if (!loop)
+        return !model->trace->holes.count &&
+               gs_unmatched_between(model, model->first_call, model->end_call);
+    const gs_iteration *typical = &loop->iterations.at[loop->typical];
+    return gs_unmatched_between(model, typical->first_call, typical->end_call);
+}
+
 static const char *choose_wording(const gs_analysis *analysis, const ledger *book)
 {
     static const char *const keys[] = {"verdict.gpu-bound", "verdict.host-bound",
@@ -184,6 +216,8 @@ static const char *choose_wording(const gs_analysis *analysis, const ledger *boo
     if (gs_trace_meta_number(book->model->trace, "device_launch", 0) == 1 &&
         4 * book->by_cause[GS_IDLE_MISSING] > book->length)
         return "verdict.device-launch";
+    if (4 * book->by_cause[GS_IDLE_MISSING] > book->length && lacks_own_work(book->model))
+        return "verdict.unmatched";
     if (2 * book->by_cause[GS_IDLE_UNEXPLAINED] > book->length)
         return "verdict.unexplained";
     if (analysis->verdict.kind == GS_VERDICT_GPU_BOUND && !fixable)
@@ -203,7 +237,11 @@ void gs_verdict_reach(gs_analysis *analysis, const gs_model *model, const gs_bou
     int64_t judged = book.length - book.by_cause[GS_IDLE_PACING] - book.by_cause[GS_IDLE_MISSING] -
                      book.by_cause[GS_IDLE_OTHER_PROCESS];
     verdict->idle_share = book.busy ? gs_share(judged - book.busy, judged) : 0;
-    verdict->startup = loop ? span.start - model->window.start : 0;
+    /* In a window, the work that the loop first waits for may be its own earlier iterations. */
+    if (loop)
+        verdict->startup = model->window.start
+                               ? loop->iterations.at[loop->warm_up].start - model->window.start
+                               : span.start;
     if (analysis->replay.known)
         verdict->tracing_added =
             fmax(0, gs_share(analysis->replay.replayed, analysis->replay.untraced) - 1);
@@ -232,7 +270,11 @@ void gs_verdict_reach(gs_analysis *analysis, const gs_model *model, const gs_bou
     } else {
         gs_facts_time(facts, arena, "length", book.length);
     }
-    if (verdict->kind == GS_VERDICT_GPU_BOUND)
+    if (gs_trace_meta_number(model->trace, "light", 0))
+        gs_facts_flag(facts, "light");
+    if (verdict->kind == GS_VERDICT_GPU_BOUND) {
         name_top_kernels(analysis, model, span);
+        add_moving_share(analysis, model->trace, span);
+    }
     gs_tally_free(&book.calls);
 }

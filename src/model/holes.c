@@ -1,0 +1,123 @@
+#include "model/holes.h"
+
+#include "model/order.h"
+
+#include <string.h>
+
+/* An operation with no times ran somewhere between its launch and the next timed launch's work. */
+static void add_untimed_holes(gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    size_t searched_from = 0;
+    size_t timed = 0;
+    GS_EACH(untimed, trace->untimed) {
+        if (untimed->call == GS_NONE)
+            continue;
+        if (untimed->call < searched_from || untimed->call >= timed) {
+            searched_from = untimed->call;
+            timed = searched_from + 1;
+            while (timed < trace->calls.count && trace->calls.at[timed].op == GS_NONE)
+                timed++;
+        }
+        int64_t start = trace->calls.at[untimed->call].start;
+        int64_t end = timed < trace->calls.count ? trace->ops.at[trace->calls.at[timed].op].start
+                                                 : trace->length;
+        if (end > start)
+            GS_PUSH(model->holes, (gs_span){start, end});
+    }
+}
+
+static bool expects_work(const gs_trace *trace, const gs_call *call)
+{
+    gs_api_class class = gs_call_api(trace, call)->class;
+    return call->result == 0 && (class == GS_API_LAUNCH || class == GS_API_GRAPH_LAUNCH);
+}
+
+/* A launch into a stream that is being captured runs nothing. Any thread may make one. */
+static void find_unmatched(gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    gs_map untimed = {0};
+    GS_EACH(each, trace->untimed)
+        gs_map_set(&untimed, each->call, 0);
+    int64_t captures = 0;
+    for (uint32_t i = 0; i < trace->calls.count; i++) {
+        const gs_call *call = &trace->calls.at[i];
+        const gs_api *api = gs_call_api(trace, call);
+        if (api->class == GS_API_CAPTURE)
+            captures =
+                strstr(api->name, "End") ? gs_max(0, captures - 1) : captures + !call->result;
+        else if (call->op == GS_NONE && !captures && expects_work(trace, call) &&
+                 gs_map_get(&untimed, i) == GS_NONE)
+            GS_PUSH(model->unmatched, i);
+    }
+    gs_map_free(&untimed);
+}
+
+/* Where about as many operations lack a launch, the work is there and only its link is lost. */
+static bool are_only_unlinked(const gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    size_t orphans = 0;
+    for (uint32_t i = gs_trace_find_op(trace, trace->calls.at[model->unmatched.at[0]].start);
+         i < trace->ops.count; i++)
+        orphans +=
+            trace->ops.at[i].call == GS_NONE && !gs_op_is_migration(trace, &trace->ops.at[i]);
+    return 2 * orphans >= model->unmatched.count;
+}
+
+/* Work with no record ran between the work launched before it and that launched after it. */
+static void add_unmatched_holes(gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    const gs_call *calls = trace->calls.at;
+    uint32_t next = 0;
+    GS_EACH(lost, model->unmatched) {
+        if (*lost < next)
+            continue;
+        uint32_t before = *lost;
+        while (before > 0 && calls[before].op == GS_NONE)
+            before--;
+        for (next = *lost; next < trace->calls.count && calls[next].op == GS_NONE;)
+            next++;
+        gs_span hole = {calls[*lost].start, trace->length};
+        if (calls[before].op != GS_NONE)
+            hole.start = gs_max(hole.start, trace->ops.at[calls[before].op].end);
+        if (next < trace->calls.count)
+            hole.end = trace->ops.at[calls[next].op].start;
+        if (hole.end > hole.start)
+            GS_PUSH(model->holes, hole);
+    }
+}
+
+void gs_holes_find(gs_model *model)
+{
+    GS_EACH(hole, model->trace->holes)
+        if (hole->end_ns > hole->start_ns)
+            GS_PUSH(model->holes, (gs_span){hole->start_ns, hole->end_ns});
+    add_untimed_holes(model);
+    if (model->trace->ops.count)
+        find_unmatched(model);
+    if (model->unmatched.count && are_only_unlinked(model))
+        model->unmatched.count = 0;
+    add_unmatched_holes(model);
+    gs_spans_merge(&model->holes);
+}
+
+static size_t count_before(const gs_indexes *calls, uint32_t call)
+{
+    size_t low = 0;
+    for (size_t high = calls->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (calls->at[middle] < call)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+size_t gs_unmatched_between(const gs_model *model, uint32_t first, uint32_t end)
+{
+    return count_before(&model->unmatched, end) - count_before(&model->unmatched, first);
+}
