@@ -190,6 +190,7 @@ static void release(gs_nsys *nsys)
     gs_map_free(&nsys->chains);
     free(nsys->strings.at);
     free(nsys->frames.at);
+    free(nsys->open_ranges.at);
     gs_arena_free(&nsys->arena);
 }
 

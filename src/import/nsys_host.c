@@ -12,6 +12,9 @@ enum {
     NVTX_START_END = 60,
 };
 
+/* A record that ends this long after all the others has a damaged time. */
+#define WILD_GAP (86400 * GS_SECOND)
+
 struct gs_nsys_frame {
     int64_t chain, depth, address;
     const char *function, *module;
@@ -75,6 +78,9 @@ static int add_range(void *context, gs_row row)
     if (gs_row_has(row, 3) && type != NVTX_MARK && type != NVTX_PUSH_POP && type != NVTX_START_END)
         return 0;
     gs_span span = {gs_row_number(row, 0), gs_row_number(row, gs_row_has(row, 1) ? 1 : 0)};
+    bool is_open = !gs_row_has(row, 1) && (type == NVTX_PUSH_POP || type == NVTX_START_END);
+    if (is_open)
+        span.end = INT64_MAX;
     const char *label = gs_row_has(row, 4) ? gs_row_text(row, 4) : gs_nsys_string(nsys, row, 5);
     char name[256] = "";
     size_t length = operator_length(label);
@@ -86,7 +92,45 @@ static int add_range(void *context, gs_row row)
     }
     gs_range_row range = {span.start, span.end, thread_of(row, 2), GS_RANGE_NVTX,
                           gs_emit_string(&nsys->emitter, label)};
-    return gs_emit(&nsys->emitter, GS_TABLE_RANGES, &range);
+    if (!is_open)
+        return gs_emit(&nsys->emitter, GS_TABLE_RANGES, &range);
+    GS_PUSH(nsys->open_ranges, range);
+    return 0;
+}
+
+static int raise_last_time(void *context, gs_row row)
+{
+    gs_nsys *nsys = context;
+    int64_t end = gs_row_number(row, gs_row_has(row, 1) ? 1 : 0);
+    if (end > nsys->last_time && (uint64_t)end - (uint64_t)nsys->last_time < WILD_GAP)
+        nsys->last_time = end;
+    return 0;
+}
+
+/* They last to the end of the process's last record. */
+static int emit_open_ranges(gs_nsys *nsys)
+{
+    static const gs_nsys_table timed[] = {
+        {GS_NSYS_CUPTI("RUNTIME"), "start,end", raise_last_time},
+        {GS_NSYS_CUPTI("KERNEL"), "start,end", raise_last_time},
+        {GS_NSYS_CUPTI("MEMCPY"), "start,end", raise_last_time},
+        {GS_NSYS_CUPTI("MEMSET"), "start,end", raise_last_time},
+        {GS_NSYS_CUPTI("GRAPH_TRACE"), "start,end", raise_last_time},
+        {"NVTX_EVENTS", "start,end", raise_last_time},
+        {0},
+    };
+    if (!nsys->open_ranges.count)
+        return 0;
+    nsys->last_time = INT64_MAX;
+    GS_EACH(range, nsys->open_ranges)
+        nsys->last_time = gs_min(nsys->last_time, range->start_ns);
+    if (gs_nsys_scan(nsys, timed) < 0)
+        return -1;
+    GS_EACH(range, nsys->open_ranges) {
+        range->end_ns = gs_max(range->start_ns, nsys->last_time);
+        gs_emit(&nsys->emitter, GS_TABLE_RANGES, range);
+    }
+    return nsys->emitter.result;
 }
 
 static int64_t name_of(gs_nsys *nsys, gs_row row, int column)
@@ -147,7 +191,7 @@ int gs_nsys_copy_host(gs_nsys *nsys)
          "start,end,globalTid,nameId,correlationId,returnValue,callchainId", add_call},
         {0},
     };
-    if (gs_nsys_scan(nsys, surroundings) < 0)
+    if (gs_nsys_scan(nsys, surroundings) < 0 || emit_open_ranges(nsys) < 0)
         return -1;
     emit_chains(nsys);
     return gs_nsys_scan(nsys, calls);

@@ -24,6 +24,8 @@ typedef struct {
     gs_map names;  /* from a string's id in the export to ours */
     gs_map chains; /* from a call chain's id to its innermost frame */
     GS_LIST(struct gs_nsys_frame) frames;
+    GS_LIST(gs_range_row) open_ranges; /* the capture stopped inside them */
+    int64_t last_time;
     gs_scopes scopes;
     bool has_devices, has_migrations, has_nodes, has_waits, has_records;
 } gs_nsys;

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.foreign import Export, kineto, write_json
+from support.foreign import SESSION, Export, kineto, write_json
 from support.program import US, Program
 from support.tracefile import COLUMNS
 from support.workloads import pipeline, report
@@ -101,6 +101,26 @@ def test_operators_in_nvtx_become_stacks(gapscope):
     stacks = "SELECT function FROM calls JOIN stack_lines USING (stack)"
     assert query("out", stacks) == [("aten::item",)]
     assert query("out", "SELECT * FROM ranges") == []
+
+
+@pytest.mark.parametrize("kind", [59, 60], ids=["push-pop", "start-end"])
+def test_a_range_that_was_open_when_the_capture_stopped_lasts_to_the_end(gapscope, kind):
+    program = Program()
+    program.main.launch("before", 10 * US)
+    program.main.sync()
+    with program.main.range("main"):
+        for _ in range(3):
+            last = program.main.launch("inside", 500 * US)
+    export = Export(program)
+    (row,) = export.tables["NVTX_EVENTS"]
+    row.update(end=None, eventType=kind)
+    export.add("NVTX_EVENTS", **{**row, "eventType": 34, "text": "mark"})
+    wild = {**export.tables["CUPTI_ACTIVITY_KIND_RUNTIME"][0], "end": 1 << 62}
+    export.add("CUPTI_ACTIVITY_KIND_RUNTIME", **wild)
+    assert report(gapscope, "--range", "main", export.write())["counts"]["kernels"] == 3
+    gapscope("import", "run.sqlite", "-o", "out")
+    ends = "SELECT text, end_ns FROM ranges JOIN strings ON strings.id = name"
+    assert dict(query("out", ends)) == {"main": last["end_ns"] - SESSION, "mark": row["start"]}
 
 
 def test_overheads_migrations_and_renumbered_devices(gapscope):
