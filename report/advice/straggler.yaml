@@ -36,8 +36,11 @@ straggler.elsewhere: "only ranks that wait for {who} have this, so they would ju
 
 job.full-gpu: "the ranks that share this GPU keep it busy, so they would only queue for it longer"
 job.skipped: "Skipped: {reason}[[ ({more} more files or processes were skipped.)]]"
-# Merging drops the next two from a report that it reads, and knows them by their first words.
+# Merging drops the next three from a report that it reads, and knows them by their first words.
 job.quoted: "The verdict, loops and gains are those of {who}, of {processes} processes."
+job.cohorts: >-
+  These traces are of {cohorts} separate runs or profiling cycles, so ranks are compared only within
+  each. To see one alone, name only its files.
 job.collectives: >-
   NCCL kernels run for {share} of the GPU's busy time. Part of that may be waiting for other ranks:
   report all ranks' traces together to see how much.

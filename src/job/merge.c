@@ -1,5 +1,6 @@
 #include "job/merge.h"
 
+#include "job/cohorts.h"
 #include "report/advice.h"
 
 #include <stdlib.h>
@@ -27,8 +28,9 @@ static int by_first_rank(const void *a, const void *b)
 }
 
 /* A report holds only totals, so with one among several members all are compared by totals. */
-static void find_straggler(gs_merge *merge)
+static gs_cohorts gather_parties(gs_merge *merge)
 {
+    GS_LIST(gs_presence) presences = {0};
     GS_EACH(member, merge->members)
         merge->from_totals |= (*member)->is_report;
     GS_EACH(member, merge->members) {
@@ -39,8 +41,41 @@ static void find_straggler(gs_merge *merge)
             GS_EACH(process, (*member)->analysis.processes)
                 gs_parties_add_summary(&merge->parties, process);
         }
+        for (size_t i = presences.count; i < merge->parties.count; i++)
+            GS_PUSH(presences, gs_presence_of(&(*member)->analysis, merge->parties.at[i].process));
     }
-    merge->straggler = gs_straggler_find(&merge->own, &merge->parties);
+    gs_cohorts cohorts = gs_cohorts_form(&merge->parties, presences.at);
+    free(presences.at);
+    return cohorts;
+}
+
+/* The job keeps one finding: one that names a straggler if there is any, with the most waiting. */
+static void compare_cohort(gs_merge *merge, gs_parties *cohort)
+{
+    gs_findings *findings = &merge->own.findings;
+    size_t known = findings->count;
+    const gs_party *straggler = gs_straggler_find(&merge->own, cohort);
+    if (known == 0)
+        merge->straggler = straggler;
+    if (findings->count < 2)
+        return;
+    gs_finding *kept = &findings->at[0], *other = &findings->at[--findings->count];
+    if (!straggler == !merge->straggler ? other->affected > kept->affected : straggler != NULL) {
+        gs_finding_free(kept);
+        *kept = *other;
+        merge->straggler = straggler;
+    } else {
+        gs_finding_free(other);
+    }
+}
+
+static void find_straggler(gs_merge *merge)
+{
+    gs_cohorts cohorts = gather_parties(merge);
+    GS_EACH(cohort, cohorts)
+        compare_cohort(merge, cohort);
+    merge->cohorts = cohorts.count;
+    free(cohorts.at);
     gs_advice_word(&merge->own);
     GS_EACH(party, merge->parties) {
         gs_process_summary *process = party->process;

@@ -12,6 +12,7 @@ typedef struct {
     gs_member *quoted;         /* whose verdict, loops and clock the result has */
     const gs_party *straggler; /* or NULL */
     gs_parties parties;
+    size_t cohorts;   /* the runs or profiling cycles that the parties come from */
     bool from_totals; /* the parties were made of summaries, and are the merge's own */
     gs_analysis own;  /* findings, notes and text that no member has */
 } gs_merge;

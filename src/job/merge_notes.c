@@ -33,6 +33,7 @@ static bool tells_scope(const char *text)
 {
     return gs_text_starts_with(text, "The verdict, loops and gains are") ||
            gs_text_starts_with(text, "These are two runs") ||
+           gs_text_starts_with(text, "These traces are of") ||
            gs_text_starts_with(text, "NCCL kernels run for");
 }
 
@@ -136,21 +137,31 @@ static bool runs_again(const gs_analysis *first, const gs_analysis *second)
                (double)second->origin + (double)second->window.start;
 }
 
-static void note_two_runs(gs_merge *merge)
+static bool are_two_runs(const gs_members *members)
 {
-    if (merge->members.count != 2)
-        return;
-    const gs_analysis *a = &merge->members.at[0]->analysis, *b = &merge->members.at[1]->analysis;
-    if (runs_again(a, b) || runs_again(b, a))
+    if (members->count != 2)
+        return false;
+    const gs_analysis *a = &members->at[0]->analysis, *b = &members->at[1]->analysis;
+    return runs_again(a, b) || runs_again(b, a);
+}
+
+static void note_runs(gs_merge *merge)
+{
+    if (are_two_runs(&merge->members)) {
         add_text(merge, "These are two runs of one program, one after the other, reported as one "
                         "job. To compare them, use: gapscope diff BEFORE AFTER.");
+    } else if (merge->cohorts > 1) {
+        gs_facts facts = {0};
+        gs_facts_count(&facts, &merge->own.arena, "cohorts", (int64_t)merge->cohorts);
+        add_text(merge, gs_merge_word(merge, "job.cohorts", facts));
+    }
 }
 
 void gs_merge_notes(gs_merge *merge, const gs_member *members, size_t count)
 {
     merge->result.notes = (__typeof__(merge->result.notes)){0};
     note_skipped(merge, members, count);
-    note_two_runs(merge);
+    note_runs(merge);
     note_scope(merge);
     add_members_notes(merge);
 }

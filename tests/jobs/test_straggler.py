@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support.foreign import kineto, write_json
 from support.program import MS, SECOND, US, Program
 from support.workloads import (
     ALL_REDUCE,
@@ -181,3 +182,62 @@ def test_a_straggler_across_reports_of_nodes(gapscope, tmp_path, job):
         trace = program.write(f"{rank}.gapscope")
         gapscope("report", "--format", "json", "-o", f"reports/{rank}.json", trace)
     assert_names_rank_2(report(gapscope, "reports"))
+
+
+def later(programs, ns):
+    for program in programs:
+        shift_clock(program, ns)
+    return programs
+
+
+def write_cycles(*cycles):
+    """As tensorboard_trace_handler does: a file for each rank and cycle, with no host's name."""
+    Path("cycles").mkdir()
+    for number, programs in enumerate(cycles):
+        for program in programs:
+            rank = program.meta["rank"]
+            document = {"distributedInfo": {"rank": rank}, **kineto(program)}
+            write_json(document, f"cycles/{rank}.{number}.pt.trace.json")
+    return "cycles"
+
+
+@pytest.mark.parametrize("apart", [0, 10 * SECOND])
+def test_a_rank_does_not_wait_for_itself(gapscope, apart):
+    first, second = collective_job(one_slow)[2], collective_job(one_slow)[0]
+    second.meta.update(rank=2, pid=first.meta["pid"])
+    result = report(gapscope, write_cycles([first], later([second], apart)))
+    assert not stragglers(result)
+    assert [process["waiting_ns"] for process in result["processes"]] == [0, 0]
+    assert "2 separate runs or profiling cycles" in result["notes"][0]
+
+
+@pytest.mark.parametrize("job", [collective_job, barrier_job])
+@pytest.mark.parametrize("as_reports", [False, True])
+def test_traces_of_one_host_that_do_not_overlap_never_met(gapscope, job, as_reports):
+    programs = job(one_slow)
+    paths = [programs[0].write("first"), later(programs, SECOND)[2].write("second")]
+    if as_reports:
+        for path in paths:
+            gapscope("report", "-o", f"{path}.json", path)
+        paths = [f"{path}.json" for path in paths]
+    result = report(gapscope, *paths)
+    assert not stragglers(result)
+    assert [process["waiting_ns"] for process in result["processes"]] == [0, 0]
+
+
+def test_a_cycle_is_compared_only_with_the_same_cycle_of_other_ranks(gapscope):
+    even, uneven = collective_job(lambda rank, step: MS), collective_job(one_slow)
+    result = report(gapscope, write_cycles(even[1:], later(uneven, SECOND)))
+    (finding,) = stragglers(result)
+    assert finding["ranks"] == [2] and "30 of 30" in finding["why"]
+    waited = [process["rank"] for process in result["processes"] if process["waiting_ns"] > 9 * MS]
+    assert waited == [0, 1, 3]
+
+
+def test_of_several_cycles_the_one_with_most_waiting_is_told(gapscope):
+    mild = [collective_job(lambda rank, step: (2 if rank == 1 else 1) * MS) for _ in range(2)]
+    folder = write_cycles(
+        mild[0], later(collective_job(one_slow), SECOND), later(mild[1], 2 * SECOND)
+    )
+    (finding,) = stragglers(report(gapscope, folder))
+    assert finding["ranks"] == [2] and "30 of 30" in finding["why"]
