@@ -35,6 +35,8 @@ straggler.changing.fix: >-
 straggler.elsewhere: "only ranks that wait for {who} have this, so they would just wait longer"
 
 job.full-gpu: "the ranks that share this GPU keep it busy, so they would only queue for it longer"
+job.left-out: "A process was left out: {reason}[[ (So were {more} more.)]]"
+# `check` knows a report of a job with an unusable file by this note's first word.
 job.skipped: "Skipped: {reason}[[ ({more} more files or processes were skipped.)]]"
 # Merging drops the next three from a report that it reads, and knows them by their first words.
 job.quoted: "The verdict, loops and gains are those of {who}, of {processes} processes."

@@ -26,6 +26,13 @@ static int write_junit(const gs_gates *gates, const char *path, gs_error *error)
     return gs_output_close(&output, true, error);
 }
 
+/* Accepts NULL for a job that could not be opened. */
+static const gs_analysis *analyze_whole(gs_job *job, gs_error *error)
+{
+    const gs_analysis *analysis = job ? gs_job_analyze(job, error) : NULL;
+    return analysis && gs_job_check_coverage(job, error) == 0 ? analysis : NULL;
+}
+
 /* Both stay NULL where the baseline is no trace. The caller frees the job. */
 static int read_baseline(gs_config *config, const gs_arguments *arguments, gs_job **job,
                          const gs_analysis **good, gs_error *error)
@@ -39,7 +46,7 @@ static int read_baseline(gs_config *config, const gs_arguments *arguments, gs_jo
     if (!path)
         return 0;
     *job = gs_job_open(&path, 1, &config->settings, error);
-    *good = *job ? gs_job_analyze(*job, error) : NULL;
+    *good = analyze_whole(*job, error);
     return *good ? 0 : -1;
 }
 
@@ -157,7 +164,7 @@ static int check(const gs_arguments *arguments, gs_error *error)
                                                  : gs_selection_load(&config, arguments, error);
     if (status == 0 && gs_output_check(gs_argument(arguments, "junit"), traces, error) == 0)
         job = gs_job_open(traces, (size_t)arguments->operand_count, &config.settings, error);
-    const gs_analysis *analysis = job ? gs_job_analyze(job, error) : NULL;
+    const gs_analysis *analysis = analyze_whole(job, error);
     if (!analysis)
         status = -1;
     else if (init)

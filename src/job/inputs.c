@@ -78,11 +78,22 @@ static int may_be_input(const struct dirent *entry)
            !gs_text_ends_with(name, "-journal");
 }
 
-/* A damaged export beside good ones is worth a note; the .nsys-rep that they came from is not. */
+/* The .nsys-rep that an export came from is none, nor is another program's database. */
+static bool is_damaged_export(const gs_input *input)
+{
+    const char *path = input->source.path;
+    struct stat status;
+    if (gs_text_ends_with(path, ".sqlite"))
+        return standing_of(input) == DAMAGED_FILE ||
+               (stat(path, &status) == 0 && status.st_size == 0);
+    return gs_text_ends_with(path, ".pt.trace.json") ||
+           gs_text_ends_with(path, ".pt.trace.json.gz");
+}
+
 static bool belongs(const gs_input *input, standing best)
 {
-    if (standing_of(input) == DAMAGED_FILE && best == FOREIGN_TRACE)
-        return gs_text_ends_with(input->source.path, ".sqlite");
+    if (input->damage && best == FOREIGN_TRACE)
+        return is_damaged_export(input);
     return best != NO_INPUT && standing_of(input) == best;
 }
 

@@ -1,5 +1,6 @@
 #include "job/job.h"
 
+#include "job/coverage.h"
 #include "job/inputs.h"
 #include "job/merge.h"
 #include "job/workers.h"
@@ -114,7 +115,7 @@ static int check_members(const gs_job *job, gs_error *error)
         any |= member->state == GS_MEMBER_ANALYSED;
         if (member->state != GS_MEMBER_FAILED)
             continue;
-        if (!member->optional && !member->inactive && member->error.status == GS_BAD_TRACE) {
+        if (!member->optional && gs_member_is_unusable(member)) {
             *error = member->error;
             return -1;
         }
@@ -160,6 +161,11 @@ const gs_analysis *gs_job_analyze(gs_job *job, gs_error *error)
         return NULL;
     gs_merge_build(&job->merge, job->members.at, count, &job->workshop);
     return &job->merge.result;
+}
+
+int gs_job_check_coverage(const gs_job *job, gs_error *error)
+{
+    return gs_coverage_check(job->members.at, job->members.count, job->workshop.settings, error);
 }
 
 const gs_model *gs_job_model(gs_job *job)

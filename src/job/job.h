@@ -18,6 +18,9 @@ gs_job *gs_job_open(const char *const *paths, size_t count, const gs_settings *s
                     gs_error *error);
 /* The result belongs to the job. Fails with GS_BAD_TRACE where no process has CUDA activity. */
 const gs_analysis *gs_job_analyze(gs_job *job, gs_error *error);
+/* After gs_job_analyze: fails, with GS_BAD_TRACE, where the analysis cannot vouch for the job: a
+ * file of it was unusable, or no GPU work was selected. */
+int gs_job_check_coverage(const gs_job *job, gs_error *error);
 /* After gs_job_analyze: the model of the process whose times, loops and first finding the analysis
  * quotes. It belongs to the job. NULL where that process came from a JSON report. */
 const gs_model *gs_job_model(gs_job *job);

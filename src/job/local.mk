@@ -1,5 +1,7 @@
 libanalyzer_a_SOURCES += src/job/cohorts.c
 libanalyzer_a_SOURCES += src/job/cohorts.h
+libanalyzer_a_SOURCES += src/job/coverage.c
+libanalyzer_a_SOURCES += src/job/coverage.h
 libanalyzer_a_SOURCES += src/job/inputs.c
 libanalyzer_a_SOURCES += src/job/inputs.h
 libanalyzer_a_SOURCES += src/job/job.c

@@ -25,7 +25,7 @@ static const char *why_empty(const gs_trace *trace)
         if (hole->reason == GS_HOLE_FAULT)
             return "the recorder could not work. `gapscope doctor` says why";
     }
-    if (gs_trace_meta(trace, "note.untimed_calls"))
+    if (trace->untimed.count || gs_trace_meta(trace, "note.untimed_calls"))
         return "no record has a usable time. Record it again";
     if (producer && strcmp(producer, "kineto") == 0)
         return "it has no GPU events. Profile again with ProfilerActivity.CUDA";
@@ -35,6 +35,15 @@ static const char *why_empty(const gs_trace *trace)
            "GPU, and run `gapscope doctor`";
 }
 
+/* Whether a trace with no records may yet be of a process that used the GPU. */
+static bool missed_activity(const gs_trace *trace)
+{
+    GS_EACH(hole, trace->holes)
+        if (hole->reason != GS_HOLE_PAUSED && hole->reason != GS_HOLE_CUT_SHORT)
+            return true;
+    return trace->untimed.count || gs_trace_meta(trace, "note.untimed_calls");
+}
+
 int gs_member_load(gs_member *member, gs_workshop *workshop, gs_loaded *loaded)
 {
     gs_trace *trace = loaded->trace =
@@ -42,10 +51,9 @@ int gs_member_load(gs_member *member, gs_workshop *workshop, gs_loaded *loaded)
     if (!trace)
         return fail(member);
     if (!trace->calls.count && !trace->ops.count) {
-        member->inactive = !trace->untimed.count;
+        member->inactive = !missed_activity(trace);
         gs_fail(&member->error, GS_BAD_TRACE, "%s has no CUDA activity: %s.", member->source->path,
-                member->inactive ? why_empty(trace)
-                                 : "no record has a usable time. Record it again");
+                why_empty(trace));
         return fail(member);
     }
     const char *producer = gs_trace_meta(trace, "producer");
@@ -73,6 +81,25 @@ static bool only_asks(const gs_trace *trace)
     return !trace->ops.count && !trace->untimed.count && !trace->holes.count;
 }
 
+static bool has_operations(const gs_analysis *analysis)
+{
+    GS_EACH(device, analysis->devices)
+        if (device->account.busy > 0)
+            return true;
+    return analysis->counts.untimed > 0;
+}
+
+/* For a trace that holds calls alone, as one recorded with --light does. */
+static bool issues_unrecorded_work(const gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    for (uint32_t i = model->first_call; i < model->end_call && !trace->ops.count; i++)
+        if (!trace->calls.at[i].result &&
+            gs_api_issues_work(gs_call_api(trace, &trace->calls.at[i])))
+            return true;
+    return false;
+}
+
 int gs_member_analyze(gs_member *member, const gs_loaded *loaded)
 {
     gs_analysis *analysis = &member->analysis;
@@ -80,6 +107,7 @@ int gs_member_analyze(gs_member *member, const gs_loaded *loaded)
         return fail(member);
     gs_advice_word(analysis);
     member->bystander = only_asks(loaded->trace) && !analysis->failed_calls.count;
+    member->works = has_operations(analysis) || issues_unrecorded_work(&loaded->model);
     gs_parties_add(&member->parties, &loaded->model, analysis->processes.at, &analysis->arena);
     member->state = GS_MEMBER_ANALYSED;
     return 0;
@@ -98,8 +126,16 @@ int gs_member_read_report(gs_member *member)
             member->source->path);
         return fail(member);
     }
+    const gs_rates *rates = &member->analysis.rates;
+    member->works = has_operations(&member->analysis) || rates->launches + rates->copies > 0;
     member->state = GS_MEMBER_ANALYSED;
     return 0;
+}
+
+bool gs_member_is_unusable(const gs_member *member)
+{
+    return member->state == GS_MEMBER_FAILED && !member->inactive &&
+           member->error.status == GS_BAD_TRACE;
 }
 
 void gs_loaded_free(gs_loaded *loaded)

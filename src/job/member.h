@@ -19,8 +19,9 @@ typedef struct {
     size_t process; /* within the source */
     bool is_report;
     bool optional;  /* it was found in a folder or beside others, so the job can do without it */
-    bool inactive;  /* it failed for having no CUDA activity */
+    bool inactive;  /* it failed for having no CUDA activity, and none was lost */
     bool bystander; /* it only asked CUDA some questions, as launchers and compilers' workers do */
+    bool works;     /* its window holds GPU work; with no GPU times, calls that issue some */
     bool shares;
     gs_member_state state;
     gs_error error;
@@ -48,6 +49,9 @@ int gs_member_load(gs_member *member, gs_workshop *workshop, gs_loaded *loaded);
 int gs_member_model(gs_member *member, gs_workshop *workshop, gs_loaded *loaded);
 int gs_member_analyze(gs_member *member, const gs_loaded *loaded);
 int gs_member_read_report(gs_member *member);
+
+/* Whether it failed through a fault of its file, not for lacking CUDA work or the selection. */
+bool gs_member_is_unusable(const gs_member *member);
 
 void gs_loaded_free(gs_loaded *loaded);
 /* Forgets the analysis. */

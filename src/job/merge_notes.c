@@ -93,18 +93,20 @@ static void add_members_notes(gs_merge *merge)
     free(kinds.at);
 }
 
-/* A process that never used CUDA is no loss. */
-static void note_skipped(gs_merge *merge, const gs_member *members, size_t count)
+/* Those that are unusable, or else those that lack what was selected. A process that never used
+ * CUDA is no loss. */
+static void note_skipped(gs_merge *merge, const gs_member *members, size_t count, bool unusable)
 {
     gs_facts facts = {0};
     int64_t skipped = 0;
     for (const gs_member *member = members; member < members + count; member++)
-        if (member->state == GS_MEMBER_FAILED && !member->inactive && skipped++ == 0)
+        if (member->state == GS_MEMBER_FAILED && !member->inactive &&
+            gs_member_is_unusable(member) == unusable && skipped++ == 0)
             gs_facts_add(&facts, &merge->own.arena, "reason", "%s", member->error.message);
     if (skipped > 1)
         gs_facts_count(&facts, &merge->own.arena, "more", skipped - 1);
     if (skipped)
-        add_text(merge, gs_merge_word(merge, "job.skipped", facts));
+        add_text(merge, gs_merge_word(merge, unusable ? "job.skipped" : "job.left-out", facts));
 }
 
 static void note_scope(gs_merge *merge)
@@ -160,7 +162,8 @@ static void note_runs(gs_merge *merge)
 void gs_merge_notes(gs_merge *merge, const gs_member *members, size_t count)
 {
     merge->result.notes = (__typeof__(merge->result.notes)){0};
-    note_skipped(merge, members, count);
+    note_skipped(merge, members, count, true);
+    note_skipped(merge, members, count, false);
     note_runs(merge);
     note_scope(merge);
     add_members_notes(merge);
