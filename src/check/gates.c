@@ -213,6 +213,13 @@ void gs_gates_judge(gs_gates *gates, const gs_budgets *budgets, const gs_analysi
         judge_figures(gates, &budgets->baseline, analysis);
 }
 
+void gs_gates_from_error(gs_gates *gates, const gs_error *error)
+{
+    *gates = (gs_gates){0};
+    add_gate(gates, error->status == GS_BAD_TRACE ? "trace" : "configuration", GS_GATE_UNMEASURED,
+             "%s", error->message);
+}
+
 size_t gs_gates_count(const gs_gates *gates, gs_gate_outcome outcome)
 {
     size_t count = 0;

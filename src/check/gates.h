@@ -27,6 +27,8 @@ typedef struct {
 /* `good` is the analysis of the baseline's trace, or NULL to go by the baseline's figures. */
 void gs_gates_judge(gs_gates *gates, const gs_budgets *budgets, const gs_analysis *good,
                     const gs_analysis *analysis);
+/* For a check that could not be made: one gate, unmeasured, that says why. */
+void gs_gates_from_error(gs_gates *gates, const gs_error *error);
 size_t gs_gates_count(const gs_gates *gates, gs_gate_outcome outcome);
 void gs_gates_free(gs_gates *gates);
 

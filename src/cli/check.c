@@ -50,22 +50,8 @@ static int read_baseline(gs_config *config, const gs_arguments *arguments, gs_jo
     return *good ? 0 : -1;
 }
 
-static int conclude(const gs_gates *gates, const char *junit, gs_error *error)
-{
-    if (gates->list.count == 0)
-        return gs_fail(error, GS_BAD_CALL,
-                       "there are no budgets to check. 'gapscope check --init TRACE' writes them "
-                       "from a good run, and --config FILE reads them from elsewhere.");
-    gs_gates_write_text(gates, junit && strcmp(junit, "-") == 0 ? stderr : stdout);
-    if (junit && write_junit(gates, junit, error) < 0)
-        return -1;
-    if (gs_gates_count(gates, GS_GATE_BROKEN) > 0)
-        return GS_BUDGET_BROKEN;
-    return gs_gates_count(gates, GS_GATE_UNMEASURED) > 0 ? GS_BAD_TRACE : GS_OK;
-}
-
-static int judge(gs_config *config, const gs_analysis *analysis, const gs_arguments *arguments,
-                 gs_error *error)
+static int judge(gs_gates *gates, gs_config *config, const gs_analysis *analysis,
+                 const gs_arguments *arguments, gs_error *error)
 {
     if (config->budgets.deadline_misses >= 0 && config->settings.deadline == 0)
         return gs_fail(error, GS_BAD_CALL,
@@ -81,11 +67,57 @@ static int judge(gs_config *config, const gs_analysis *analysis, const gs_argume
     if (analysis->counts.lost > 0)
         gs_say(
             "the trace has lost records, so counts may be too low. 'gapscope report' says more.");
-    gs_gates gates;
-    gs_gates_judge(&gates, &config->budgets, good, analysis);
+    gs_gates_judge(gates, &config->budgets, good, analysis);
     gs_job_free(baseline);
-    int status = conclude(&gates, gs_argument(arguments, "junit"), error);
+    if (gates->list.count > 0)
+        return 0;
+    return gs_fail(error, GS_BAD_CALL,
+                   "there are no budgets to check. 'gapscope check --init TRACE' writes them "
+                   "from a good run, and --config FILE reads them from elsewhere.");
+}
+
+static int conclude(const gs_gates *gates, const char *junit, gs_error *error)
+{
+    gs_gates_write_text(gates, junit && strcmp(junit, "-") == 0 ? stderr : stdout);
+    if (junit && write_junit(gates, junit, error) < 0)
+        return -1;
+    if (gs_gates_count(gates, GS_GATE_BROKEN) > 0)
+        return GS_BUDGET_BROKEN;
+    return gs_gates_count(gates, GS_GATE_UNMEASURED) > 0 ? GS_BAD_TRACE : GS_OK;
+}
+
+/* CI would otherwise show the results that an earlier run left in the file. */
+static int give_up(const char *junit, const gs_error *error)
+{
+    gs_gates gates;
+    gs_error unwritten;
+    gs_gates_from_error(&gates, error);
+    if (junit && write_junit(&gates, junit, &unwritten) < 0)
+        gs_say("%s", unwritten.message);
     gs_gates_free(&gates);
+    return -1;
+}
+
+static gs_job *open_traces(const gs_arguments *arguments, const gs_config *config, gs_error *error)
+{
+    return gs_job_open((const char *const *)arguments->operands, (size_t)arguments->operand_count,
+                       &config->settings, error);
+}
+
+static int test_budgets(gs_config *config, const gs_arguments *arguments, gs_error *error)
+{
+    const char *junit = gs_argument(arguments, "junit");
+    int loaded = gs_selection_load(config, arguments, error);
+    if (gs_output_check(junit, arguments, config, error) < 0)
+        return -1;
+    gs_job *job = loaded == 0 ? open_traces(arguments, config, error) : NULL;
+    const gs_analysis *analysis = analyze_whole(job, error);
+    gs_gates gates = {0};
+    int status = analysis && judge(&gates, config, analysis, arguments, error) == 0
+                     ? conclude(&gates, junit, error)
+                     : give_up(junit, error);
+    gs_gates_free(&gates);
+    gs_job_free(job);
     return status;
 }
 
@@ -153,25 +185,23 @@ static int load_without_file(gs_config *config, const gs_arguments *arguments, g
     return result;
 }
 
+static int init_budgets(gs_config *config, const gs_arguments *arguments, gs_error *error)
+{
+    const char *path = gs_document_path(gs_argument(arguments, "config"));
+    int loaded = access(path, F_OK) == 0 ? gs_selection_load(config, arguments, error)
+                                         : load_without_file(config, arguments, error);
+    gs_job *job = loaded == 0 ? open_traces(arguments, config, error) : NULL;
+    const gs_analysis *analysis = analyze_whole(job, error);
+    int status = analysis ? write_budgets(config, path, analysis, error) : -1;
+    gs_job_free(job);
+    return status;
+}
+
 static int check(const gs_arguments *arguments, gs_error *error)
 {
-    bool init = gs_argument(arguments, "init") != NULL;
-    const char *path = gs_document_path(gs_argument(arguments, "config"));
-    const char *const *traces = (const char *const *)arguments->operands;
-    gs_config config;
-    gs_job *job = NULL;
-    int status = init && access(path, F_OK) != 0 ? load_without_file(&config, arguments, error)
-                                                 : gs_selection_load(&config, arguments, error);
-    if (status == 0 && gs_output_check(gs_argument(arguments, "junit"), traces, error) == 0)
-        job = gs_job_open(traces, (size_t)arguments->operand_count, &config.settings, error);
-    const gs_analysis *analysis = analyze_whole(job, error);
-    if (!analysis)
-        status = -1;
-    else if (init)
-        status = write_budgets(&config, path, analysis, error);
-    else
-        status = judge(&config, analysis, arguments, error);
-    gs_job_free(job);
+    gs_config config = {0};
+    int status = gs_argument(arguments, "init") ? init_budgets(&config, arguments, error)
+                                                : test_budgets(&config, arguments, error);
     gs_config_free(&config);
     return status;
 }

@@ -43,7 +43,7 @@ static int run_diff(const gs_arguments *arguments, gs_error *error)
     int result = -1;
     if (gs_selection_load(&config, arguments, error) == 0 &&
         gs_format_choose(&format, arguments, file, GS_FORMAT_HTML, error) == 0 &&
-        gs_output_check(file, paths, error) == 0)
+        gs_output_check(file, arguments, &config, error) == 0)
         result = compare(paths, &config.settings, format, file, error);
     gs_config_free(&config);
     return result;

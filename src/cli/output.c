@@ -18,13 +18,18 @@ static int cannot_write(const char *path, int reason, gs_error *error)
                                                         : "Name another file.");
 }
 
-static bool is_input(const struct stat *output, const char *const *inputs)
+static bool replaces(const char *path, const char *input)
 {
-    for (struct stat input; inputs && *inputs; inputs++)
-        if (stat(*inputs, &input) == 0 && input.st_dev == output->st_dev &&
-            input.st_ino == output->st_ino)
-            return true;
-    return false;
+    struct stat written, read;
+    return input && stat(path, &written) == 0 && S_ISREG(written.st_mode) &&
+           stat(input, &read) == 0 && read.st_dev == written.st_dev &&
+           read.st_ino == written.st_ino;
+}
+
+static int would_destroy(const char *path, const char *what, gs_error *error)
+{
+    return gs_fail(error, GS_BAD_CALL,
+                   "%s is %s, and writing there would destroy it. Name another file.", path, what);
 }
 
 static int check_folder(const char *path, gs_error *error)
@@ -35,21 +40,35 @@ static int check_folder(const char *path, gs_error *error)
     return result;
 }
 
-int gs_output_check(const char *path, const char *const *inputs, gs_error *error)
+static int check_writable(const char *path, gs_error *error)
 {
-    if (!path || strcmp(path, "-") == 0)
-        return 0;
     struct stat status;
     if (stat(path, &status) != 0)
         return errno == ENOENT && path[0] ? check_folder(path, error)
                                           : cannot_write(path, errno, error);
     if (S_ISDIR(status.st_mode))
         return cannot_write(path, EISDIR, error);
-    if (S_ISREG(status.st_mode) && (is_input(&status, inputs) || gs_job_is_trace(path)))
-        return gs_fail(error, GS_BAD_CALL,
-                       "%s is a trace, and writing there would destroy it. Name another file.",
-                       path);
+    if (S_ISREG(status.st_mode) && gs_job_is_trace(path))
+        return would_destroy(path, "a trace", error);
     return access(path, W_OK) == 0 ? 0 : cannot_write(path, errno, error);
+}
+
+int gs_output_check(const char *path, const gs_arguments *arguments, const gs_config *config,
+                    gs_error *error)
+{
+    if (!path || strcmp(path, "-") == 0)
+        return 0;
+    const char *configuration = gs_document_path(gs_argument(arguments, "config"));
+    if (replaces(path, configuration) ||
+        (strcmp(path, configuration) == 0 && access(path, F_OK) != 0))
+        return would_destroy(path, "the configuration", error);
+    if (replaces(path, gs_argument(arguments, "baseline")) ||
+        replaces(path, config->budgets.baseline.trace))
+        return would_destroy(path, "the baseline", error);
+    for (int i = 0; i < arguments->operand_count; i++)
+        if (replaces(path, arguments->operands[i]))
+            return would_destroy(path, "a trace", error);
+    return check_writable(path, error);
 }
 
 /* Links, devices and pipes are written in place, as is a file in a folder that is not writable. */
@@ -77,7 +96,7 @@ int gs_output_open(gs_output *output, const char *path, FILE *fallback, gs_error
         return 0;
     }
     *output = (gs_output){.path = path};
-    if (gs_output_check(path, NULL, error) != 0)
+    if (check_writable(path, error) != 0)
         return -1;
     open_beside(output);
     if (!output->stream)

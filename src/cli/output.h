@@ -2,7 +2,8 @@
 #ifndef GS_CLI_OUTPUT_H
 #define GS_CLI_OUTPUT_H
 
-#include "util/error.h"
+#include "cli/command.h"
+#include "config/config.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -13,9 +14,11 @@ typedef struct {
     char *temporary;  /* takes the place of `path` once it is whole */
 } gs_output;
 
-/* Fails, with GS_BAD_CALL, for a file that is a trace or one of `inputs` (which ends with NULL), or
- * that cannot be written. It changes nothing, so it can come before long work. NULL passes. */
-int gs_output_check(const char *path, const char *const *inputs, gs_error *error);
+/* Fails, with GS_BAD_CALL, for a file that cannot be written, that is a trace, or that the command
+ * reads: an operand, the configuration or a baseline. It changes nothing, so it can come before
+ * long work. NULL passes. */
+int gs_output_check(const char *path, const gs_arguments *arguments, const gs_config *config,
+                    gs_error *error);
 /* A `path` of NULL gives `fallback`, and "-" gives standard output. */
 int gs_output_open(gs_output *output, const char *path, FILE *fallback, gs_error *error);
 /* Fails if any write did. Then, or without `keep`, an earlier file stays as it was. */

@@ -61,7 +61,7 @@ int gs_report_prepare(gs_report_request *request, const gs_arguments *arguments,
         gs_format_choose(&request->format, arguments, file, GS_FORMAT_PERFETTO, error) != 0)
         return -1;
     settings->pictures = request->format == GS_FORMAT_HTML;
-    return gs_output_check(file, (const char *const *)arguments->operands, error);
+    return gs_output_check(file, arguments, &request->config, error);
 }
 
 static int add_process(const gs_model *model, const gs_analysis *analysis, void *perfetto,

@@ -119,6 +119,48 @@ def test_junit_never_replaces_a_trace(check):
     assert Path("slow").read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    "configuration, trace, status, cause",
+    [
+        ("budgets: {syncs: 9}", "empty", 3, "no CUDA activity"),
+        ("budgets: {syncs: 9}", "job", 3, "cut.gapscope is truncated"),
+        ("budgets: {syncs: 9}", "absent", 3, "cannot open"),
+        ("budgets: {synks: 9}", "fixed", 2, "synks"),
+        ("", "fixed", 2, "no budgets"),
+    ],
+)
+def test_junit_holds_the_error_and_not_an_earlier_pass(check, configuration, trace, status, cause):
+    Program().write("empty")
+    Path("job").mkdir()
+    smoothing().write("job/whole.gapscope")
+    Path("job/cut.gapscope").write_bytes(Path("slow").read_bytes()[:5000])
+    check("budgets: {syncs: 9}", "--junit", "out.xml", "fixed")
+    assert cause in check(configuration, "--junit", "out.xml", trace, status=status).stderr
+    suite = ElementTree.parse("out.xml").find("testsuite")
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["1", "0", "1"]
+    assert cause in suite.find("testcase/error").get("message")
+
+
+@pytest.mark.parametrize("text", ["budgets: {syncs: 9}", "budgets: {synks: 9}"])
+@pytest.mark.parametrize("command", ["check --junit", "report -o", "diff slow -o"])
+def test_no_output_replaces_the_configuration(gapscope, command, text):
+    for name in "gapscope.yaml", "other.yaml":
+        Path(name).write_text(text)
+    arguments = command.split()
+    gapscope(*arguments, "./gapscope.yaml", "fixed", status=2)
+    gapscope(*arguments, "other.yaml", "--config", "./other.yaml", "fixed", status=2)
+    gapscope(*arguments, "other.yaml", "fixed", env={"GAPSCOPE_CONFIG": "other.yaml"}, status=2)
+    assert Path("gapscope.yaml").read_text() == Path("other.yaml").read_text() == text
+
+
+def test_junit_never_replaces_the_baseline(check, gapscope):
+    gapscope("report", "-o", "good.json", "fixed")
+    before = Path("good.json").read_text()
+    check("", "--baseline", "good.json", "--junit", "good.json", "fixed", status=2)
+    check("budgets: {baseline: {trace: good.json}}", "--junit", "good.json", "fixed", status=2)
+    assert Path("good.json").read_text() == before
+
+
 def test_init_gives_budgets_that_hold_for_another_good_run_only(gapscope):
     smoothing(fixed=True, noise=0.05, seed=3).write("again")
     gapscope("check", "--init", "fixed")
