@@ -27,9 +27,14 @@ static int write_junit(const gs_gates *gates, const char *path, gs_error *error)
 }
 
 /* Accepts NULL for a job that could not be opened. */
-static const gs_analysis *analyze_whole(gs_job *job, gs_error *error)
+static const gs_analysis *analyze_whole(const gs_config *config, gs_job *job, gs_error *error)
 {
-    const gs_analysis *analysis = job ? gs_job_analyze(job, error) : NULL;
+    const gs_analysis *analysis = gs_selection_analyze(config, job, error);
+    /* A JSON report's misses must be those of the deadline that the budget is for. */
+    bool counts_misses = config->budgets.deadline_misses >= 0 && config->settings.deadline > 0;
+    if (analysis && counts_misses && analysis->deadline > 0 &&
+        gs_job_check_deadline(job, error) < 0)
+        return NULL;
     return analysis && gs_job_check_coverage(job, error) == 0 ? analysis : NULL;
 }
 
@@ -46,14 +51,14 @@ static int read_baseline(gs_config *config, const gs_arguments *arguments, gs_jo
     if (!path)
         return 0;
     *job = gs_job_open(&path, 1, &config->settings, error);
-    *good = analyze_whole(*job, error);
-    return *good ? 0 : -1;
+    *good = *job ? gs_job_analyze(*job, error) : NULL;
+    return *good ? gs_job_check_coverage(*job, error) : -1;
 }
 
 static int judge(gs_gates *gates, gs_config *config, const gs_analysis *analysis,
                  const gs_arguments *arguments, gs_error *error)
 {
-    if (config->budgets.deadline_misses >= 0 && config->settings.deadline == 0)
+    if (config->budgets.deadline_misses >= 0 && !config->settings.deadline && !analysis->deadline)
         return gs_fail(error, GS_BAD_CALL,
                        "%s: deadline_misses needs a deadline. Put one under 'report:', such as "
                        "'deadline: 5ms', or give --deadline.",
@@ -111,7 +116,7 @@ static int test_budgets(gs_config *config, const gs_arguments *arguments, gs_err
     if (gs_output_check(junit, arguments, config, error) < 0)
         return -1;
     gs_job *job = loaded == 0 ? open_traces(arguments, config, error) : NULL;
-    const gs_analysis *analysis = analyze_whole(job, error);
+    const gs_analysis *analysis = analyze_whole(config, job, error);
     gs_gates gates = {0};
     int status = analysis && judge(&gates, config, analysis, arguments, error) == 0
                      ? conclude(&gates, junit, error)
@@ -191,7 +196,7 @@ static int init_budgets(gs_config *config, const gs_arguments *arguments, gs_err
     int loaded = access(path, F_OK) == 0 ? gs_selection_load(config, arguments, error)
                                          : load_without_file(config, arguments, error);
     gs_job *job = loaded == 0 ? open_traces(arguments, config, error) : NULL;
-    const gs_analysis *analysis = analyze_whole(job, error);
+    const gs_analysis *analysis = analyze_whole(config, job, error);
     int status = analysis ? write_budgets(config, path, analysis, error) : -1;
     gs_job_free(job);
     return status;

@@ -21,13 +21,13 @@ static int write_diff(const gs_analysis *before, const gs_analysis *after, gs_fo
 }
 
 /* Both are opened first, so that a mistyped path is told before any long work. */
-static int compare(const char *const *paths, const gs_settings *settings, gs_format format,
+static int compare(const char *const *paths, const gs_config *config, gs_format format,
                    const char *file, gs_error *error)
 {
-    gs_job *first = gs_job_open(paths, 1, settings, error);
-    gs_job *second = first ? gs_job_open(paths + 1, 1, settings, error) : NULL;
-    const gs_analysis *before = second ? gs_job_analyze(first, error) : NULL;
-    const gs_analysis *after = before ? gs_job_analyze(second, error) : NULL;
+    gs_job *first = gs_job_open(paths, 1, &config->settings, error);
+    gs_job *second = first ? gs_job_open(paths + 1, 1, &config->settings, error) : NULL;
+    const gs_analysis *before = second ? gs_selection_analyze(config, first, error) : NULL;
+    const gs_analysis *after = before ? gs_selection_analyze(config, second, error) : NULL;
     int result = after ? write_diff(before, after, format, file, error) : -1;
     gs_job_free(first);
     gs_job_free(second);
@@ -44,7 +44,7 @@ static int run_diff(const gs_arguments *arguments, gs_error *error)
     if (gs_selection_load(&config, arguments, error) == 0 &&
         gs_format_choose(&format, arguments, file, GS_FORMAT_HTML, error) == 0 &&
         gs_output_check(file, arguments, &config, error) == 0)
-        result = compare(paths, &config.settings, format, file, error);
+        result = compare(paths, &config, format, file, error);
     gs_config_free(&config);
     return result;
 }

@@ -107,7 +107,7 @@ int gs_report_make(const gs_report_request *request, const char *const *paths, s
                    FILE *stream, gs_error *error)
 {
     gs_job *job = gs_job_open(paths, count, &request->config.settings, error);
-    const gs_analysis *analysis = job ? gs_job_analyze(job, error) : NULL;
+    const gs_analysis *analysis = gs_selection_analyze(&request->config, job, error);
     gs_output output;
     int result = analysis ? gs_output_open(&output, request->file, stream, error) : -1;
     if (result == 0) {

@@ -25,7 +25,16 @@ int gs_selection_load(gs_config *config, const gs_arguments *arguments, gs_error
     if (settings->to >= 0 && settings->to <= (settings->from < 0 ? 0 : settings->from))
         return gs_fail(error, GS_BAD_CALL,
                        "--to must be later than --from. Both count from the trace's start.");
-    if (gs_argument(arguments, "deadline") && settings->deadline == 0)
+    config->deadline_is_option = gs_argument(arguments, "deadline") != NULL;
+    if (config->deadline_is_option && settings->deadline == 0)
         return gs_fail(error, GS_BAD_CALL, "--deadline must be more than 0, as in 5ms.");
     return 0;
+}
+
+const gs_analysis *gs_selection_analyze(const gs_config *config, gs_job *job, gs_error *error)
+{
+    const gs_analysis *analysis = job ? gs_job_analyze(job, error) : NULL;
+    if (analysis && config->deadline_is_option && gs_job_check_deadline(job, error) < 0)
+        return NULL;
+    return analysis;
 }

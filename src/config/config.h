@@ -30,6 +30,7 @@ typedef struct {
     gs_settings settings;
     gs_budgets budgets;
     bool has_budgets; /* the file has that section */
+    bool deadline_is_option; /* it was given on the command line */
     gs_arena arena;
 } gs_config;
 

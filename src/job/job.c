@@ -4,6 +4,7 @@
 #include "job/inputs.h"
 #include "job/merge.h"
 #include "job/workers.h"
+#include "util/units.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -139,7 +140,8 @@ static int check_settings(const gs_job *job, gs_error *error)
         if (member->is_report && selects)
             return gs_fail(error, GS_BAD_CALL,
                            "%s is a finished report, so no window, loop or iteration can be chosen "
-                           "in it. Give those options when the report is written.",
+                           "in it, by an option or by the configuration. Choose them only when the "
+                           "report is written.",
                            member->source->path);
     return 0;
 }
@@ -166,6 +168,21 @@ const gs_analysis *gs_job_analyze(gs_job *job, gs_error *error)
 int gs_job_check_coverage(const gs_job *job, gs_error *error)
 {
     return gs_coverage_check(job->members.at, job->members.count, job->workshop.settings, error);
+}
+
+int gs_job_check_deadline(const gs_job *job, gs_error *error)
+{
+    int64_t wanted = job->workshop.settings->deadline;
+    GS_EACH(member, job->merge.members) {
+        int64_t own = (*member)->analysis.deadline;
+        if ((*member)->is_report && own != wanted)
+            return gs_fail(error, GS_BAD_CALL,
+                           "%s is a finished report, made with %s deadline, so one of %s cannot be "
+                           "applied to it. Give --deadline when the report is written.",
+                           (*member)->source->path, own ? "another" : "no",
+                           gs_time_text(wanted).text);
+    }
+    return 0;
 }
 
 const gs_model *gs_job_model(gs_job *job)

@@ -21,6 +21,9 @@ const gs_analysis *gs_job_analyze(gs_job *job, gs_error *error);
 /* After gs_job_analyze: fails, with GS_BAD_TRACE, where the analysis cannot vouch for the job: a
  * file of it was unusable, or no GPU work was selected. */
 int gs_job_check_coverage(const gs_job *job, gs_error *error);
+/* After gs_job_analyze: fails, with GS_BAD_CALL, for a JSON report that was not made with the
+ * settings' deadline. */
+int gs_job_check_deadline(const gs_job *job, gs_error *error);
 /* After gs_job_analyze: the model of the process whose times, loops and first finding the analysis
  * quotes. It belongs to the job. NULL where that process came from a JSON report. */
 const gs_model *gs_job_model(gs_job *job);

@@ -93,6 +93,15 @@ def test_the_deadline_comes_from_option_then_variable_then_file(check):
     check(configuration, "--deadline", "1us", "fixed", env={"GAPSCOPE_DEADLINE": "1s"}, status=1)
 
 
+def test_a_reports_misses_count_only_for_its_own_deadline(check, gapscope):
+    gapscope("report", "--deadline", "1s", "-o", "lax.json", "slow")
+    budgets = "budgets: {deadline_misses: 0}\n"
+    assert "over 1 s" in check(budgets, "lax.json").stdout
+    done = check(budgets + "report: {deadline: 1us}", "lax.json", status=2)
+    assert "made with another deadline" in done.stderr
+    check(budgets, "--deadline", "2s", "--baseline", "lax.json", "fixed")
+
+
 def test_what_cannot_be_tested_never_passes(check):
     write_single_pass("once")
     Program().write("empty")

@@ -4,6 +4,8 @@ import os
 import pty
 import subprocess
 
+import pytest
+
 from support.program import MS, US, Program
 from support.workloads import pipeline, report, write_job
 
@@ -32,6 +34,18 @@ def test_reports_of_nodes_merge_as_their_traces_do(gapscope, tmp_path):
     for key in ("counts", "devices", "processes", "findings"):
         assert merged[key] == direct[key]
     assert "finished report" in gapscope("report", "--range", "step", "a.json", status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["report", "diff trace", "check"])
+def test_a_finished_report_takes_no_deadline_but_its_own(gapscope, tmp_path, command):
+    (tmp_path / "gapscope.yaml").write_text("budgets: {launches: 9}")
+    gapscope("report", "-o", "none.json", pipeline().write("trace"))
+    gapscope("report", "-o", "own.json", "--deadline", "5ms", "trace")
+    for path in "none.json", "own.json":
+        done = gapscope(*command.split(), path, "--deadline", "1us", status=2)
+        assert f"{path} is a finished report" in done.stderr
+        gapscope(*command.split(), path, env={"GAPSCOPE_DEADLINE": "1us"})
+    gapscope(*command.split(), "own.json", "--deadline", "5ms")
 
 
 def test_other_files_in_the_folder_change_nothing(gapscope, tmp_path):
