@@ -188,6 +188,7 @@ static void release(gs_nsys *nsys)
     gs_map_free(&nsys->streams);
     gs_map_free(&nsys->names);
     gs_map_free(&nsys->chains);
+    gs_map_free(&nsys->whole_ranges);
     free(nsys->strings.at);
     free(nsys->frames.at);
     free(nsys->open_ranges.at);

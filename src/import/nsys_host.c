@@ -14,6 +14,9 @@ enum {
 
 /* A record that ends this long after all the others has a damaged time. */
 #define WILD_GAP (86400 * GS_SECOND)
+/* With so many whole ranges of its name before it, an open one would count as a loop's iteration.
+ */
+#define LOOP_REPEATS 4
 
 struct gs_nsys_frame {
     int64_t chain, depth, address;
@@ -71,6 +74,12 @@ static size_t operator_length(const char *label)
     return end ? (size_t)(end - label) : 0;
 }
 
+static uint32_t whole_ranges(const gs_nsys *nsys, const gs_range_row *range)
+{
+    uint32_t count = gs_map_get(&nsys->whole_ranges, (uint64_t)range->name);
+    return count == GS_NONE ? 0 : count;
+}
+
 static int add_range(void *context, gs_row row)
 {
     gs_nsys *nsys = context;
@@ -92,6 +101,8 @@ static int add_range(void *context, gs_row row)
     }
     gs_range_row range = {span.start, span.end, thread_of(row, 2), GS_RANGE_NVTX,
                           gs_emit_string(&nsys->emitter, label)};
+    if (gs_row_has(row, 1))
+        gs_map_set(&nsys->whole_ranges, (uint64_t)range.name, whole_ranges(nsys, &range) + 1);
     if (!is_open)
         return gs_emit(&nsys->emitter, GS_TABLE_RANGES, &range);
     GS_PUSH(nsys->open_ranges, range);
@@ -107,7 +118,8 @@ static int raise_last_time(void *context, gs_row row)
     return 0;
 }
 
-/* They last to the end of the process's last record. */
+/* They last to the end of the process's last record. Of a step that was cut, only the start is
+ * kept: as an iteration it would make its loop look faster. */
 static int emit_open_ranges(gs_nsys *nsys)
 {
     static const gs_nsys_table timed[] = {
@@ -127,7 +139,8 @@ static int emit_open_ranges(gs_nsys *nsys)
     if (gs_nsys_scan(nsys, timed) < 0)
         return -1;
     GS_EACH(range, nsys->open_ranges) {
-        range->end_ns = gs_max(range->start_ns, nsys->last_time);
+        bool is_step = whole_ranges(nsys, range) >= LOOP_REPEATS;
+        range->end_ns = is_step ? range->start_ns : gs_max(range->start_ns, nsys->last_time);
         gs_emit(&nsys->emitter, GS_TABLE_RANGES, range);
     }
     return nsys->emitter.result;

@@ -25,6 +25,7 @@ typedef struct {
     gs_map chains; /* from a call chain's id to its innermost frame */
     GS_LIST(struct gs_nsys_frame) frames;
     GS_LIST(gs_range_row) open_ranges; /* the capture stopped inside them */
+    gs_map whole_ranges;               /* how many ended, by name */
     int64_t last_time;
     gs_scopes scopes;
     bool has_devices, has_migrations, has_nodes, has_waits, has_records;

@@ -123,6 +123,18 @@ def test_a_range_that_was_open_when_the_capture_stopped_lasts_to_the_end(gapscop
     assert dict(query("out", ends)) == {"main": last["end_ns"] - SESSION, "mark": row["start"]}
 
 
+def test_a_step_that_was_cut_is_no_iteration(gapscope):
+    program = Program()
+    for kernels in [3] * 9 + [1]:
+        with program.main.range("step"):
+            for number in range(kernels):
+                program.main.launch(f"k{number}", 100 * US)
+                program.main.sync()
+    export = Export(program)
+    export.tables["NVTX_EVENTS"][-1]["end"] = None
+    assert report(gapscope, export.write())["loops"][0]["iterations"] == 9
+
+
 def test_overheads_migrations_and_renumbered_devices(gapscope):
     program = Program(uuids=["GPU-a", "GPU-b"])
     program.main.launch("k", 10 * US)
