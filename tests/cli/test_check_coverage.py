@@ -17,18 +17,20 @@ def budgets(isolated):
 
 @pytest.fixture
 def job():
-    return write_job([pipeline(rank=n, pid=100 + n, uuids=[f"GPU-{n}"]) for n in (0, 1)], Path("job"))
+    ranks = [pipeline(rank=n, pid=100 + n, uuids=[f"GPU-{n}"]) for n in (0, 1)]
+    return write_job(ranks, Path("job"))
 
 
 @pytest.mark.parametrize(
     "arguments",
-    [["job"], ["--baseline", "job", "good"], ["--init", "--config", "new.yaml", "job"], ["job.json"]],
+    ["job", "--baseline job good", "--init --config new.yaml job", "job.json"],
 )
 def test_a_job_with_a_truncated_file_does_not_pass(gapscope, job, arguments):
     pipeline().write("good")
     os.truncate(job / "node.101.gapscope", 5000)
     gapscope("report", "-o", "job.json", job)
-    assert "node.101.gapscope is truncated" in gapscope("check", *arguments, status=3).stderr
+    done = gapscope("check", *arguments.split(), status=3)
+    assert "node.101.gapscope is truncated" in done.stderr
     assert not Path("new.yaml").exists()
 
 
