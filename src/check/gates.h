@@ -3,6 +3,7 @@
 #define GS_CHECK_GATES_H
 
 #include "config/config.h"
+#include "config/draft.h"
 #include "report/diff.h"
 
 #include <stdio.h>
@@ -44,7 +45,11 @@ const char *gs_pace_obstacle(const gs_analysis *analysis);
 void gs_gates_write_text(const gs_gates *gates, FILE *stream);
 void gs_gates_write_junit(const gs_gates *gates, FILE *stream);
 
-/* A `budgets:` section that this run meets, with room for noise. */
-void gs_budgets_write_initial(const gs_analysis *analysis, FILE *stream);
+/* Adds budgets that this run meets, with room for noise. */
+int gs_budgets_add_initial(gs_draft *draft, const gs_settings *settings,
+                           const gs_analysis *analysis, gs_error *error);
+/* Adds, under `report:`, each part of the selection that the draft does not yet have, and returns
+ * how many. Fails where the draft selects something else. */
+int gs_budgets_add_selection(gs_draft *draft, const gs_settings *settings, gs_error *error);
 
 #endif

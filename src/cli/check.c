@@ -76,6 +76,11 @@ static int judge(gs_gates *gates, gs_config *config, const gs_analysis *analysis
     gs_job_free(baseline);
     if (gates->list.count > 0)
         return 0;
+    if (config->has_budgets)
+        return gs_fail(error, GS_BAD_CALL,
+                       "%s sets no limit under 'budgets:'. Add one, such as 'syncs: 0', or empty "
+                       "that section and run 'gapscope check --init TRACE'.",
+                       config->path);
     return gs_fail(error, GS_BAD_CALL,
                    "there are no budgets to check. 'gapscope check --init TRACE' writes them "
                    "from a good run, and --config FILE reads them from elsewhere.");
@@ -126,23 +131,6 @@ static int test_budgets(gs_config *config, const gs_arguments *arguments, gs_err
     return status;
 }
 
-/* The configuration's bytes and the new section. Free the result. */
-static char *extend_file(const char *path, const gs_analysis *analysis, size_t *size)
-{
-    char *bytes = NULL;
-    FILE *whole = open_memstream(&bytes, size), *old = fopen(path, "r");
-    if (!whole)
-        gs_out_of_memory();
-    for (int byte; old && (byte = fgetc(old)) != EOF;)
-        fputc(byte, whole);
-    if (old && fclose(old) == 0)
-        fputc('\n', whole);
-    gs_budgets_write_initial(analysis, whole);
-    if (fclose(whole) != 0)
-        gs_out_of_memory();
-    return bytes;
-}
-
 static int save(const char *path, const char *bytes, size_t size, gs_error *error)
 {
     gs_output output;
@@ -160,21 +148,21 @@ static int write_budgets(const gs_config *config, const char *path, const gs_ana
                        "%s already has budgets. Remove its 'budgets:' section, or name a new file "
                        "with --config.",
                        path);
-    size_t size;
-    char *bytes = extend_file(path, analysis, &size);
-    gs_document document;
-    int result;
-    if (gs_document_parse(&document, path, bytes, size, error) == 0)
-        result = save(path, bytes, size, error);
-    else
-        result = gs_fail(error, GS_BAD_CALL,
-                         "lines cannot be added to %s. Save it as UTF-8, with each section at the "
-                         "start of a line, or name a new file with --config.",
-                         path);
-    gs_document_free(&document);
-    free(bytes);
+    gs_settings settings = config->settings;
+    if (settings.deadline == 0)
+        settings.deadline = analysis->deadline; /* that of a JSON report */
+    gs_draft draft;
+    int selected = gs_draft_open(&draft, path, error) == 0
+                       ? gs_budgets_add_selection(&draft, &settings, error)
+                       : -1;
+    int result = selected >= 0 && gs_budgets_add_initial(&draft, &settings, analysis, error) == 0
+                     ? save(path, draft.bytes, draft.size, error)
+                     : -1;
+    gs_draft_free(&draft);
     if (result == 0)
-        gs_say("wrote budgets to %s. Read them over, then run 'gapscope check TRACE' in CI.", path);
+        gs_say("wrote budgets to %s%s. Read them over, then run 'gapscope check TRACE' in CI.",
+               path,
+               selected ? ", and the selection under 'report:', where every command reads it" : "");
     return result;
 }
 
@@ -192,6 +180,13 @@ static int load_without_file(gs_config *config, const gs_arguments *arguments, g
 
 static int init_budgets(gs_config *config, const gs_arguments *arguments, gs_error *error)
 {
+    static const char *const need_a_test[] = {"junit", "baseline", "noise"};
+    for (size_t i = 0; i < GS_COUNT(need_a_test); i++)
+        if (gs_argument(arguments, need_a_test[i]))
+            return gs_fail(error, GS_BAD_CALL,
+                           "--init tests nothing, so --%s would have no effect. Give it to a later "
+                           "'gapscope check'.",
+                           need_a_test[i]);
     const char *path = gs_document_path(gs_argument(arguments, "config"));
     int loaded = access(path, F_OK) == 0 ? gs_selection_load(config, arguments, error)
                                          : load_without_file(config, arguments, error);

@@ -189,7 +189,7 @@ static int read_budgets(const reader *in, const yaml_node_t *node)
     if (gs_fields_read(in->document, node, fields, &given, in->error) < 0)
         return -1;
     in->config->budgets = given.limits;
-    in->config->has_budgets = node != NULL;
+    in->config->has_budgets = gs_node_has_keys(node);
     if (read_list(in, given.forbid, read_forbidden_rule) < 0)
         return -1;
     return read_baseline(in, given.baseline);

@@ -29,7 +29,7 @@ typedef struct {
     const char *path; /* NULL where there is no file */
     gs_settings settings;
     gs_budgets budgets;
-    bool has_budgets; /* the file has that section */
+    bool has_budgets;        /* the file has that section, and something in it */
     bool deadline_is_option; /* it was given on the command line */
     gs_arena arena;
 } gs_config;

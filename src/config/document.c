@@ -181,6 +181,12 @@ bool gs_node_is_empty(const yaml_node_t *node)
            (!*text || !strcmp(text, "~") || !strcmp(text, "null"));
 }
 
+bool gs_node_has_keys(const yaml_node_t *node)
+{
+    return node && node->type == YAML_MAPPING_NODE &&
+           node->data.mapping.pairs.top > node->data.mapping.pairs.start;
+}
+
 int gs_document_fail(const gs_document *document, const yaml_node_t *node, gs_error *error,
                      const char *format, ...)
 {

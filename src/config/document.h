@@ -30,6 +30,8 @@ void gs_document_free(gs_document *document);
 const char *gs_node_text(const yaml_node_t *node);
 /* True for no node, and for one that was left blank. */
 bool gs_node_is_empty(const yaml_node_t *node);
+/* True for a mapping that is not empty. Accepts NULL. */
+bool gs_node_has_keys(const yaml_node_t *node);
 /* Like gs_fail, with "FILE:LINE: " in front. The arguments may point into `error`. */
 int gs_document_fail(const gs_document *document, const yaml_node_t *node, gs_error *error,
                      const char *format, ...) GS_PRINTF(4, 5);

@@ -9,4 +9,5 @@ CONFIG_SOURCES += src/util/spelling.c src/util/spelling.h
 libanalyzer_a_SOURCES += $(CONFIG_SOURCES)
 libanalyzer_a_SOURCES += src/config/config.c src/config/config.h
 libanalyzer_a_SOURCES += src/config/control.h
+libanalyzer_a_SOURCES += src/config/draft.c src/config/draft.h
 libanalyzer_a_SOURCES += src/config/libraries.c src/config/libraries.h
