@@ -26,6 +26,18 @@ static int write_junit(const gs_gates *gates, const char *path, gs_error *error)
     return gs_output_close(&output, true, error);
 }
 
+/* Accepts NULL for a job that could not be opened. */
+static const gs_analysis *analyze_whole(const gs_config *config, gs_job *job, gs_error *error)
+{
+    const gs_analysis *analysis = gs_selection_analyze(config, job, error);
+    /* A JSON report's misses must be those of the deadline that the budget is for. */
+    bool counts_misses = config->budgets.deadline_misses >= 0 && config->settings.deadline > 0;
+    if (analysis && counts_misses && analysis->deadline > 0 &&
+        gs_job_check_deadline(job, error) < 0)
+        return NULL;
+    return analysis && gs_job_check_coverage(job, error) == 0 ? analysis : NULL;
+}
+
 /* Both stay NULL where the baseline is no trace. The caller frees the job. */
 static int read_baseline(gs_config *config, const gs_arguments *arguments, gs_job **job,
                          const gs_analysis **good, gs_error *error)
@@ -40,27 +52,13 @@ static int read_baseline(gs_config *config, const gs_arguments *arguments, gs_jo
         return 0;
     *job = gs_job_open(&path, 1, &config->settings, error);
     *good = *job ? gs_job_analyze(*job, error) : NULL;
-    return *good ? 0 : -1;
+    return *good ? gs_job_check_coverage(*job, error) : -1;
 }
 
-static int conclude(const gs_gates *gates, const char *junit, gs_error *error)
+static int judge(gs_gates *gates, gs_config *config, const gs_analysis *analysis,
+                 const gs_arguments *arguments, gs_error *error)
 {
-    if (gates->list.count == 0)
-        return gs_fail(error, GS_BAD_CALL,
-                       "there are no budgets to check. 'gapscope check --init TRACE' writes them "
-                       "from a good run, and --config FILE reads them from elsewhere.");
-    gs_gates_write_text(gates, junit && strcmp(junit, "-") == 0 ? stderr : stdout);
-    if (junit && write_junit(gates, junit, error) < 0)
-        return -1;
-    if (gs_gates_count(gates, GS_GATE_BROKEN) > 0)
-        return GS_BUDGET_BROKEN;
-    return gs_gates_count(gates, GS_GATE_UNMEASURED) > 0 ? GS_BAD_TRACE : GS_OK;
-}
-
-static int judge(gs_config *config, const gs_analysis *analysis, const gs_arguments *arguments,
-                 gs_error *error)
-{
-    if (config->budgets.deadline_misses >= 0 && config->settings.deadline == 0)
+    if (config->budgets.deadline_misses >= 0 && !config->settings.deadline && !analysis->deadline)
         return gs_fail(error, GS_BAD_CALL,
                        "%s: deadline_misses needs a deadline. Put one under 'report:', such as "
                        "'deadline: 5ms', or give --deadline.",
@@ -74,29 +72,63 @@ static int judge(gs_config *config, const gs_analysis *analysis, const gs_argume
     if (analysis->counts.lost > 0)
         gs_say(
             "the trace has lost records, so counts may be too low. 'gapscope report' says more.");
-    gs_gates gates;
-    gs_gates_judge(&gates, &config->budgets, good, analysis);
+    gs_gates_judge(gates, &config->budgets, good, analysis);
     gs_job_free(baseline);
-    int status = conclude(&gates, gs_argument(arguments, "junit"), error);
-    gs_gates_free(&gates);
-    return status;
+    if (gates->list.count > 0)
+        return 0;
+    if (config->has_budgets)
+        return gs_fail(error, GS_BAD_CALL,
+                       "%s sets no limit under 'budgets:'. Add one, such as 'syncs: 0', or empty "
+                       "that section and run 'gapscope check --init TRACE'.",
+                       config->path);
+    return gs_fail(error, GS_BAD_CALL,
+                   "there are no budgets to check. 'gapscope check --init TRACE' writes them "
+                   "from a good run, and --config FILE reads them from elsewhere.");
 }
 
-/* The configuration's bytes and the new section. Free the result. */
-static char *extend_file(const char *path, const gs_analysis *analysis, size_t *size)
+static int conclude(const gs_gates *gates, const char *junit, gs_error *error)
 {
-    char *bytes = NULL;
-    FILE *whole = open_memstream(&bytes, size), *old = fopen(path, "r");
-    if (!whole)
-        gs_out_of_memory();
-    for (int byte; old && (byte = fgetc(old)) != EOF;)
-        fputc(byte, whole);
-    if (old && fclose(old) == 0)
-        fputc('\n', whole);
-    gs_budgets_write_initial(analysis, whole);
-    if (fclose(whole) != 0)
-        gs_out_of_memory();
-    return bytes;
+    gs_gates_write_text(gates, junit && strcmp(junit, "-") == 0 ? stderr : stdout);
+    if (junit && write_junit(gates, junit, error) < 0)
+        return -1;
+    if (gs_gates_count(gates, GS_GATE_BROKEN) > 0)
+        return GS_BUDGET_BROKEN;
+    return gs_gates_count(gates, GS_GATE_UNMEASURED) > 0 ? GS_BAD_TRACE : GS_OK;
+}
+
+/* CI would otherwise show the results that an earlier run left in the file. */
+static int give_up(const char *junit, const gs_error *error)
+{
+    gs_gates gates;
+    gs_error unwritten;
+    gs_gates_from_error(&gates, error);
+    if (junit && write_junit(&gates, junit, &unwritten) < 0)
+        gs_say("%s", unwritten.message);
+    gs_gates_free(&gates);
+    return -1;
+}
+
+static gs_job *open_traces(const gs_arguments *arguments, const gs_config *config, gs_error *error)
+{
+    return gs_job_open((const char *const *)arguments->operands, (size_t)arguments->operand_count,
+                       &config->settings, error);
+}
+
+static int test_budgets(gs_config *config, const gs_arguments *arguments, gs_error *error)
+{
+    const char *junit = gs_argument(arguments, "junit");
+    int loaded = gs_selection_load(config, arguments, error);
+    if (gs_output_check(junit, arguments, config, error) < 0)
+        return -1;
+    gs_job *job = loaded == 0 ? open_traces(arguments, config, error) : NULL;
+    const gs_analysis *analysis = analyze_whole(config, job, error);
+    gs_gates gates = {0};
+    int status = analysis && judge(&gates, config, analysis, arguments, error) == 0
+                     ? conclude(&gates, junit, error)
+                     : give_up(junit, error);
+    gs_gates_free(&gates);
+    gs_job_free(job);
+    return status;
 }
 
 static int save(const char *path, const char *bytes, size_t size, gs_error *error)
@@ -116,21 +148,21 @@ static int write_budgets(const gs_config *config, const char *path, const gs_ana
                        "%s already has budgets. Remove its 'budgets:' section, or name a new file "
                        "with --config.",
                        path);
-    size_t size;
-    char *bytes = extend_file(path, analysis, &size);
-    gs_document document;
-    int result;
-    if (gs_document_parse(&document, path, bytes, size, error) == 0)
-        result = save(path, bytes, size, error);
-    else
-        result = gs_fail(error, GS_BAD_CALL,
-                         "lines cannot be added to %s. Save it as UTF-8, with each section at the "
-                         "start of a line, or name a new file with --config.",
-                         path);
-    gs_document_free(&document);
-    free(bytes);
+    gs_settings settings = config->settings;
+    if (settings.deadline == 0)
+        settings.deadline = analysis->deadline; /* that of a JSON report */
+    gs_draft draft;
+    int selected = gs_draft_open(&draft, path, error) == 0
+                       ? gs_budgets_add_selection(&draft, &settings, error)
+                       : -1;
+    int result = selected >= 0 && gs_budgets_add_initial(&draft, &settings, analysis, error) == 0
+                     ? save(path, draft.bytes, draft.size, error)
+                     : -1;
+    gs_draft_free(&draft);
     if (result == 0)
-        gs_say("wrote budgets to %s. Read them over, then run 'gapscope check TRACE' in CI.", path);
+        gs_say("wrote budgets to %s%s. Read them over, then run 'gapscope check TRACE' in CI.",
+               path,
+               selected ? ", and the selection under 'report:', where every command reads it" : "");
     return result;
 }
 
@@ -146,25 +178,30 @@ static int load_without_file(gs_config *config, const gs_arguments *arguments, g
     return result;
 }
 
+static int init_budgets(gs_config *config, const gs_arguments *arguments, gs_error *error)
+{
+    static const char *const need_a_test[] = {"junit", "baseline", "noise"};
+    for (size_t i = 0; i < GS_COUNT(need_a_test); i++)
+        if (gs_argument(arguments, need_a_test[i]))
+            return gs_fail(error, GS_BAD_CALL,
+                           "--init tests nothing, so --%s would have no effect. Give it to a later "
+                           "'gapscope check'.",
+                           need_a_test[i]);
+    const char *path = gs_document_path(gs_argument(arguments, "config"));
+    int loaded = access(path, F_OK) == 0 ? gs_selection_load(config, arguments, error)
+                                         : load_without_file(config, arguments, error);
+    gs_job *job = loaded == 0 ? open_traces(arguments, config, error) : NULL;
+    const gs_analysis *analysis = analyze_whole(config, job, error);
+    int status = analysis ? write_budgets(config, path, analysis, error) : -1;
+    gs_job_free(job);
+    return status;
+}
+
 static int check(const gs_arguments *arguments, gs_error *error)
 {
-    bool init = gs_argument(arguments, "init") != NULL;
-    const char *path = gs_document_path(gs_argument(arguments, "config"));
-    const char *const *traces = (const char *const *)arguments->operands;
-    gs_config config;
-    gs_job *job = NULL;
-    int status = init && access(path, F_OK) != 0 ? load_without_file(&config, arguments, error)
-                                                 : gs_selection_load(&config, arguments, error);
-    if (status == 0 && gs_output_check(gs_argument(arguments, "junit"), traces, error) == 0)
-        job = gs_job_open(traces, (size_t)arguments->operand_count, &config.settings, error);
-    const gs_analysis *analysis = job ? gs_job_analyze(job, error) : NULL;
-    if (!analysis)
-        status = -1;
-    else if (init)
-        status = write_budgets(&config, path, analysis, error);
-    else
-        status = judge(&config, analysis, arguments, error);
-    gs_job_free(job);
+    gs_config config = {0};
+    int status = gs_argument(arguments, "init") ? init_budgets(&config, arguments, error)
+                                                : test_budgets(&config, arguments, error);
     gs_config_free(&config);
     return status;
 }

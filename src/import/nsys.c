@@ -188,8 +188,10 @@ static void release(gs_nsys *nsys)
     gs_map_free(&nsys->streams);
     gs_map_free(&nsys->names);
     gs_map_free(&nsys->chains);
+    gs_map_free(&nsys->whole_ranges);
     free(nsys->strings.at);
     free(nsys->frames.at);
+    free(nsys->open_ranges.at);
     gs_arena_free(&nsys->arena);
 }
 

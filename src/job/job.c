@@ -1,8 +1,10 @@
 #include "job/job.h"
 
+#include "job/coverage.h"
 #include "job/inputs.h"
 #include "job/merge.h"
 #include "job/workers.h"
+#include "util/units.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -114,7 +116,7 @@ static int check_members(const gs_job *job, gs_error *error)
         any |= member->state == GS_MEMBER_ANALYSED;
         if (member->state != GS_MEMBER_FAILED)
             continue;
-        if (!member->optional && !member->inactive && member->error.status == GS_BAD_TRACE) {
+        if (!member->optional && gs_member_is_unusable(member)) {
             *error = member->error;
             return -1;
         }
@@ -138,7 +140,8 @@ static int check_settings(const gs_job *job, gs_error *error)
         if (member->is_report && selects)
             return gs_fail(error, GS_BAD_CALL,
                            "%s is a finished report, so no window, loop or iteration can be chosen "
-                           "in it. Give those options when the report is written.",
+                           "in it, by an option or by the configuration. Choose them only when the "
+                           "report is written.",
                            member->source->path);
     return 0;
 }
@@ -160,6 +163,26 @@ const gs_analysis *gs_job_analyze(gs_job *job, gs_error *error)
         return NULL;
     gs_merge_build(&job->merge, job->members.at, count, &job->workshop);
     return &job->merge.result;
+}
+
+int gs_job_check_coverage(const gs_job *job, gs_error *error)
+{
+    return gs_coverage_check(job->members.at, job->members.count, job->workshop.settings, error);
+}
+
+int gs_job_check_deadline(const gs_job *job, gs_error *error)
+{
+    int64_t wanted = job->workshop.settings->deadline;
+    GS_EACH(member, job->merge.members) {
+        int64_t own = (*member)->analysis.deadline;
+        if ((*member)->is_report && own != wanted)
+            return gs_fail(error, GS_BAD_CALL,
+                           "%s is a finished report, made with %s deadline, so one of %s cannot be "
+                           "applied to it. Give --deadline when the report is written.",
+                           (*member)->source->path, own ? "another" : "no",
+                           gs_time_text(wanted).text);
+    }
+    return 0;
 }
 
 const gs_model *gs_job_model(gs_job *job)

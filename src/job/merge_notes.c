@@ -33,6 +33,7 @@ static bool tells_scope(const char *text)
 {
     return gs_text_starts_with(text, "The verdict, loops and gains are") ||
            gs_text_starts_with(text, "These are two runs") ||
+           gs_text_starts_with(text, "These traces are of") ||
            gs_text_starts_with(text, "NCCL kernels run for");
 }
 
@@ -92,18 +93,20 @@ static void add_members_notes(gs_merge *merge)
     free(kinds.at);
 }
 
-/* A process that never used CUDA is no loss. */
-static void note_skipped(gs_merge *merge, const gs_member *members, size_t count)
+/* Those that are unusable, or else those that lack what was selected. A process that never used
+ * CUDA is no loss. */
+static void note_skipped(gs_merge *merge, const gs_member *members, size_t count, bool unusable)
 {
     gs_facts facts = {0};
     int64_t skipped = 0;
     for (const gs_member *member = members; member < members + count; member++)
-        if (member->state == GS_MEMBER_FAILED && !member->inactive && skipped++ == 0)
+        if (member->state == GS_MEMBER_FAILED && !member->inactive &&
+            gs_member_is_unusable(member) == unusable && skipped++ == 0)
             gs_facts_add(&facts, &merge->own.arena, "reason", "%s", member->error.message);
     if (skipped > 1)
         gs_facts_count(&facts, &merge->own.arena, "more", skipped - 1);
     if (skipped)
-        add_text(merge, gs_merge_word(merge, "job.skipped", facts));
+        add_text(merge, gs_merge_word(merge, unusable ? "job.skipped" : "job.left-out", facts));
 }
 
 static void note_scope(gs_merge *merge)
@@ -136,21 +139,32 @@ static bool runs_again(const gs_analysis *first, const gs_analysis *second)
                (double)second->origin + (double)second->window.start;
 }
 
-static void note_two_runs(gs_merge *merge)
+static bool are_two_runs(const gs_members *members)
 {
-    if (merge->members.count != 2)
-        return;
-    const gs_analysis *a = &merge->members.at[0]->analysis, *b = &merge->members.at[1]->analysis;
-    if (runs_again(a, b) || runs_again(b, a))
+    if (members->count != 2)
+        return false;
+    const gs_analysis *a = &members->at[0]->analysis, *b = &members->at[1]->analysis;
+    return runs_again(a, b) || runs_again(b, a);
+}
+
+static void note_runs(gs_merge *merge)
+{
+    if (are_two_runs(&merge->members)) {
         add_text(merge, "These are two runs of one program, one after the other, reported as one "
                         "job. To compare them, use: gapscope diff BEFORE AFTER.");
+    } else if (merge->cohorts > 1) {
+        gs_facts facts = {0};
+        gs_facts_count(&facts, &merge->own.arena, "cohorts", (int64_t)merge->cohorts);
+        add_text(merge, gs_merge_word(merge, "job.cohorts", facts));
+    }
 }
 
 void gs_merge_notes(gs_merge *merge, const gs_member *members, size_t count)
 {
     merge->result.notes = (__typeof__(merge->result.notes)){0};
-    note_skipped(merge, members, count);
-    note_two_runs(merge);
+    note_skipped(merge, members, count, true);
+    note_skipped(merge, members, count, false);
+    note_runs(merge);
     note_scope(merge);
     add_members_notes(merge);
 }

@@ -93,6 +93,15 @@ def test_the_deadline_comes_from_option_then_variable_then_file(check):
     check(configuration, "--deadline", "1us", "fixed", env={"GAPSCOPE_DEADLINE": "1s"}, status=1)
 
 
+def test_a_reports_misses_count_only_for_its_own_deadline(check, gapscope):
+    gapscope("report", "--deadline", "1s", "-o", "lax.json", "slow")
+    budgets = "budgets: {deadline_misses: 0}\n"
+    assert "over 1 s" in check(budgets, "lax.json").stdout
+    done = check(budgets + "report: {deadline: 1us}", "lax.json", status=2)
+    assert "made with another deadline" in done.stderr
+    check(budgets, "--deadline", "2s", "--baseline", "lax.json", "fixed")
+
+
 def test_what_cannot_be_tested_never_passes(check):
     write_single_pass("once")
     Program().write("empty")
@@ -117,6 +126,48 @@ def test_junit_never_replaces_a_trace(check):
     before = Path("slow").read_bytes()
     check("budgets: {syncs: 9}", "--junit", "slow", "fixed", status=2)
     assert Path("slow").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "configuration, trace, status, cause",
+    [
+        ("budgets: {syncs: 9}", "empty", 3, "no CUDA activity"),
+        ("budgets: {syncs: 9}", "job", 3, "cut.gapscope is truncated"),
+        ("budgets: {syncs: 9}", "absent", 3, "cannot open"),
+        ("budgets: {synks: 9}", "fixed", 2, "synks"),
+        ("", "fixed", 2, "no budgets"),
+    ],
+)
+def test_junit_holds_the_error_and_not_an_earlier_pass(check, configuration, trace, status, cause):
+    Program().write("empty")
+    Path("job").mkdir()
+    smoothing().write("job/whole.gapscope")
+    Path("job/cut.gapscope").write_bytes(Path("slow").read_bytes()[:5000])
+    check("budgets: {syncs: 9}", "--junit", "out.xml", "fixed")
+    assert cause in check(configuration, "--junit", "out.xml", trace, status=status).stderr
+    suite = ElementTree.parse("out.xml").find("testsuite")
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["1", "0", "1"]
+    assert cause in suite.find("testcase/error").get("message")
+
+
+@pytest.mark.parametrize("text", ["budgets: {syncs: 9}", "budgets: {synks: 9}"])
+@pytest.mark.parametrize("command", ["check --junit", "report -o", "diff slow -o"])
+def test_no_output_replaces_the_configuration(gapscope, command, text):
+    for name in "gapscope.yaml", "other.yaml":
+        Path(name).write_text(text)
+    arguments = command.split()
+    gapscope(*arguments, "./gapscope.yaml", "fixed", status=2)
+    gapscope(*arguments, "other.yaml", "--config", "./other.yaml", "fixed", status=2)
+    gapscope(*arguments, "other.yaml", "fixed", env={"GAPSCOPE_CONFIG": "other.yaml"}, status=2)
+    assert Path("gapscope.yaml").read_text() == Path("other.yaml").read_text() == text
+
+
+def test_junit_never_replaces_the_baseline(check, gapscope):
+    gapscope("report", "-o", "good.json", "fixed")
+    before = Path("good.json").read_text()
+    check("", "--baseline", "good.json", "--junit", "good.json", "fixed", status=2)
+    check("budgets: {baseline: {trace: good.json}}", "--junit", "good.json", "fixed", status=2)
+    assert Path("good.json").read_text() == before
 
 
 def test_init_gives_budgets_that_hold_for_another_good_run_only(gapscope):
