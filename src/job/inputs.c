@@ -20,7 +20,7 @@ typedef enum {
     OWN_TRACE,
 } standing;
 
-static bool is_report(const char *path)
+bool gs_file_is_report(const char *path)
 {
     char head[256] = "";
     FILE *file = fopen(path, "rbe");
@@ -37,7 +37,7 @@ static int open_input(gs_inputs *inputs, gs_input *input, const char *path, gs_e
         input->damage = gs_arena_copy(&inputs->arena, error->message);
         return -1;
     }
-    input->is_report = input->source.kind >= GS_SOURCE_KINETO && is_report(path);
+    input->is_report = input->source.kind >= GS_SOURCE_KINETO && gs_file_is_report(path);
     return 0;
 }
 

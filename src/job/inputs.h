@@ -21,5 +21,7 @@ typedef struct {
  * those, for its JSON reports. So a report that is saved beside its traces changes nothing. */
 int gs_inputs_add(gs_inputs *inputs, const char *path, gs_error *error);
 void gs_inputs_free(gs_inputs *inputs);
+/* Whether `report` wrote it, as JSON or for Perfetto. */
+bool gs_file_is_report(const char *path);
 
 #endif

@@ -236,5 +236,6 @@ bool gs_job_is_trace(const char *path)
         return false;
     gs_source_open(&source, path, &error);
     gs_source_free(&source);
-    return source.kind != GS_SOURCE_NONE && source.kind != GS_SOURCE_JSON;
+    return source.kind != GS_SOURCE_NONE && source.kind != GS_SOURCE_JSON &&
+           !gs_file_is_report(path);
 }

@@ -93,4 +93,5 @@ def test_a_json_report_has_no_events(gapscope, slow):
 
 def test_the_file_is_not_taken_for_a_pytorch_trace(gapscope, slow):
     gapscope("report", "-o", "t.perfetto.json", slow)
+    gapscope("report", "-o", "t.perfetto.json", slow)  # and is replaced like any other report
     assert "written for Perfetto" in gapscope("report", "t.perfetto.json", status=3).stderr
