@@ -69,6 +69,7 @@ queue-full.fix: >-
 
 idle-gap.title: "The GPU has nothing to do while the host works"
 idle-gap.cycle.title: "The host and the GPU take turns: sync, host work, launch"
+idle-gap.rare.title: "Now and then the host leaves the GPU idle for long"
 idle-gap.why: >-
   [[{repeated}{count} times, ]]{each} passes[[ with the thread {state}]][[, mostly in {function},]]
   [[between {after_call}[[ at {after_place}]] and]][[{!after_call}before]] {next_call}[[ at {next_place}]]; the GPU idles
@@ -97,3 +98,9 @@ idle-gap.asleep.fix:
 idle-gap.not-scheduled.fix: >-
   the thread was ready but had no CPU: give it a core of its own, run fewer threads, or raise the
   container's CPU quota
+idle-gap.host-function.title: "The stream waits for a host function"
+idle-gap.host-function.why: >-
+  the work queued behind this {call} starts {each} late: its stream stands still while the function runs
+idle-gap.host-function.fix: >-
+  queue the function in a second stream, after an event, or let it only wake another thread. That is
+  safe if the next kernel needs nothing that the function does

@@ -25,6 +25,9 @@ repeated-setup.memory.fix: &allocate_once
   numba: >-
     make the device array once, before the loop, with cuda.device_array or cuda.to_device, and pass
     that to the kernel
+repeated-setup.pool.fix: >-
+  the pool gives its memory back at each sync: raise its cudaMemPoolAttrReleaseThreshold with
+  cudaMemPoolSetAttribute, or allocate the [[{bytes} ]]buffer once. Both are safe while memory lasts
 repeated-setup.pinned.fix: &pin_once
   cuda: >-
     allocate or register the [[{bytes} ]]pinned buffer once[[{in_loop}, before the loop]]. Wait for the

@@ -82,6 +82,20 @@ void gs_model_free(gs_model *model)
     *model = (gs_model){0};
 }
 
+uint32_t gs_model_busiest_device(const gs_model *model, gs_span span)
+{
+    uint32_t busiest = GS_NONE;
+    int64_t most = -1;
+    for (uint32_t device = 0; device < model->trace->devices.count; device++) {
+        int64_t busy = gs_spans_overlap(&model->busy[device], span);
+        if (busy > most) {
+            busiest = device;
+            most = busy;
+        }
+    }
+    return busiest;
+}
+
 static int by_first_call(const void *call, const void *iteration)
 {
     return GS_ORDER(*(const uint32_t *)call, ((const gs_iteration *)iteration)->first_call);

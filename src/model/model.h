@@ -49,6 +49,8 @@ void gs_model_free(gs_model *model);
 
 /* For each thread, its delays of these kinds, merged. Release them with gs_spans_free_all. */
 gs_spans *gs_model_delays(const gs_model *model, gs_delay_kind first, gs_delay_kind last);
+/* GS_NONE in a trace with no device. */
+uint32_t gs_model_busiest_device(const gs_model *model, gs_span span);
 /* Whether the call begins an iteration of a paced loop, so that the time before it is pacing. */
 bool gs_model_is_paced_start(const gs_model *model, uint32_t call);
 /* When another process last left the operation's device before it started, if that was after

@@ -1,8 +1,8 @@
 /* idle-gap: the GPU had nothing queued while the host ran, slept or waited between two calls. */
-#include "model/host_state.h"
 #include "model/order.h"
 #include "model/replay/edits.h"
 #include "rules/finding.h"
+#include "rules/gaps.h"
 #include "rules/rule.h"
 
 #include <math.h>
@@ -43,59 +43,19 @@ static int64_t idle_in_gaps(const gs_search *search, const gs_candidate *candida
     return idle;
 }
 
-static void describe_thread(gs_finding *finding, const gs_search *search,
-                            const gs_candidate *candidate)
-{
-    const gs_plan *plan = search->plan;
-    uint32_t thread = gs_candidate_lead(candidate, plan)->thread;
-    gs_spans gaps = {0};
-    GS_EACH_STEP(step, plan, candidate)
-        if (step->thread == thread && !step->handed_over)
-            GS_PUSH(gaps, recorded_gap(plan, step));
-    gs_host_state state = gs_host_state_find(plan->model, thread, gaps.at, gaps.count);
-    const char *name = gs_host_state_name(&state);
-    if (name) {
-        gs_facts_add(&finding->facts, search->arena, "state", "%s", name);
-        if (state.running < gs_max(state.asleep, state.not_scheduled))
-            finding->fix.key = state.asleep > state.not_scheduled ? "idle-gap.asleep.fix"
-                                                                  : "idle-gap.not-scheduled.fix";
-    }
-    if (state.function.function)
-        gs_facts_add(&finding->facts, search->arena, "function", "%s", state.function.function);
-    if (gaps.count)
-        finding->instance = gaps.at[gaps.count / 2];
-    free(gaps.at);
-}
-
-static void describe_call_before(gs_finding *finding, const gs_search *search, uint32_t call)
-{
-    const gs_model *model = search->model;
-    gs_facts_add(&finding->facts, search->arena, "after_call", "%s", gs_call_name(model, call));
-    gs_facts_place(&finding->facts, search->arena, "after_place",
-                   &gs_model_site(model, call)->place);
-    bool hidden = model->waits[call].kind == GS_WAIT_HIDDEN;
-    if (finding->count > 1 &&
-        (hidden || gs_api_is_sync(gs_call_api(model->trace, &model->trace->calls.at[call])))) {
-        gs_finding_also(finding, hidden ? "hidden-sync" : "explicit-sync");
-        finding->title.key = "idle-gap.cycle.title";
-        gs_finding_place(finding, search->arena, model, call);
-    }
-}
-
 static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
 {
     const gs_plan *plan = search->plan;
-    uint32_t before = gs_model_predecessor(plan->model, gs_candidate_lead(candidate, plan)->call);
+    const gs_step *lead = gs_candidate_lead(candidate, plan);
+    gs_spans gaps = {0};
+    GS_EACH_STEP(step, plan, candidate)
+        if (step->thread == lead->thread && !step->handed_over)
+            GS_PUSH(gaps, recorded_gap(plan, step));
     finding->count = (int64_t)((double)candidate->steps.count * plan->slice.weight + 0.5);
-    if (finding->count > 1)
-        gs_facts_flag(&finding->facts, "repeated");
     gs_facts_time(&finding->facts, search->arena, "idle",
                   idle_in_gaps(search, candidate) / (int64_t)plan->slice.iterations);
-    gs_facts_add(&finding->facts, search->arena, "next_call", "%s", finding->call);
-    gs_facts_place(&finding->facts, search->arena, "next_place", &finding->site.place);
-    if (before != GS_NONE)
-        describe_call_before(finding, search, before);
-    describe_thread(finding, search, candidate);
+    gs_gaps_describe(finding, search->arena, plan->model, lead->call, &gaps);
+    free(gaps.at);
 }
 
 static const gs_fix overlap_host_work = {.rule = "idle-gap",
@@ -104,6 +64,37 @@ static const gs_fix overlap_host_work = {.rule = "idle-gap",
                                          .describe = describe,
                                          .yields = 1.0 / 3,
                                          .ceiling = true};
+
+static void unblock_stream(gs_plan *plan, const gs_candidate *candidate)
+{
+    const gs_costs *costs = &plan->model->costs;
+    GS_EACH_STEP(step, plan, candidate) {
+        gs_task *next = &plan->tasks.at[gs_step_task_after(plan, step) - plan->tasks.at];
+        next->gap = gs_min(next->gap, costs->stream_gap);
+        next->latency = gs_min(next->latency, costs->launch);
+    }
+}
+
+static const gs_fix move_host_function = {.rule = "idle-gap",
+                                          .wording = "idle-gap.host-function",
+                                          .edit = unblock_stream,
+                                          .ceiling = true};
+
+/* A host function leaves no record of its own, only a late start of the work queued behind it. */
+static void offer_host_functions(gs_search *search)
+{
+    const gs_plan *plan = search->plan;
+    for (uint32_t i = 0; i < plan->steps.count; i++) {
+        const gs_step *step = &plan->steps.at[i];
+        const gs_task *next = gs_step_api(plan, step)->class == GS_API_HOST_FUNCTION
+                                  ? gs_step_task_after(plan, step)
+                                  : NULL;
+        if (next && gs_max(next->gap, next->latency) > 2 * SHORTEST_GAP)
+            gs_candidate_add(
+                gs_search_candidate(search, &move_host_function, gs_step_place_key(plan, step)),
+                plan, i, gs_max(next->gap, next->latency));
+    }
+}
 
 /* A framework's time between two of its launches, or two of its threads, is launch-bound's to
  * explain. */
@@ -140,6 +131,7 @@ static bool starves_gpu(const gs_search *search, const gs_candidate *candidate)
 void gs_idle_gap_propose(gs_search *search)
 {
     const gs_plan *plan = search->plan;
+    offer_host_functions(search);
     /* A helper thread's pauses are its waits for something to do. */
     if (plan->slice.loop && plan->slice.loop != gs_model_main_loop(plan->model))
         return;

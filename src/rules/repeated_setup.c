@@ -96,6 +96,9 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
     if (detail && detail->bytes > 0 && family_of(plan, lead) != LIBRARY_OBJECT)
         gs_facts_add(&finding->facts, search->arena, "bytes", "%s",
                      gs_bytes_text(detail->bytes).text);
+    if (family_of(plan, lead) == DEVICE_MEMORY && gs_step_api(plan, lead)->async &&
+        gs_step_site(plan, lead)->dialect == GS_DIALECT_CUDA)
+        finding->fix.key = "repeated-setup.pool.fix";
     int64_t library_calls = 0;
     bool waited = false;
     GS_EACH_STEP(step, plan, candidate) {

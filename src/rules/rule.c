@@ -11,7 +11,7 @@ const gs_rule gs_rules[] = {
     {"batched-submit", gs_batched_submit_propose, NULL},
     {"launch-bound", gs_launch_bound_propose, NULL},
     {"no-overlap", gs_no_overlap_propose, gs_no_overlap_observe},
-    {"idle-gap", gs_idle_gap_propose, NULL},
+    {"idle-gap", gs_idle_gap_propose, gs_idle_gap_observe},
     {"first-use", NULL, gs_first_use_observe},
     {"queue-full", NULL, gs_queue_full_observe},
     {"low-occupancy", NULL, gs_low_occupancy_observe},

@@ -66,6 +66,7 @@ void gs_batched_submit_propose(gs_search *search);
 void gs_explicit_sync_propose(gs_search *search);
 void gs_first_use_observe(gs_analysis *analysis, const gs_model *model);
 void gs_hidden_sync_propose(gs_search *search);
+void gs_idle_gap_observe(gs_analysis *analysis, const gs_model *model);
 void gs_idle_gap_propose(gs_search *search);
 void gs_launch_bound_propose(gs_search *search);
 void gs_low_occupancy_observe(gs_analysis *analysis, const gs_model *model);

@@ -378,3 +378,47 @@ def test_one_upload_is_not_promised_free_pinning(analyse):
     program.main.launch("saxpy", 600 * US, at="app.cu:15 main")
     program.main.sync(at="app.cu:16 main")
     assert analyse(program)["findings"] == []
+
+
+def with_pauses(every, pause):
+    program = machine()
+    for step in range(1, 30_000):
+        program.main.launch("step", 50 * US, at="app.cu:21 update")
+        if step % every == 0 and pause:
+            program.main.sync(at="app.cu:30 save")
+            program.main.work(pause)
+    program.main.sync(at="app.cu:40 main")
+    return program
+
+
+@pytest.mark.parametrize("every", [400, 9_000, 14_000])
+def test_rare_long_pauses_are_found_and_get_their_true_weight(analyse, every):
+    slow = with_pauses(every, every * 25 * US)
+    report = analyse(slow)
+    first = report["findings"][0]
+    assert (report["verdict"]["kind"], first["site"]["line"]) == ("host-bound", 30)
+    real = length(slow) / length(with_pauses(every, 0))
+    assert first["speedup"]["expected"] == pytest.approx(real, rel=0.06)
+
+
+def test_a_stream_that_waits_for_a_host_function(analyse):
+    def body(main, function):
+        main.launch("step", 100 * US, at="app.cu:21 update")
+        if function:
+            main.call("cudaLaunchHostFunc", 3 * US, at="app.cu:22 update")
+            main.program.legacy[0].ready += 300 * US
+
+    slow, fixed = (loop(lambda main, form=form: body(main, form)) for form in (True, False))
+    first = analyse(slow)["findings"][0]
+    assert (first["rule"], first["call"]) == ("idle-gap", "cudaLaunchHostFunc")
+    assert first["speedup"]["expected"] == pytest.approx(length(slow) / length(fixed), rel=0.05)
+
+
+def test_a_slow_pool_is_not_advised_to_become_a_pool(analyse):
+    def body(main):
+        main.malloc(MIB, api="cudaMallocAsync", cost=400 * US, at="app.cu:20 update")
+        main.launch("step", 100 * US, at="app.cu:21 update")
+        main.free(MIB, api="cudaFreeAsync", cost=2 * US, until=0, at="app.cu:22 update")
+        main.sync(at="app.cu:23 update")
+
+    assert "ReleaseThreshold" in analyse(loop(body))["findings"][0]["fix"]

@@ -37,23 +37,32 @@ static void find_longest_run(const gs_model *model, const gs_loop *loop, gs_slic
     }
 }
 
-static double mean_gpu_time(const gs_iteration *first, size_t count)
+/* What each iteration takes, up to `longest`, on average. A free-running one takes the time from
+ * the end of the work before it to the end of its own, which holds when the host runs ahead too. */
+static double mean_time(const gs_loop *loop, const gs_iteration *first, size_t count,
+                        double longest)
 {
     double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += (double)first[i].gpu_time;
-    return sum / (double)count;
+    for (const gs_iteration *each = first + 1; each < first + count; each++) {
+        int64_t time =
+            loop->paced ? each->gpu_time : each[-1].period + each->latency - each[-1].latency;
+        sum += fmin((double)time, longest);
+    }
+    return sum / fmax(1, (double)count - 1);
 }
 
-/* The middle, unless the work drifts so that another stretch is much more like the whole. */
-static size_t choose_offset(const gs_iteration *run, size_t available, size_t wanted)
+/* The middle, unless another stretch is much more like the whole. A rare, long stall would weigh
+ * too much in any stretch: the whole is taken without those. */
+static size_t choose_offset(const gs_loop *loop, const gs_iteration *run, size_t available,
+                            size_t wanted)
 {
-    double whole = mean_gpu_time(run, available);
+    double stall = fmax(ALIKE * (double)wanted, 4) * mean_time(loop, run, available, INFINITY);
+    double whole = mean_time(loop, run, available, stall);
     size_t best = (available - wanted) / 2;
-    double least = fabs(mean_gpu_time(run + best, wanted) - whole) - ALIKE * whole;
+    double least = fabs(mean_time(loop, run + best, wanted, INFINITY) - whole) - ALIKE * whole;
     for (size_t i = 0; i <= OFFSETS_TRIED && least > 0; i++) {
         size_t offset = (available - wanted) * i / OFFSETS_TRIED;
-        double distance = fabs(mean_gpu_time(run + offset, wanted) - whole);
+        double distance = fabs(mean_time(loop, run + offset, wanted, INFINITY) - whole);
         if (distance < least) {
             best = offset;
             least = distance;
@@ -71,7 +80,7 @@ gs_slice gs_slice_of_loop(const gs_model *model, const gs_loop *loop)
     int64_t calls_each = gs_max(1, (run[available - 1].end_call - run->first_call) / available);
     int64_t wanted = gs_max(ENOUGH_CALLS / calls_each, ENOUGH_ITERATIONS);
     slice.iterations = (size_t)gs_clamp(gs_min(wanted, MOST_CALLS / calls_each), 1, available);
-    slice.first_iteration += choose_offset(run, (size_t)available, slice.iterations);
+    slice.first_iteration += choose_offset(loop, run, (size_t)available, slice.iterations);
 
     const gs_iteration *first = &loop->iterations.at[slice.first_iteration];
     const gs_iteration *last = first + slice.iterations - 1;

@@ -13,7 +13,7 @@ typedef struct {
     double weight; /* how many such stretches it stands for */
 } gs_slice;
 
-/* Steady iterations that have about the GPU work of the loop's mean. */
+/* Steady iterations that take about as long as the loop's do on average. */
 gs_slice gs_slice_of_loop(const gs_model *model, const gs_loop *loop);
 /* The longest part of `span` that has no hole. */
 gs_slice gs_slice_of_span(const gs_model *model, gs_span span);

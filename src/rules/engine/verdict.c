@@ -51,16 +51,11 @@ static void enter(const gs_idle_piece *piece, void *context)
 static ledger keep_ledger(const gs_model *model, gs_span span)
 {
     ledger book = {.model = model, .length = span.end - span.start};
-    uint32_t busiest = GS_NONE;
-    for (uint32_t device = 0; device < model->trace->devices.count; device++) {
-        int64_t busy = gs_spans_overlap(&model->busy[device], span);
-        if (busiest == GS_NONE || busy > book.busy) {
-            busiest = device;
-            book.busy = busy;
-        }
-    }
-    if (busiest != GS_NONE)
+    uint32_t busiest = gs_model_busiest_device(model, span);
+    if (busiest != GS_NONE) {
+        book.busy = gs_spans_overlap(&model->busy[busiest], span);
         gs_idle_visit(model, busiest, span, enter, &book);
+    }
     gs_tally_sort(&book.calls);
     return book;
 }
@@ -149,21 +144,22 @@ static void name_top_kernels(gs_analysis *analysis, const gs_model *model, gs_sp
 }
 
 /* Where much of the GPU's work is no kernel, ncu is not the whole answer. */
-static void add_moving_share(gs_analysis *analysis, const gs_trace *trace, gs_span span)
+static void add_moving_share(gs_analysis *analysis, const ledger *book, gs_span span)
 {
-    int64_t all = 0;
+    const gs_trace *trace = book->model->trace;
+    int64_t computing = 0;
     int64_t moving = 0;
     for (uint32_t i = gs_trace_find_op(trace, span.start);
          i < trace->ops.count && trace->ops.at[i].start < span.end; i++) {
         const gs_op *op = &trace->ops.at[i];
         int64_t kind = gs_op_shape(trace, op)->kind;
-        all = gs_add(all, op->end - op->start);
-        if (kind == GS_OP_COPY || kind == GS_OP_MEMSET)
-            moving = gs_add(moving, op->end - op->start);
+        int64_t *sum = kind == GS_OP_COPY || kind == GS_OP_MEMSET ? &moving : &computing;
+        *sum = gs_add(*sum, op->end - op->start);
     }
-    if (gs_share(moving, all) >= MUCH_MOVING)
-        gs_facts_percent(&analysis->verdict.facts, &analysis->arena, "moving",
-                         gs_share(moving, all));
+    /* Those that run beside kernels take no time of their own. */
+    double share = gs_share(gs_min(moving, book->busy - computing), book->busy);
+    if (share >= MUCH_MOVING)
+        gs_facts_percent(&analysis->verdict.facts, &analysis->arena, "moving", share);
 }
 
 static gs_verdict_kind choose_kind(const gs_model *model, const ledger *book, const gs_bound *bound,
@@ -186,8 +182,10 @@ static gs_verdict_kind choose_kind(const gs_model *model, const ledger *book, co
 static gs_verdict_kind agree_with_first_finding(const gs_analysis *analysis, gs_verdict_kind kind)
 {
     const gs_finding *first = analysis->findings.count ? analysis->findings.at : NULL;
-    if (kind != GS_VERDICT_GPU_BOUND || !first || !first->together ||
-        first->speedup.expected < 1.1 || strcmp(first->rule, "no-overlap") == 0)
+    if (kind != GS_VERDICT_GPU_BOUND || !first || first->speedup.expected < 1.1 ||
+        strcmp(first->rule, "no-overlap") == 0)
+        return kind;
+    if (!first->together && (first->speedup.whole_window || strcmp(first->rule, "idle-gap") != 0))
         return kind;
     bool moves_data =
         strcmp(first->rule, "pageable-copy") == 0 || strcmp(first->rule, "managed-migration") == 0;
@@ -274,7 +272,7 @@ void gs_verdict_reach(gs_analysis *analysis, const gs_model *model, const gs_bou
         gs_facts_flag(facts, "light");
     if (verdict->kind == GS_VERDICT_GPU_BOUND) {
         name_top_kernels(analysis, model, span);
-        add_moving_share(analysis, model->trace, span);
+        add_moving_share(analysis, &book, span);
     }
     gs_tally_free(&book.calls);
 }
