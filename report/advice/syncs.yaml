@@ -105,5 +105,6 @@ hidden-sync.memset.fix: >-
   not read it before the next sync
 hidden-sync.launch-blocking.title: "Every launch waits for its kernel"
 hidden-sync.launch-blocking.why: >-
-  CUDA_LAUNCH_BLOCKING=1 is set, so the GPU idles for {idle}[[{in_loop} an iteration]] between kernels
+  that is what CUDA_LAUNCH_BLOCKING=1 does; the GPU idles for {idle}[[{in_loop} an iteration]] between
+  kernels
 hidden-sync.launch-blocking.fix: "unset CUDA_LAUNCH_BLOCKING: it is only for finding errors"

@@ -10,11 +10,13 @@ verdict.startup-bound: >-
   ({length})]], and the GPU worked for {busy} of it. Start-up is the limit.
 verdict.gpu-bound: >-
   The GPU was busy for {busy} of the [[main loop ({iterations} iterations of {period})]][[run
-  ({length})]]. The GPU is the limit[[, with its kernel time in {kernels}]].[[ Copies and
+  ({length})]][[, and waited for another GPU for {for_gpus}]].
+  The GPU is the limit[[, with its kernel time in {kernels}]].[[ Copies and
   memsets take {moving} of its time.]]
 verdict.nothing-to-fix: >-
   The GPU was busy for {busy} of the [[main loop ({iterations} iterations of {period})]][[run
-  ({length})]]. The GPU is the limit, with nothing to fix between the kernels.[[ Kernel time goes to
+  ({length})]][[, and waited for another GPU for {for_gpus}]].
+  The GPU is the limit, with nothing to fix between the kernels.[[ Kernel time goes to
   {kernels}.]][[ Copies and memsets take {moving} of its time.]][[ {kernel} runs at {occupancy} occupancy ({per_sm} blocks fit on each SM, limited by
   {limiter})[[{part_filled}, but its grid fills only {filled} of the GPU]].]]
 verdict.paced: >-

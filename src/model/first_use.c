@@ -56,7 +56,8 @@ static void mark_module_loads(gs_model *model)
         else if (api->class == GS_API_MODULE)
             GS_PUSH(loads, i);
     }
-    for (size_t i = 0; unloads <= MOST_ONE_OFFS && i < loads.count; i++)
+    bool habit = unloads > MOST_ONE_OFFS || (unloads >= 3 && 2 * unloads >= loads.count);
+    for (size_t i = 0; !habit && i < loads.count; i++)
         mark(model, loads.at[i]);
     free(loads.at);
 }

@@ -28,6 +28,7 @@ libanalyzer_a_SOURCES += src/model/spikes_profile.c src/model/spikes_profile.h
 libanalyzer_a_SOURCES += src/model/replay/awaits.c src/model/replay/awaits.h
 libanalyzer_a_SOURCES += src/model/replay/edits.c src/model/replay/edits.h
 libanalyzer_a_SOURCES += src/model/replay/latency.c src/model/replay/latency.h
+libanalyzer_a_SOURCES += src/model/replay/links.c src/model/replay/links.h
 libanalyzer_a_SOURCES += src/model/replay/plan.c src/model/replay/plan.h
 libanalyzer_a_SOURCES += src/model/replay/replay.c src/model/replay/replay.h
 libanalyzer_a_SOURCES += src/model/replay/sharing.c src/model/replay/sharing.h

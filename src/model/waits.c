@@ -10,6 +10,7 @@
  */
 enum {
     DEEP_QUEUE = 400,
+    LEAST_BLOCKED = 10,
     USUAL_SAMPLES = 255
 };
 #define SHORTEST_WAIT (2 * GS_US)
@@ -182,6 +183,26 @@ static void judge_poll(judge *j, uint32_t index)
         j->model->waits[index].kind = GS_WAIT_SYNC;
 }
 
+/* Another profiler's trace does not have the variable: nearly every launch returns just after its
+ * kernel has ended. Short kernels could do that by chance. */
+static bool do_launches_block(const gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    if (gs_trace_meta_number(trace, "env.CUDA_LAUNCH_BLOCKING", 0) == 1)
+        return true;
+    int64_t launches = 0;
+    int64_t blocked = 0;
+    GS_EACH(op, trace->ops) {
+        if (op->call == GS_NONE || op->end - op->start < NEAR_RETURN ||
+            gs_op_shape(trace, op)->kind != GS_OP_KERNEL)
+            continue;
+        int64_t past = trace->calls.at[op->call].end - op->end;
+        launches++;
+        blocked += past >= -model->tolerance && past <= 3 * NEAR_RETURN;
+    }
+    return launches >= LEAST_BLOCKED && 10 * blocked >= 9 * launches;
+}
+
 void gs_waits_find(gs_model *model)
 {
     const gs_trace *trace = model->trace;
@@ -189,7 +210,7 @@ void gs_waits_find(gs_model *model)
     judge j = {.model = model,
                .trace = trace,
                .queue_full = gs_model_delays(model, GS_DELAY_QUEUE_FULL, GS_DELAY_QUEUE_FULL),
-               .launches_block = gs_trace_meta_number(trace, "env.CUDA_LAUNCH_BLOCKING", 0) == 1};
+               .launches_block = do_launches_block(model)};
     learn_usual_durations(&j);
     for (uint32_t i = 0; i < trace->calls.count; i++) {
         judge_call(&j, i);

@@ -50,13 +50,15 @@ static bool separates_streams(const gs_plan *plan, const gs_step *sync)
         gs_streams_ordered(&plan->lanes.at[before->stream].stream,
                            &plan->lanes.at[after->stream].stream))
         return false;
+    bool launched = false;
     for (uint32_t i = sync->previous; i != GS_NONE && plan->steps.at[i].await == GS_AWAIT_NOTHING;
          i = plan->steps.at[i].previous) {
         const gs_task *task = gs_step_task(plan, &plan->steps.at[i]);
         if (task && task->stream != before->stream)
             return false;
+        launched |= task != NULL;
     }
-    return sync->previous != GS_NONE && plan->steps.at[sync->previous].await == GS_AWAIT_NOTHING;
+    return launched;
 }
 
 /* Whether it follows a copy back to the host, so that the host is likely to read the result. */

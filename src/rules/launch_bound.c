@@ -194,7 +194,9 @@ static bool feeds_kernel(const gs_search *search, const gs_step *step)
     const gs_plan *plan = search->plan;
     const gs_task *next = gs_step_task_after(plan, step);
     /* One that waits for earlier work is a hidden sync, with the same fix. */
-    return gs_step_is_tiny_upload(plan, step) && step->await == GS_AWAIT_NOTHING && next &&
+    bool waited =
+        step->await != GS_AWAIT_NOTHING && plan->model->waits[step->call].kind != GS_WAIT_NONE;
+    return gs_step_is_tiny_upload(plan, step) && !waited && next &&
            gs_task_shape(plan, next)->kind == GS_OP_KERNEL && plan->slice.loop;
 }
 

@@ -139,7 +139,7 @@ void gs_candidate_pay_for_pinning(gs_plan *plan, const gs_candidate *candidate)
             largest = gs_max(largest, gs_task_op(plan, task)->bytes);
     }
     if (largest && gs_plan_is_whole_run(plan))
-        plan->steps.at[candidate->steps.at[0]].host +=
+        plan->steps.at[candidate->steps.at[0]].added +=
             gs_min(largest, GS_TIME_LIMIT / 1000) / PINNED_BYTES_PER_NS;
 }
 

@@ -104,6 +104,9 @@ static void blame(gs_finding *finding, gs_arena *arena, const gs_parties *partie
     /* At best it arrives with the one before it. Work that moves to other ranks of the same GPU
      * fills only that GPU's idle time. */
     int64_t margin = latest->shares_gpu ? gs_min(arrivals->margin, latest->room) : arrivals->margin;
+    /* Collectives that overlap computing each see the same lateness, but the others' work remains.
+     */
+    margin = gs_min(margin, gs_scale(length_of(latest), 1 - typical(parties, latest, work_share)));
     finding->speedup = gs_party_ceiling(latest, margin);
     finding->saved = finding->speedup.known ? margin : 0;
     if (latest->process->rank >= 0)

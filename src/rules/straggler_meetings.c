@@ -86,13 +86,16 @@ static void add_collectives(gs_party *party, const gs_model *model, uint32_t dev
 {
     const gs_trace *trace = model->trace;
     gs_map numbers = {0};
+    int64_t worked_until = 0;
     for (const gs_op *op = trace->ops.at + model->first_op; op < trace->ops.at + model->end_op;
          op++) {
         gs_span span = {op->start, op->end};
         if (gs_op_device(trace, op) != device)
             continue;
         if (!keys[op->shape]) {
-            party->work += gs_overlap(span, party->steady);
+            party->work += gs_overlap(
+                (gs_span){gs_clamp(worked_until, op->start, op->end), op->end}, party->steady);
+            worked_until = gs_max(worked_until, op->end);
             continue;
         }
         gs_meeting *meeting = meeting_of(party, &numbers, keys[op->shape]);

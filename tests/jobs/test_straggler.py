@@ -241,3 +241,23 @@ def test_of_several_cycles_the_one_with_most_waiting_is_told(gapscope):
     )
     (finding,) = stragglers(report(gapscope, folder))
     assert finding["ranks"] == [2] and "30 of 30" in finding["why"]
+
+
+def test_collectives_beside_computing_do_not_multiply_the_gain(analyse):
+    """Each of four buckets is reduced on a second stream while the next is computed."""
+
+    def rank_of(rank):
+        program = Program(rank=rank, pid=1000 + rank, uuids=(f"GPU-{rank}",))
+        main, side = program.main, program.stream()
+        for step in range(20):
+            begun = program.start + step * 25 * MS
+            main.wait_until(begun + (8 * MS if rank == 2 else 0))
+            for bucket in range(4):
+                side.ready = max(side.ready, main.launch(f"backward{bucket}", 4 * MS)["end_ns"])
+                reduce = main.launch("ncclDevKernel_AllReduce", 0, side, grid=8)
+                reduce["end_ns"] = side.ready = begun + (12 + 4 * bucket) * MS + 900 * US
+            main.sync()
+        return program
+
+    (finding,) = stragglers(analyse([rank_of(rank) for rank in range(4)]))
+    assert finding["speedup"]["expected"] == pytest.approx(25 / 17, rel=0.1)

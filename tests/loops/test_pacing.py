@@ -31,6 +31,16 @@ def sleep_until_tick(host, left, dice):
     sleep_until_due(host, left % MS, dice)
 
 
+def timer(host, left, dice):
+    since = host.thread.now - host.origin
+    host.sleep(3 * MS - since % (3 * MS) + dice.randint(0, 12 * US))
+
+
+def rest_of_frame(host, left, dice):
+    worked = host.thread.now - host.thread.program.rows["api_calls"][-2]["start_ns"]
+    host.sleep(3137 * US - worked + dice.randint(0, 12 * US))
+
+
 def spiky(dice):
     return 2700 * US if dice.random() < 0.07 else 200 * US
 
@@ -41,6 +51,8 @@ PACED = {
     "few steady frames": dict(pause=sleep_until_due, frames=30),
     "frames skipped": dict(pause=sleep_until_tick, kernel=spiky, frames=400, states=False),
     "no thread state": dict(pause=sleep_until_due, states=False),
+    "few frames on a timer, no thread state": dict(pause=timer, frames=60, states=False),
+    "a sleep for the rest of the frame": dict(pause=rest_of_frame, frames=600, states=False),
     "spinning until due": dict(pause=lambda host, left, dice: host.spend(left)),
     "long fixed sleep": dict(pause=lambda host, left, dice: host.sleep(10700 * US), frames=20),
     "requests": dict(pause=lambda host, left, dice: host.sleep(int(dice.expovariate(0.3 / MS)))),
@@ -51,6 +63,9 @@ FREE = {
     "uneven host work": dict(pause=lambda host, left, dice: host.spend(uneven(dice))),
     "fixed sleep": dict(pause=lambda host, left, dice: host.sleep(MS + dice.randint(0, 9 * US))),
     "fixed sleep, uneven work": dict(pause=lambda host, left, dice: host.sleep(MS), kernel=uneven),
+    "host work, no thread state": dict(
+        pause=lambda host, left, dice: host.spend(dice.randint(2900 * US, 2930 * US)), states=False
+    ),
     "no pause": dict(pause=lambda host, left, dice: None),
 }
 

@@ -5,6 +5,9 @@
 /* Of the host time around a call outside all loops, no more than this is taken for work with the
  * GPU; the rest is start-up and tear-down. */
 #define LONGEST_LOOSE_CALL (100 * GS_US)
+enum {
+    MOST_LAYERS = 128
+};
 
 void gs_loops_discard(gs_loops *loops, size_t index)
 {
@@ -110,6 +113,13 @@ static gs_loop *find_longest(const gs_loops *loops, const gs_model *model)
     return best;
 }
 
+static double share_of_calls(const gs_loop *loop, const gs_model *model)
+{
+    return gs_share(loop->iterations.at[loop->iterations.count - 1].end_call -
+                        loop->iterations.at[0].first_call,
+                    model->end_call - model->first_call);
+}
+
 /* The time outside the loop in which the program works with the GPU. */
 static int64_t time_elsewhere(const gs_loops *loops, const gs_loop *main_loop,
                               const gs_script *script)
@@ -117,10 +127,8 @@ static int64_t time_elsewhere(const gs_loops *loops, const gs_loop *main_loop,
     const gs_model *model = script->model;
     /* The earlier work that a loop's first launch waits for is the loop's own, if the window opens
      * in the middle of that loop. It is not if the loop is a small part of what the host does. */
-    uint32_t calls = main_loop->iterations.at[main_loop->iterations.count - 1].end_call -
-                     main_loop->iterations.at[0].first_call;
-    bool most = 2 * (int64_t)calls >= model->end_call - model->first_call;
-    gs_span own = most || main_loop->warm_up ? main_loop->span : main_loop->steady;
+    gs_span own = share_of_calls(main_loop, model) >= 0.5 || main_loop->warm_up ? main_loop->span
+                                                                                : main_loop->steady;
     gs_spans spans = {0};
     GS_EACH(loop, loops->list) {
         if (gs_loop_is_outermost(loop))
@@ -174,14 +182,45 @@ static void discard_trifles(gs_loops *loops, const gs_loop *main_loop)
     }
 }
 
+static bool waits_for_gpu(const gs_loop *loop, const gs_model *model)
+{
+    const gs_iteration *typical = &loop->iterations.at[loop->typical];
+    for (uint32_t i = typical->first_call; i < typical->end_call; i++)
+        if (model->trace->calls.at[i].thread == loop->thread &&
+            (model->waits[i].kind == GS_WAIT_SYNC || model->waits[i].kind == GS_WAIT_HIDDEN))
+            return true;
+    return false;
+}
+
+/* One long pass through a model's layers, such as a prompt's, may outlast the many short steps that
+ * follow it. Those make nearly all of the calls, and each waits for its result. */
+static const gs_loop *find_steps_beside(const gs_loops *loops, const gs_loop *longest,
+                                        const gs_script *scripts)
+{
+    const gs_model *model = scripts->model;
+    GS_EACH(loop, loops->list) {
+        bool beside_layers =
+            loop == longest || (!longest->name && longest->iterations.count <= MOST_LAYERS &&
+                                !waits_for_gpu(longest, model));
+        if (gs_loop_is_outermost(loop) && loop->thread == longest->thread && beside_layers &&
+            share_of_calls(loop, model) >= 0.9 && waits_for_gpu(loop, model) &&
+            2 * steady_time(loop) >= time_elsewhere(loops, loop, &scripts[loop->thread]))
+            return loop;
+    }
+    return NULL;
+}
+
 const gs_loop *gs_loops_choose_main(gs_loops *loops, const gs_script *scripts,
                                     const gs_model *model)
 {
     discard_warm_up_loops(loops, model->trace);
     discard_loading(loops, scripts);
     const gs_loop *loop = find_longest(loops, model);
-    if (!loop ||
-        (!loop->name && steady_time(loop) < time_elsewhere(loops, loop, &scripts[loop->thread])))
+    const gs_loop *steps = loop ? find_steps_beside(loops, loop, scripts) : NULL;
+    if (steps)
+        loop = steps;
+    else if (!loop || (!loop->name &&
+                       steady_time(loop) < time_elsewhere(loops, loop, &scripts[loop->thread])))
         return NULL;
     discard_trifles(loops, loop);
     return loop;

@@ -10,6 +10,8 @@
 
 #define MOST_BEATS 2048
 #define SHORTEST_PAUSE (20 * GS_US)
+/* Student's t of a correlation that is no accident. */
+#define CERTAIN_T 5.0
 
 /* From one iteration's first call to the next one's. */
 typedef struct {
@@ -79,6 +81,29 @@ static bool pause_gives_way(const beats *list, usual period, usual work, usual p
         kept += 3 * llabs(item->period - period.median) < llabs(more);
     }
     return kept >= 3 && 3 * kept >= 2 * tried;
+}
+
+/* The same over all beats, for work that varies less than the wake-up does. A pause for a slow
+ * producer gives way too, but its period is less steady than a timer's. */
+static bool pause_mirrors_work(const beats *list, usual period, usual work, usual pause)
+{
+    double both = 0, works = 0, pauses = 0, count = 0;
+    int64_t reach = 6 * gs_max(period.spread, work.spread);
+    GS_EACH(item, *list) {
+        int64_t more = item->work - work.median;
+        int64_t longer = item->pause - pause.median;
+        if (llabs(more) > reach || llabs(longer) > reach)
+            continue;
+        both += (double)more * (double)longer;
+        works += (double)more * (double)more;
+        pauses += (double)longer * (double)longer;
+        count++;
+    }
+    if (count < 8 || work.spread < GS_US || 200 * period.spread > period.median ||
+        both > -0.7 * works)
+        return false;
+    double explained = both * both / (works * pauses);
+    return explained * (count - 2) > CERTAIN_T * CERTAIN_T * (1 - explained);
 }
 
 /* By how much `count` beats overrun the usual period, frames that were skipped apart. */
@@ -164,7 +189,8 @@ static bool judge(const beats *list, const gs_loop *loop, const gs_model *model)
     usual pause = USUAL(list, pause);
     if (20 * idle.median < period.median || period.median <= 0)
         return false;
-    if (pause_gives_way(list, period, work, pause) || keeps_to_clock(list, period, work, pause))
+    if (pause_gives_way(list, period, work, pause) ||
+        pause_mirrors_work(list, period, work, pause) || keeps_to_clock(list, period, work, pause))
         return true;
 
     gs_host_state state = state_in_pauses(list, loop, model);
@@ -178,7 +204,10 @@ static bool judge(const beats *list, const gs_loop *loop, const gs_model *model)
         return true;
     bool steady = 50 * period.spread <= period.median;
     bool on_request = 4 * period.spread >= period.median;
-    if (asleep && steady && period_was_chosen(list, period.median))
+    /* With no thread state, the scatter of a timer's wake-ups has to stand for the sleep. */
+    bool on_timer =
+        period.median >= 2 * GS_MS && period.spread >= 2 * GS_US && pause.spread >= 2 * GS_US;
+    if ((asleep || on_timer) && steady && period_was_chosen(list, period.median))
         return true;
     if (asleep && on_request && idle.median >= 4 * latency && idle.median >= GS_MS)
         return true;

@@ -5,6 +5,7 @@
 #include "model/order.h"
 #include "model/replay/awaits.h"
 #include "model/replay/latency.h"
+#include "model/replay/links.h"
 #include "model/replay/sharing.h"
 
 #include <stdlib.h>
@@ -245,6 +246,7 @@ bool gs_plan_build(gs_plan *plan, const gs_model *model, gs_slice slice)
     measure_traced_time(plan);
     plan->queue_depth = learn_queue_depth(plan);
 
+    gs_plan_infer_links(plan);
     gs_plan_share_engines(plan);
     gs_plan_set_awaits(plan, &index);
     gs_plan_learn_latencies(plan, &index);

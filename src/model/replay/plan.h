@@ -18,6 +18,7 @@ typedef enum {
  * past the end of what it awaits if that is later. */
 typedef struct {
     int64_t host, entry, after;
+    int64_t added; /* before `host`: what a fix itself costs */
     /* From the slice's start: a paced loop's next period, or when a thread leaves an earlier call.
      */
     int64_t not_before;

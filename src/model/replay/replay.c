@@ -16,6 +16,7 @@ static void offer_step(gs_machine *machine, uint32_t index)
     if (step->previous != GS_NONE && !machine->nodes[node_of(machine, step->previous)].done)
         return;
     int64_t free_at = step->previous == GS_NONE ? step->not_before : times[step->previous].end;
+    free_at += step->added;
     int64_t start = free_at + step->host;
     if (step->needs != GS_NONE) {
         gs_node *needed = &machine->nodes[node_of(machine, step->needs)];

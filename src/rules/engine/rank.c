@@ -131,7 +131,8 @@ static void absorb(ranking *r, const gs_search *search, const gs_candidate *winn
                            has_step(other, plan, gs_candidate_lead(winner, plan)));
         bool gave_way = is_open(r, other) && other->fix->yields > 0 &&
                         strcmp(other->fix->rule, winner->fix->rule) != 0 &&
-                        other->saved > winner->saved - winner->saved / 100;
+                        other->saved > winner->saved - winner->saved / 100 &&
+                        (!other->fix->ceiling || other->saved < 2 * winner->saved);
         bool same_line = other->fix == winner->fix && winner->fix->ceiling &&
                          gs_step_site(plan, gs_candidate_lead(other, plan))->line_id ==
                              gs_step_site(plan, gs_candidate_lead(winner, plan))->line_id;

@@ -122,7 +122,11 @@ static void count_alike(const gs_model *model, uint32_t like, int64_t *calls, in
 {
     uint16_t api = model->trace->calls.at[like].api;
     uint32_t line = gs_model_site(model, like)->line_id;
+    /* With no lines to tell them apart, other threads' calls are not known to be the same. */
+    bool any_thread = gs_place_known(&gs_model_site(model, like)->place);
     for (uint32_t i = model->first_call; i < model->end_call; i++) {
+        if (!any_thread && model->trace->calls.at[i].thread != model->trace->calls.at[like].thread)
+            continue;
         if (model->trace->calls.at[i].api != api || gs_model_site(model, i)->line_id != line ||
             model->waits[i].kind == GS_WAIT_SPIN ||
             copy_direction(model, i) != copy_direction(model, like))

@@ -162,6 +162,11 @@ static void add_moving_share(gs_analysis *analysis, const ledger *book, gs_span 
         gs_facts_percent(&analysis->verdict.facts, &analysis->arena, "moving", share);
 }
 
+static int64_t waiting_for_gpus(const ledger *book)
+{
+    return book->model->trace->devices.count > 1 ? book->by_cause[GS_IDLE_DEPENDENCY] : 0;
+}
+
 static gs_verdict_kind choose_kind(const gs_model *model, const ledger *book, const gs_bound *bound,
                                    double idle_share)
 {
@@ -173,8 +178,11 @@ static gs_verdict_kind choose_kind(const gs_model *model, const ledger *book, co
         return GS_VERDICT_STARTUP_BOUND;
     if (bound && bound->kind == GS_BOUND_BY_COPIES)
         return GS_VERDICT_TRANSFER_BOUND;
-    /* The replay lacks work that was launched before the window. */
-    bool gpu = (bound && bound->kind == GS_BOUND_BY_KERNELS) || 1 - idle_share >= MOSTLY_BUSY;
+    /* The replay lacks work that was launched before the window. And the host is not to blame for
+     * start-up, or for a wait for another GPU. */
+    int64_t excused = book->by_cause[GS_IDLE_STARTUP] + waiting_for_gpus(book);
+    bool gpu = (bound && bound->kind == GS_BOUND_BY_KERNELS) || 1 - idle_share >= MOSTLY_BUSY ||
+               gs_share(book->busy, book->length - excused) >= MOSTLY_BUSY;
     return gpu && book->busy > 0 ? GS_VERDICT_GPU_BOUND : GS_VERDICT_HOST_BOUND;
 }
 
@@ -255,6 +263,8 @@ void gs_verdict_reach(gs_analysis *analysis, const gs_model *model, const gs_bou
     gs_facts_percent(facts, arena, "missing",
                      gs_share(book.by_cause[GS_IDLE_MISSING], book.length));
     gs_facts_time(facts, arena, "startup", book.by_cause[GS_IDLE_STARTUP]);
+    if (5 * waiting_for_gpus(&book) > book.length)
+        gs_facts_percent(facts, arena, "for_gpus", gs_share(waiting_for_gpus(&book), book.length));
     if (bound)
         gs_facts_percent(facts, arena, "copying", bound->copying);
     if (loop && analysis->loops.count) {

@@ -1,0 +1,12 @@
+/* Orderings between streams that a trace does not name, from how the work ran. */
+#ifndef GS_MODEL_REPLAY_LINKS_H
+#define GS_MODEL_REPLAY_LINKS_H
+
+#include "model/replay/plan.h"
+
+/* After a stream wait whose event is unknown, each stream's next operation follows the work of
+ * another stream if it was held up until just that had ended. A wait that held nothing up stays
+ * unknown. */
+void gs_plan_infer_links(gs_plan *plan);
+
+#endif
