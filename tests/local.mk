@@ -15,6 +15,7 @@ include tests/fuzz/local.mk
 EXTRA_DIST += tests/conftest.py
 EXTRA_DIST += pytest.ini
 EXTRA_DIST += tests/cli/call_site.cc tests/cli/conftest.py tests/cli/test_check.py
+EXTRA_DIST += tests/cli/test_check_coverage.py tests/cli/test_check_init.py
 EXTRA_DIST += tests/cli/test_commands.py tests/cli/test_examples.py tests/cli/test_record.py
 EXTRA_DIST += tests/cli/test_live.py tests/release/test_bootstrap.py
 EXTRA_DIST += tests/cli/test_symbols.py tests/release/test_release.py tests/support/stand_in.py
