@@ -34,8 +34,7 @@ const gs_loop_summary *gs_analysis_main_loop(const gs_analysis *analysis)
     return analysis->has_main_loop && analysis->loops.count > 0 ? analysis->loops.at : NULL;
 }
 
-/* With no GPU times, only a call that can wait
- * for the GPU ties the host's period to it. */
+/* With no GPU times, only a call that can wait for the GPU ties the host's period to it. */
 const char *gs_pace_obstacle(const gs_analysis *analysis)
 {
     const gs_rates *rates = &analysis->rates;

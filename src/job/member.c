@@ -1,6 +1,7 @@
 #include "job/member.h"
 
 #include "report/advice.h"
+#include "report/diff.h"
 #include "report/json.h"
 #include "trace/api.h"
 
@@ -83,10 +84,7 @@ static bool only_asks(const gs_trace *trace)
 
 static bool has_operations(const gs_analysis *analysis)
 {
-    GS_EACH(device, analysis->devices)
-        if (device->account.busy > 0)
-            return true;
-    return analysis->counts.untimed > 0;
+    return gs_analysis_has_gpu_times(analysis) || analysis->counts.untimed > 0;
 }
 
 /* For a trace that holds calls alone, as one recorded with --light does. */

@@ -4,26 +4,37 @@
 
 #include <string.h>
 
+/* The first call from `call` on that has timed work, or the count of calls. */
+static uint32_t next_launch(const gs_trace *trace, uint32_t call)
+{
+    while (call < trace->calls.count && trace->calls.at[call].op == GS_NONE)
+        call++;
+    return call;
+}
+
+static void add_hole(gs_model *model, int64_t start, uint32_t next)
+{
+    const gs_trace *trace = model->trace;
+    int64_t end =
+        next < trace->calls.count ? trace->ops.at[trace->calls.at[next].op].start : trace->length;
+    if (end > start)
+        GS_PUSH(model->holes, (gs_span){start, end});
+}
+
 /* An operation with no times ran somewhere between its launch and the next timed launch's work. */
 static void add_untimed_holes(gs_model *model)
 {
     const gs_trace *trace = model->trace;
-    size_t searched_from = 0;
-    size_t timed = 0;
+    uint32_t searched_from = 0;
+    uint32_t timed = 0;
     GS_EACH(untimed, trace->untimed) {
         if (untimed->call == GS_NONE)
             continue;
         if (untimed->call < searched_from || untimed->call >= timed) {
             searched_from = untimed->call;
-            timed = searched_from + 1;
-            while (timed < trace->calls.count && trace->calls.at[timed].op == GS_NONE)
-                timed++;
+            timed = next_launch(trace, searched_from + 1);
         }
-        int64_t start = trace->calls.at[untimed->call].start;
-        int64_t end = timed < trace->calls.count ? trace->ops.at[trace->calls.at[timed].op].start
-                                                 : trace->length;
-        if (end > start)
-            GS_PUSH(model->holes, (gs_span){start, end});
+        add_hole(model, trace->calls.at[untimed->call].start, timed);
     }
 }
 
@@ -78,15 +89,9 @@ static void add_unmatched_holes(gs_model *model)
         uint32_t before = *lost;
         while (before > 0 && calls[before].op == GS_NONE)
             before--;
-        for (next = *lost; next < trace->calls.count && calls[next].op == GS_NONE;)
-            next++;
-        gs_span hole = {calls[*lost].start, trace->length};
-        if (calls[before].op != GS_NONE)
-            hole.start = gs_max(hole.start, trace->ops.at[calls[before].op].end);
-        if (next < trace->calls.count)
-            hole.end = trace->ops.at[calls[next].op].start;
-        if (hole.end > hole.start)
-            GS_PUSH(model->holes, hole);
+        int64_t busy_until = calls[before].op == GS_NONE ? 0 : trace->ops.at[calls[before].op].end;
+        next = next_launch(trace, *lost);
+        add_hole(model, gs_max(calls[*lost].start, busy_until), next);
     }
 }
 

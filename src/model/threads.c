@@ -119,9 +119,11 @@ static void link_consumers(gs_model *model)
 {
     const gs_trace *trace = model->trace;
     gs_tally wakes = {0};
-    for (uint32_t i = 1; i < trace->calls.count; i++)
-        if (model->handover[i] == GS_NONE && wake_up_of(model, i))
-            gs_tally_add(&wakes, wake_up_of(model, i), i, 1);
+    for (uint32_t i = 1; i < trace->calls.count; i++) {
+        uint64_t key = model->handover[i] == GS_NONE ? wake_up_of(model, i) : 0;
+        if (key)
+            gs_tally_add(&wakes, key, i, 1);
+    }
     if (gs_tally_top(&wakes).total >= LEAST_WAKE_UPS) {
         gs_tally places = {0};
         GS_EACH(call, trace->calls)

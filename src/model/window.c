@@ -1,6 +1,5 @@
 #include "model/window.h"
 
-#include "util/radix.h"
 #include "util/units.h"
 
 #include <stdio.h>
@@ -49,8 +48,7 @@ static gs_span of_median_length(const gs_spans *spans)
     gs_values lengths = {0};
     GS_EACH(span, *spans)
         GS_PUSH(lengths, span->end - span->start);
-    gs_values_sort(&lengths);
-    int64_t median = lengths.at[(lengths.count - 1) / 2];
+    int64_t median = gs_values_quantile(&lengths, 0.5, 0);
     free(lengths.at);
     const gs_span *span = &spans->at[spans->count - 1];
     while (span->end - span->start != median)

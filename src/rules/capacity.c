@@ -43,6 +43,14 @@ void gs_facts_capacity(gs_facts *facts, gs_arena *arena, const gs_device_row *de
     gs_facts_count(facts, arena, "fit", (int64_t)fmax(1, floor(1 / occupancy.waves)));
 }
 
+void gs_finding_name_kernel(gs_finding *finding, gs_arena *arena, const gs_trace *trace,
+                            const gs_op *op)
+{
+    finding->kernel = gs_arena_copy(arena, gs_shape_text(gs_op_shape(trace, op)).text);
+    gs_facts_capacity(&finding->facts, arena, &trace->devices.at[gs_op_device(trace, op)],
+                      gs_op_shape(trace, op));
+}
+
 gs_finding gs_kernel_finding(const char *rule, gs_arena *arena, const gs_model *model,
                              const gs_tally_entry *entry)
 {
@@ -52,8 +60,6 @@ gs_finding gs_kernel_finding(const char *rule, gs_arena *arena, const gs_model *
     if (op->call != GS_NONE)
         gs_finding_place(&finding, arena, model, op->call);
     finding.instance = (gs_span){op->start, op->end};
-    finding.kernel = gs_arena_copy(arena, gs_shape_text(gs_op_shape(trace, op)).text);
-    gs_facts_capacity(&finding.facts, arena, &trace->devices.at[gs_op_device(trace, op)],
-                      gs_op_shape(trace, op));
+    gs_finding_name_kernel(&finding, arena, trace, op);
     return finding;
 }

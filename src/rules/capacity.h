@@ -16,5 +16,8 @@ gs_finding gs_kernel_finding(const char *rule, gs_arena *arena, const gs_model *
 /* Adds blocks, threads, sms, per_sm, limiter, capacity, waves, occupancy and fit. */
 void gs_facts_capacity(gs_facts *facts, gs_arena *arena, const gs_device_row *device,
                        const gs_shape_row *shape);
+/* Names the operation as the finding's kernel, and adds those facts. */
+void gs_finding_name_kernel(gs_finding *finding, gs_arena *arena, const gs_trace *trace,
+                            const gs_op *op);
 
 #endif

@@ -1,6 +1,5 @@
 /* no-overlap: work that could run together did not. A sync between streams is explicit_sync.c's. */
 #include "model/order.h"
-#include "model/place.h"
 #include "model/replay/edits.h"
 #include "model/replay/sharing.h"
 #include "rules/capacity.h"
@@ -32,10 +31,7 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
     gs_facts_count(&finding->facts, search->arena, "queues", (int64_t)channels.count);
     gs_map_free(&streams);
     gs_map_free(&channels);
-    finding->kernel = gs_arena_copy(search->arena, gs_shape_text(gs_task_shape(plan, task)).text);
-    gs_facts_capacity(&finding->facts, search->arena,
-                      &plan->model->trace->devices.at[plan->lanes.at[task->stream].stream.device],
-                      gs_task_shape(plan, task));
+    gs_finding_name_kernel(finding, search->arena, plan->model->trace, gs_task_op(plan, task));
 }
 
 /* Each operation joins the stream that its thread used last: the one whose data it works on. */

@@ -16,8 +16,7 @@ static bool can_overlap(const gs_plan *plan, const gs_step *step, uint32_t strea
     const gs_task *task = gs_step_task(plan, step);
     return task && step->measured && step->tasks == 1 && task->stream == stream &&
            gs_task_is_transfer(task) && gs_task_op(plan, task)->bytes >= SMALLEST_COPY &&
-           (task->pinned || !gs_shape_is_pageable(gs_task_shape(plan, task))) &&
-           gs_step_api(plan, step)->class == GS_API_COPY;
+           !gs_task_is_pageable(plan, task) && gs_step_api(plan, step)->class == GS_API_COPY;
 }
 
 static uint32_t add_free_lane(gs_plan *plan, uint32_t beside)
@@ -32,11 +31,11 @@ static uint32_t add_free_lane(gs_plan *plan, uint32_t beside)
  * one iteration's data as well as for independent iterations. */
 static void pipeline(gs_plan *plan, const gs_candidate *candidate)
 {
-    uint32_t stream = plan->tasks.at[gs_candidate_lead(candidate, plan)->first_task].stream;
+    uint32_t stream = gs_step_task(plan, gs_candidate_lead(candidate, plan))->stream;
     uint32_t to_device = add_free_lane(plan, stream);
     uint32_t to_host = add_free_lane(plan, stream);
     GS_EACH_STEP(step, plan, candidate) {
-        gs_task *task = &plan->tasks.at[step->first_task];
+        gs_task *task = gs_step_task(plan, step);
         task->stream = task->engine == GS_ENGINE_TO_HOST ? to_host : to_device;
         task->channel = 0;
         if (task->stream == to_device)

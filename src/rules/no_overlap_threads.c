@@ -1,5 +1,4 @@
 /* no-overlap, for worker threads that share the legacy default stream. */
-#include "model/place.h"
 #include "model/replay/edits.h"
 #include "rules/capacity.h"
 #include "rules/finding.h"
@@ -14,7 +13,7 @@
 /* A sync on the default stream then waits for its own thread's work alone. */
 static void give_each_a_stream(gs_plan *plan, const gs_candidate *candidate)
 {
-    uint32_t shared = plan->tasks.at[gs_candidate_lead(candidate, plan)->first_task].stream;
+    uint32_t shared = gs_step_task(plan, gs_candidate_lead(candidate, plan))->stream;
     uint32_t *own = gs_alloc_indexes(plan->model->trace->threads.count);
     GS_EACH(step, plan->steps) {
         if (own[step->thread] == GS_NONE)
@@ -41,12 +40,8 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
         gs_map_number(&threads, step->thread);
     gs_facts_count(&finding->facts, search->arena, "workers", (int64_t)threads.count);
     gs_map_free(&threads);
-    if (task->engine != GS_ENGINE_SMS)
-        return;
-    finding->kernel = gs_arena_copy(search->arena, gs_shape_text(gs_task_shape(plan, task)).text);
-    gs_facts_capacity(&finding->facts, search->arena,
-                      &plan->model->trace->devices.at[plan->lanes.at[task->stream].stream.device],
-                      gs_task_shape(plan, task));
+    if (task->engine == GS_ENGINE_SMS)
+        gs_finding_name_kernel(finding, search->arena, plan->model->trace, gs_task_op(plan, task));
 }
 
 static const gs_fix stream_for_each = {.rule = "no-overlap",

@@ -135,7 +135,7 @@ void gs_candidate_pay_for_pinning(gs_plan *plan, const gs_candidate *candidate)
     int64_t largest = 0;
     GS_EACH_STEP(step, plan, candidate) {
         const gs_task *task = gs_step_task(plan, step);
-        if (task && !task->pinned && gs_shape_is_pageable(gs_task_shape(plan, task)))
+        if (task && gs_task_is_pageable(plan, task))
             largest = gs_max(largest, gs_task_op(plan, task)->bytes);
     }
     if (largest && gs_plan_is_whole_run(plan))

@@ -42,6 +42,11 @@ def loop(body, steps=200, **options):
     return program
 
 
+def slow_and_fixed(body, steps=200):
+    """Both forms of a loop whose body is body(thread, fixed)."""
+    return loop(lambda main: body(main, False), steps), loop(lambda main: body(main, True), steps)
+
+
 def length(program):
     return program.main.now - program.start
 

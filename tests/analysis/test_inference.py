@@ -3,20 +3,20 @@
 import pytest
 from support.program import MS, US
 
-from .machine import length, loop, machine, rules
+from .machine import length, loop, machine, rules, slow_and_fixed
 
 MIB = 1 << 20
 
 
 def test_launches_that_block_without_the_variable_in_the_trace(analyse):
-    def body(main, blocks):
+    def body(main, fixed):
         for name in "abcdefgh":
             kernel = main.launch(name, 30 * US, at="app.cu:21 update")
-            if blocks:
+            if not fixed:
                 main.program.rows["api_calls"][-1]["end_ns"] = main.now = kernel["end_ns"] + 2 * US
             main.work(10 * US)
 
-    slow, fixed = (loop(lambda main, form=form: body(main, form), 50) for form in (True, False))
+    slow, fixed = slow_and_fixed(body, 50)
     first = analyse(slow)["findings"][0]
     assert "CUDA_LAUNCH_BLOCKING" in first["fix"]
     assert first["speedup"]["expected"] == pytest.approx(length(slow) / length(fixed), rel=0.06)

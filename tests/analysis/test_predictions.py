@@ -3,7 +3,7 @@
 import pytest
 from support.program import MS, US
 
-from .machine import length, loop, machine, notes, rules
+from .machine import length, loop, machine, notes, rules, slow_and_fixed
 
 MIB = 1 << 20
 
@@ -149,8 +149,7 @@ def one_stream(main, fixed):
 )
 def test_first_finding_is_the_cause_and_its_gain_comes_true(analyse, body, rule):
     steps = 30 if body is one_launch_an_item else 200
-    slow = loop(lambda main: body(main, False), steps)
-    fixed = loop(lambda main: body(main, True), steps)
+    slow, fixed = slow_and_fixed(body, steps)
     first = analyse(slow)["findings"][0]
     assert (first["rule"], first["site"]["line"]) == (rule, 22)
     assert first["speedup"]["expected"] == pytest.approx(length(slow) / length(fixed), rel=0.06)
@@ -342,7 +341,7 @@ def test_a_poll_that_sleeps_notices_the_end_late(analyse):
         main.work(1 * MS)
         main.call("cudaStreamQuery", at="app.cu:22 update")
 
-    slow, fixed = (loop(lambda main, form=form: body(main, form)) for form in (False, True))
+    slow, fixed = slow_and_fixed(body)
     first = analyse(slow)["findings"][0]
     assert "cudaStreamSynchronize" in first["fix"]
     assert first["speedup"]["expected"] == pytest.approx(length(slow) / length(fixed), rel=0.05)
@@ -402,13 +401,13 @@ def test_rare_long_pauses_are_found_and_get_their_true_weight(analyse, every):
 
 
 def test_a_stream_that_waits_for_a_host_function(analyse):
-    def body(main, function):
+    def body(main, fixed):
         main.launch("step", 100 * US, at="app.cu:21 update")
-        if function:
+        if not fixed:
             main.call("cudaLaunchHostFunc", 3 * US, at="app.cu:22 update")
             main.program.legacy[0].ready += 300 * US
 
-    slow, fixed = (loop(lambda main, form=form: body(main, form)) for form in (True, False))
+    slow, fixed = slow_and_fixed(body)
     first = analyse(slow)["findings"][0]
     assert (first["rule"], first["call"]) == ("idle-gap", "cudaLaunchHostFunc")
     assert first["speedup"]["expected"] == pytest.approx(length(slow) / length(fixed), rel=0.05)

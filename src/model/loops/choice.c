@@ -198,12 +198,12 @@ static const gs_loop *find_steps_beside(const gs_loops *loops, const gs_loop *lo
                                         const gs_script *scripts)
 {
     const gs_model *model = scripts->model;
+    bool layers = !longest->name && longest->iterations.count <= MOST_LAYERS &&
+                  !waits_for_gpu(longest, model);
     GS_EACH(loop, loops->list) {
-        bool beside_layers =
-            loop == longest || (!longest->name && longest->iterations.count <= MOST_LAYERS &&
-                                !waits_for_gpu(longest, model));
-        if (gs_loop_is_outermost(loop) && loop->thread == longest->thread && beside_layers &&
-            share_of_calls(loop, model) >= 0.9 && waits_for_gpu(loop, model) &&
+        if (gs_loop_is_outermost(loop) && loop->thread == longest->thread &&
+            (layers || loop == longest) && share_of_calls(loop, model) >= 0.9 &&
+            waits_for_gpu(loop, model) &&
             2 * steady_time(loop) >= time_elsewhere(loops, loop, &scripts[loop->thread]))
             return loop;
     }

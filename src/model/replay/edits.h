@@ -30,4 +30,10 @@ static inline bool gs_shape_is_pageable(const gs_shape_row *shape)
            (shape->direction == GS_DEVICE_TO_HOST && shape->destination == GS_MEMORY_PAGEABLE);
 }
 
+/* As it stands in the plan: no edit has pinned it. */
+static inline bool gs_task_is_pageable(const gs_plan *plan, const gs_task *task)
+{
+    return !task->pinned && gs_shape_is_pageable(gs_task_shape(plan, task));
+}
+
 #endif

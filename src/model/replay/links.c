@@ -13,7 +13,7 @@ enum {
     MOST_LANES = 256
 };
 
-static bool waits_for_unknown(const gs_plan *plan, const gs_step *step)
+bool gs_step_waits_for_unknown(const gs_plan *plan, const gs_step *step)
 {
     const gs_detail *detail = gs_call_detail(plan->model->trace, gs_step_call(plan, step));
     return gs_step_api(plan, step)->class == GS_API_STREAM_WAIT &&
@@ -48,7 +48,7 @@ void gs_plan_infer_links(gs_plan *plan)
     uint32_t *at_wait = gs_alloc_indexes(lanes);
     GS_EACH(step, plan->steps) {
         gs_task *task = gs_step_task(plan, step);
-        if (waits_for_unknown(plan, step))
+        if (gs_step_waits_for_unknown(plan, step))
             memcpy(at_wait, tails, lanes * sizeof *tails);
         if (!task)
             continue;

@@ -4,6 +4,8 @@
 
 #include "model/replay/plan.h"
 
+/* Whether it is a stream wait whose stream or event the trace does not name. */
+bool gs_step_waits_for_unknown(const gs_plan *plan, const gs_step *step);
 /* After a stream wait whose event is unknown, each stream's next operation follows the work of
  * another stream if it was held up until just that had ended. A wait that held nothing up stays
  * unknown. */

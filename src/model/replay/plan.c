@@ -61,11 +61,9 @@ static void add_event(gs_plan *plan, gs_plan_index *index, gs_step *step)
     if (class == GS_API_EVENT_RECORD && placed) {
         gs_map_set(&index->task_of_record, step->call,
                    add_task(plan, GS_NONE, detail->stream, GS_NONE));
-    } else if (class == GS_API_STREAM_WAIT) {
-        if (!placed || detail->record == GS_NONE) {
-            plan->doubtful = true;
-            return;
-        }
+    } else if (gs_step_waits_for_unknown(plan, step)) {
+        plan->doubtful = true;
+    } else if (class == GS_API_STREAM_WAIT && placed) {
         uint32_t record = gs_map_get(&index->task_of_record, detail->record);
         if (record != GS_NONE && is_spent_elsewhere(plan, step, record))
             record = GS_NONE;
