@@ -2,7 +2,10 @@
 if HAVE_CUDA
 check_PROGRAMS += tests/recorder/actor
 endif
-tests_recorder_actor_SOURCES = tests/recorder/actor.cc
+tests_recorder_actor_SOURCES = tests/recorder/actor.cc tests/recorder/actor.h
+tests_recorder_actor_SOURCES += tests/recorder/steps_cuda.cc
+tests_recorder_actor_SOURCES += tests/recorder/steps_nvtx.cc
+tests_recorder_actor_SOURCES += tests/recorder/steps_process.cc
 tests_recorder_actor_CPPFLAGS = $(CUDA_CPPFLAGS)
 tests_recorder_actor_CXXFLAGS = -std=c++17 -pthread -Wall $(SANITIZE_FLAGS)
 tests_recorder_actor_LDFLAGS = $(AM_LDFLAGS) -rdynamic

@@ -1,0 +1,39 @@
+// What the steps of actor.cc share.
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <string>
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+#define NOINLINE __attribute__((noinline))
+#define CHECK(call) require((call) == 0, #call)
+
+using Steps = std::map<std::string, std::function<void(long)>>;
+
+Steps cuda_steps();
+Steps nvtx_steps();
+Steps process_steps();
+
+extern char **rest; // the steps that are still to come
+
+// Made by the step `init`.
+extern CUcontext context;
+extern CUstream stream;
+extern CUfunction spin, poke;
+extern CUdeviceptr memory;
+
+void require(bool holds, const char *what);
+void sleep_ms(long ms);
+void launch(CUfunction kernel, long argument);
+
+template <class Function> Function *find(const char *library, const char *name)
+{
+    void *handle = dlopen(library, RTLD_NOW);
+    require(handle && dlsym(handle, name), name);
+    return reinterpret_cast<Function *>(dlsym(handle, name));
+}
