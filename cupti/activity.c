@@ -112,18 +112,6 @@ static void take_sync(const CUpti_ActivitySynchronization *sync)
                                     id_or_none(sync->cudaEventId)});
 }
 
-static void take_memory(const CUpti_ActivityMemory3 *memory)
-{
-    gs_allocation_row row = {
-        .correlation = memory->correlationId,
-        .freed = memory->memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE,
-        .memory = gs_memory_kind_of(memory->memoryKind),
-        .address = (int64_t)memory->address,
-        .bytes = (int64_t)memory->bytes,
-    };
-    gs_store_add(GS_TABLE_ALLOCATIONS, &row);
-}
-
 static void add_delay(gs_delay_kind kind, int64_t thread, uint64_t start, uint64_t end)
 {
     gs_span span = gs_clock_convert(start, end);
@@ -219,9 +207,6 @@ void gs_activity_take(const CUpti_Activity *record)
         break;
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
         take_sync(any);
-        break;
-    case CUPTI_ACTIVITY_KIND_MEMORY2:
-        take_memory(any);
         break;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
         take_overhead(any);

@@ -149,6 +149,15 @@ static void note_context_created(void)
                           gs_now());
 }
 
+static void read_facts(const gs_fact_reader *reader, const CUpti_CallbackData *data)
+{
+    gs_read_call *read = data->callbackSite == CUPTI_API_ENTER ? reader->before
+                         : result_of(data)                     ? NULL
+                                                               : reader->after;
+    if (read && data->functionParams && !gs_tracing_is_abandoned())
+        read(&(gs_driver_call){data->functionParams, data->correlationId});
+}
+
 /* Only a thread's outermost call is recorded. Recording may begin or end in the middle of one. */
 static void on_function(uint32_t function, const CUpti_CallbackData *data)
 {
@@ -161,6 +170,8 @@ static void on_function(uint32_t function, const CUpti_CallbackData *data)
     }
     if (role >= GS_ROLE_MAKE_GRAPH)
         follow_graphs(role, data);
+    if (gs_functions[function].reader)
+        read_facts(gs_functions[function].reader, data);
     unsigned period = gs_tracing_period();
     gs_caller *caller = period ? gs_caller_mine() : NULL;
     if (!caller)
@@ -213,7 +224,7 @@ void gs_callbacks_start(CUpti_SubscriberHandle subscriber)
     for (size_t i = 0; i < GS_COUNT(resources); i++)
         gs_cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
     gs_cupti.EnableCallback(1, subscriber, (CUpti_CallbackDomain)STATE_DOMAIN, FATAL_ERROR);
-    gs_functions_enable(subscriber, GS_ROLE_MAKE_GRAPH, GS_ROLE_PROFILER_STOP, true);
+    gs_functions_enable_lasting(subscriber);
 }
 
 void gs_callbacks_await_driver(int64_t since)

@@ -1,6 +1,7 @@
 #include "cupti/caller.h"
 
 #include "cupti/clock.h"
+#include "cupti/snapshot.h"
 #include "cupti/tracing.h"
 
 #include <errno.h>
@@ -16,24 +17,23 @@ static _Thread_local gs_caller *mine;
 static pthread_key_t at_thread_exit;
 static int sample_signal;
 
-static void take_sample(int number)
+static void take_sample(int number, siginfo_t *cause, void *interrupted)
 {
-    (void)number;
+    (void)number, (void)cause;
     gs_caller *caller = mine;
     unsigned period = gs_tracing_period();
     if (!caller || !period || caller->open_in == period || !gs_lane_is_ready())
         return;
     int saved = errno;
-    gs_host_sample_row sample = {gs_now(), caller->call.row.thread, 0};
-    sample.stack = (int64_t)gs_stack_sample(&caller->stacks);
-    gs_lane_put(GS_TABLE_HOST_SAMPLES, &sample, sizeof sample);
+    gs_snapshot_send(&caller->stacks, caller->call.row.thread, interrupted);
     errno = saved;
 }
 
 bool gs_callers_sample(void)
 {
     for (int number = SIGRTMAX - 4; number > SIGRTMIN + 4 && !sample_signal; number--) {
-        struct sigaction old, ours = {.sa_handler = take_sample, .sa_flags = SA_RESTART};
+        struct sigaction old,
+            ours = {.sa_sigaction = take_sample, .sa_flags = SA_RESTART | SA_SIGINFO};
         if (sigaction(number, NULL, &old) == 0 && old.sa_handler == SIG_DFL &&
             sigaction(number, &ours, NULL) == 0)
             sample_signal = number;

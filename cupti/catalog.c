@@ -1,11 +1,13 @@
 #include "cupti/catalog.h"
 
 #include "cupti/deadline.h"
-#include "cupti/modules.h"
+#include "cupti/loader.h"
 #include "cupti/store.h"
+#include "cupti/unwind.h"
 #include "util/demangle.h"
 #include "util/numbers.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +16,7 @@ typedef struct {
     int line;
 } python_line;
 
-static gs_map strings, shapes, frames, stacks, python_indexes;
+static gs_map strings, shapes, modules, frames, stacks, python_indexes;
 static struct {
     python_line *at;
     size_t count, capacity;
@@ -85,10 +87,29 @@ static int64_t add_python_frame(int64_t parent, uint64_t key)
     return row.id;
 }
 
-static int64_t add_native_frame(int64_t parent, uintptr_t address)
+static int64_t add_module(uint32_t loaded)
 {
-    gs_code_place place = gs_modules_find(address);
-    gs_frame_row row = {0, parent, GS_FRAME_NATIVE, place.module, place.address};
+    int64_t id = 0;
+    if (loaded && number(&modules, loaded, &id)) {
+        const gs_module *module = gs_loader_module(loaded);
+        const char *name = module->name;
+        char path[PATH_MAX];
+        bool resolved = *name != '/' && realpath(*name ? name : "/proc/self/exe", path);
+        gs_store_add(GS_TABLE_MODULES,
+                     &(gs_module_row){id, resolved ? path : name, module->build_id});
+    }
+    return id;
+}
+
+static bool is_in_tracer(uint64_t place)
+{
+    return GS_PLACE_MODULE(place) && gs_loader_module(GS_PLACE_MODULE(place))->is_tracer;
+}
+
+static int64_t add_native_frame(int64_t parent, uint64_t place)
+{
+    gs_frame_row row = {0, parent, GS_FRAME_NATIVE, add_module(GS_PLACE_MODULE(place)),
+                        (int64_t)GS_PLACE_ADDRESS(place)};
     if (number(&frames, gs_hash_bytes(0, &row, sizeof row), &row.id))
         gs_store_add(GS_TABLE_FRAMES, &row);
     return row.id;
@@ -98,9 +119,8 @@ void gs_catalog_add_stack(const gs_stack_event *stack)
 {
     if (gs_map_get(&stacks, stack->key) != GS_NONE)
         return;
-    gs_modules_refresh();
     uint32_t innermost = 0;
-    while (innermost < stack->native_count && gs_modules_find(stack->frames[innermost]).is_tracer)
+    while (innermost < stack->native_count && is_in_tracer(stack->frames[innermost]))
         innermost++;
     int64_t frame = 0;
     for (uint32_t i = stack->native_count + stack->python_count; i-- > innermost;)

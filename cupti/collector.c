@@ -7,11 +7,13 @@
 #include "cupti/clock.h"
 #include "cupti/deadline.h"
 #include "cupti/functions.h"
+#include "cupti/loader.h"
 #include "cupti/metadata.h"
 #include "cupti/operations.h"
 #include "cupti/output.h"
 #include "cupti/placement.h"
 #include "cupti/pool.h"
+#include "cupti/snapshot.h"
 #include "cupti/store.h"
 #include "cupti/system.h"
 #include "cupti/tracing.h"
@@ -77,12 +79,9 @@ static void take_event(int kind, const void *event)
         gs_operations_see_hole(event);
         gs_store_add(GS_TABLE_HOLES, event);
         break;
-    case GS_TABLE_HOST_SAMPLES: {
-        gs_host_sample_row sample = *(const gs_host_sample_row *)event;
-        sample.stack = gs_catalog_stack((uint64_t)sample.stack);
-        gs_store_add(GS_TABLE_HOST_SAMPLES, &sample);
+    case GS_EVENT_SNAPSHOT:
+        gs_snapshot_take(event);
         break;
-    }
     default:
         gs_store_add((gs_table)kind, event);
     }
@@ -105,6 +104,7 @@ static void collect(void)
 {
     if (!gs_tracing_is_abandoned() && gs_clock_watch())
         add_hole(settled_at, GS_HOLE_CLOCK_STEP, 0);
+    gs_loader_watch();
     gs_lanes_drain(take_event);
     gs_buffers_drain(gs_activity_take);
     gs_pool_stock();

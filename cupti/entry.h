@@ -16,8 +16,8 @@ typedef struct {
 typedef const void *gs_nvtx_tables(unsigned id);
 
 typedef struct {
-    /* Once, as the driver starts. `home` is the recorder's folder. */
-    void (*start)(const gs_origin *origin, const char *home);
+    /* Once, as the driver starts. */
+    void (*start)(const gs_origin *origin);
     /* For each library that uses NVTX, maybe before `start`. Returns 1 for success. */
     int (*attach_nvtx)(gs_nvtx_tables *tables);
     /* These two are safe in a signal handler, and do nothing in a child process. After `save`

@@ -85,6 +85,17 @@ static CUpti_CallbackId id_of(uint32_t number)
     return number % GS_FUNCTIONS_PER_DOMAIN;
 }
 
+static const gs_fact_reader *reader_of(const char *name)
+{
+    for (const gs_fact_reader *reader = gs_memory_readers; reader->function; reader++) {
+        size_t length = strlen(reader->function);
+        if (strncmp(name, reader->function, length) == 0 &&
+            (!name[length] || strncmp(name + length, "_pt", 3) == 0))
+            return reader;
+    }
+    return NULL;
+}
+
 void gs_functions_load(void)
 {
     enum {
@@ -97,14 +108,27 @@ void gs_functions_load(void)
             !name)
             continue;
         (void)snprintf(names[number], sizeof names[number], "%s", name);
-        name = gs_api_plain_name(names[number]);
-        gs_functions[number] = (gs_function){name, role_of(name)};
+        const char *plain = gs_api_plain_name(names[number]);
+        gs_functions[number] = (gs_function){plain, role_of(plain), reader_of(name)};
     }
 }
 
-void gs_functions_enable(CUpti_SubscriberHandle subscriber, gs_role first, gs_role last, bool on)
+/* What these tell is needed after the pause. */
+static bool is_lasting(const gs_function *function)
+{
+    return function->role >= GS_ROLE_MAKE_GRAPH || function->reader;
+}
+
+void gs_functions_enable_lasting(CUpti_SubscriberHandle subscriber)
 {
     for (uint32_t number = 0; number < GS_FUNCTION_COUNT; number++)
-        if (gs_functions[number].role >= first && gs_functions[number].role <= last)
+        if (is_lasting(&gs_functions[number]))
+            gs_cupti.EnableCallback(1, subscriber, domain_of(number), id_of(number));
+}
+
+void gs_functions_enable(CUpti_SubscriberHandle subscriber, bool on)
+{
+    for (uint32_t number = 0; number < GS_FUNCTION_COUNT; number++)
+        if (gs_functions[number].role != GS_ROLE_IGNORED && !is_lasting(&gs_functions[number]))
             gs_cupti.EnableCallback(on, subscriber, domain_of(number), id_of(number));
 }

@@ -2,7 +2,7 @@
 #ifndef GS_CUPTI_FUNCTIONS_H
 #define GS_CUPTI_FUNCTIONS_H
 
-#include "cupti/library.h"
+#include "cupti/facts/reader.h"
 
 #include <stdbool.h>
 
@@ -29,14 +29,17 @@ typedef enum {
 typedef struct {
     const char *name; /* with no version suffix */
     gs_role role;
+    const gs_fact_reader *reader; /* or NULL */
 } gs_function;
 
 /* By number. Constant after gs_functions_load. */
 extern gs_function gs_functions[GS_FUNCTION_COUNT];
 
 void gs_functions_load(void);
-/* Switches the callbacks of the functions whose roles lie from `first` to `last`. */
-void gs_functions_enable(CUpti_SubscriberHandle subscriber, gs_role first, gs_role last, bool on);
+/* Turns on the callbacks that stay on during a pause. */
+void gs_functions_enable_lasting(CUpti_SubscriberHandle subscriber);
+/* Switches all others. */
+void gs_functions_enable(CUpti_SubscriberHandle subscriber, bool on);
 
 /* The two domains' ids overlap, so a function's number holds both. */
 static inline uint32_t gs_function_number(CUpti_CallbackDomain domain, CUpti_CallbackId id)

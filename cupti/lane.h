@@ -16,6 +16,7 @@ enum {
     GS_EVENT_PYTHON_FRAME,
     GS_EVENT_THREAD,
     GS_EVENT_RANGE,
+    GS_EVENT_SNAPSHOT,
 };
 
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct {
 typedef struct {
     uint64_t key;
     uint32_t native_count, python_count;
-    uint64_t frames[]; /* innermost first: return addresses, then keys of Python frames */
+    uint64_t frames[]; /* innermost first: places in the code, then keys of Python frames */
 } gs_stack_event;
 
 typedef struct {

@@ -33,7 +33,7 @@ static void tally(id_tally *ids, uint32_t id)
         ids->latest = id;
 }
 
-gs_memory_kind gs_memory_kind_of(unsigned cupti_kind)
+static gs_memory_kind memory_kind_of(unsigned cupti_kind)
 {
     static const gs_memory_kind kinds[] = {
         [CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE] = GS_MEMORY_PAGEABLE,
@@ -104,8 +104,8 @@ static void add_op(gs_op_row op, const gs_shape_row *shape)
     (gs_shape_row)                                                                                 \
     {                                                                                              \
         .kind = GS_OP_COPY, .carveout = -1, .direction = direction_of((record)->copyKind),         \
-        .source = gs_memory_kind_of((record)->srcKind),                                            \
-        .destination = gs_memory_kind_of((record)->dstKind), .graph = (record)->graphId            \
+        .source = memory_kind_of((record)->srcKind),                                               \
+        .destination = memory_kind_of((record)->dstKind), .graph = (record)->graphId               \
     }
 
 static void take_kernel(const CUpti_ActivityKernel9 *kernel)
@@ -159,7 +159,7 @@ void gs_operations_take(const CUpti_Activity *record)
         const CUpti_ActivityMemset4 *fill = any;
         add_op(TRANSFER(fill), &(gs_shape_row){.kind = GS_OP_MEMSET,
                                                .carveout = -1,
-                                               .destination = gs_memory_kind_of(fill->memoryKind),
+                                               .destination = memory_kind_of(fill->memoryKind),
                                                .graph = fill->graphId});
     } else if (record->kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) {
         const CUpti_ActivityGraphTrace *graph = any;

@@ -10,7 +10,6 @@
 
 /* Ignores a record of any other kind. */
 void gs_operations_take(const CUpti_Activity *record);
-gs_memory_kind gs_memory_kind_of(unsigned cupti_kind);
 
 /* Notes a recorded call, and whether a kernel's record must come for it. */
 void gs_operations_see_call(const gs_call_row *call, bool expects_kernel);

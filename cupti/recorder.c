@@ -26,22 +26,15 @@ static void forget_in_child(void)
     gs_lanes_abandon();
 }
 
-static void start_stacks(const char *home)
-{
-    bool has_libunwind = gs_stack_start(home, options.python_lines);
-    if (!has_libunwind)
-        gs_metadata_add(gs_store_sink(), "note.unwinder",
-                        "libunwind was not available, so call stacks cost more than usual.");
-    if (options.sample && !(has_libunwind && gs_callers_sample()))
-        gs_warn("--sample needs libunwind and a free real-time signal. The rest is recorded.");
-}
-
 /* Where CUPTI is another profiler's, a trace is still written, to say so. */
-static int start_parts(const gs_origin *origin, const char *home, gs_error *error)
+static int start_parts(const gs_origin *origin, gs_error *error)
 {
     int64_t start = gs_now();
     gs_store_start(options.ring);
-    start_stacks(home);
+    if (!gs_stack_start(options.python_lines))
+        return gs_fail(error, GS_BAD_CALL, "there is no memory for the unwinder.");
+    if (options.sample && !gs_callers_sample())
+        gs_warn("--sample needs a free real-time signal. The rest is recorded.");
     if (gs_tracing_start(&options, start, error) < 0) {
         if (!gs_tracing_is_displaced())
             return -1;
@@ -64,14 +57,14 @@ static int start_parts(const gs_origin *origin, const char *home, gs_error *erro
     return 0;
 }
 
-static void start(const gs_origin *origin, const char *home)
+static void start(const gs_origin *origin)
 {
     gs_error error;
     bool has_options = gs_recording_load(&options, &error) == 0;
     gs_system_start();
     gs_placement_start(has_options ? options.writer_cpus : "", &origin->cpus);
     pthread_atfork(NULL, NULL, forget_in_child);
-    if (!has_options || start_parts(origin, home, &error) < 0) {
+    if (!has_options || start_parts(origin, &error) < 0) {
         gs_warn("cannot record: %s", error.message);
         gs_tracing_stop(GS_HOLE_FAULT);
     }

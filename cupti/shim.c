@@ -32,7 +32,7 @@ static struct {
 
 static pthread_once_t prepared = PTHREAD_ONCE_INIT, loaded = PTHREAD_ONCE_INIT;
 static gs_origin origin;
-static char self[PATH_MAX], home[PATH_MAX];
+static char self[PATH_MAX];
 static bool displaced; /* another tool has the driver's one hook */
 static const gs_entries *_Atomic recorder;
 
@@ -84,12 +84,9 @@ static void load(void)
     pthread_once(&prepared, prepare);
     int length = (int)(basename(self) - self);
     char path[PATH_MAX];
-    snprintf(home, sizeof home, "%.*sgapscope", length, self);
-    snprintf(path, sizeof path, "%s/" RECORDER, home);
-    if (access(path, F_OK) < 0) {
-        snprintf(home, sizeof home, "%.*s", length - 1, self);
-        snprintf(path, sizeof path, "%s/" RECORDER, home);
-    }
+    snprintf(path, sizeof path, "%.*sgapscope/" RECORDER, length, self);
+    if (access(path, F_OK) < 0)
+        snprintf(path, sizeof path, "%.*s" RECORDER, length, self);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     recorder = library ? dlsym(library, GS_ENTRIES_SYMBOL) : NULL;
     if (!recorder)
@@ -102,7 +99,7 @@ int InitializeInjection(void)
     int saved = errno;
     pthread_once(&loaded, load);
     if (recorder && !atomic_flag_test_and_set(&started))
-        recorder->start(&origin, home);
+        recorder->start(&origin);
     errno = saved;
     return 1;
 }

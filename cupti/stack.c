@@ -1,57 +1,31 @@
 #include "cupti/stack.h"
 
-#include "config/libraries.h"
+#include "cupti/cfi.h"
 #include "cupti/lane.h"
-#include "cupti/system.h"
-#include "util/numbers.h"
+#include "cupti/loader.h"
+#include "cupti/unwind.h"
 
-#include <dlfcn.h>
-#include <execinfo.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Under Python the user's line is a Python frame, and the outer native ones are the interpreter's.
- */
+/* A thread that has seen more forgets them all, which costs only time. */
 enum {
-    NATIVE_DEPTH = 128,
-    NATIVE_DEPTH_UNDER_PYTHON = 48,
-    PYTHON_DEPTH = 128,
-    PROBES = 4
+    REMEMBERED_LIMIT = 1 << 16
 };
 
 typedef struct {
-    void *native[NATIVE_DEPTH];
-    gs_python_frame python[PYTHON_DEPTH];
+    uint64_t native[GS_NATIVE_DEPTH];
+    gs_python_frame python[GS_PYTHON_DEPTH];
     uint32_t native_count, python_count;
 } stack;
 
-static gs_backtrace *unwind;
 static bool has_python;
 
-bool gs_stack_start(const char *home, bool python_lines)
+bool gs_stack_start(bool python_lines)
 {
     has_python = python_lines && gs_python_start();
-    /* On first use libunwind opens a pipe, which it goes on reading and writing by number. */
-    gs_fillers fillers;
-    gs_descriptors_fill(&fillers, GS_FLOOR_UNWINDER);
-    /* It locks a mutex after ThreadSanitizer has let go of an ending thread, which crashes. */
-    gs_backtrace *fast = dlsym(RTLD_DEFAULT, "__tsan_init") ? NULL : gs_unwinder_load(home);
-    unwind = fast ? fast : backtrace;
-    void *addresses[NATIVE_DEPTH];
-    unwind(addresses, NATIVE_DEPTH);
-    gs_descriptors_release(&fillers);
-    return fast != NULL;
-}
-
-/* The slot that holds the key, or the one that it is to take. Forgetting a key costs only time. */
-static uint64_t *slot_of(gs_stack_cache *cache, uint64_t key)
-{
-    for (size_t probe = 0; probe < PROBES; probe++) {
-        uint64_t *slot = &cache->sent[((key >> 8) + probe) % GS_COUNT(cache->sent)];
-        if (*slot == key || !*slot)
-            return slot;
-    }
-    return &cache->sent[((key >> 8) + (key >> 1) % PROBES) % GS_COUNT(cache->sent)];
+    return gs_cfi_start();
 }
 
 /* Cheaper than gs_hash_mix for each frame, since this runs in every call. */
@@ -62,24 +36,18 @@ static uint64_t fold(uint64_t key, uint64_t value)
 
 static uint64_t join_keys(uint64_t native, uint64_t python)
 {
-    return gs_hash_mix(native, python) | 1;
+    return fold(native, python) | 1;
 }
 
-/* Returns the key of the native frames. */
-static uint64_t take_native(stack *frames)
+uint64_t gs_stack_key(const uint64_t *places, uint32_t count)
 {
-    int depth = frames->python_count ? NATIVE_DEPTH_UNDER_PYTHON : NATIVE_DEPTH;
-    frames->native_count = (uint32_t)gs_max(0, unwind(frames->native, depth));
-    uint64_t key = 0;
-    for (uint32_t i = 0; i < frames->native_count; i++)
-        key = fold(key, (uintptr_t)frames->native[i]);
-    return key;
+    return gs_hash_bytes(0, places, count * sizeof *places) | 1;
 }
 
 static uint64_t take_python(stack *frames)
 {
     frames->python_count =
-        has_python ? (uint32_t)gs_python_capture(frames->python, PYTHON_DEPTH) : 0;
+        has_python ? (uint32_t)gs_python_capture(frames->python, GS_PYTHON_DEPTH) : 0;
     uint64_t key = 0;
     for (uint32_t i = 0; i < frames->python_count; i++)
         key = fold(key, frames->python[i].key);
@@ -88,16 +56,16 @@ static uint64_t take_python(stack *frames)
 
 static bool send_python_frame(gs_stack_cache *cache, const gs_python_frame *frame)
 {
-    uint64_t *slot = slot_of(cache, frame->key);
-    if (*slot == frame->key)
+    if (gs_map_get(&cache->sent, frame->key) != GS_NONE)
         return true;
     gs_python_frame_event *event = gs_lane_reserve(GS_EVENT_PYTHON_FRAME, sizeof *event);
     if (!event)
         return false;
-    event->key = *slot = frame->key;
+    event->key = frame->key;
     event->line = frame->line;
     gs_python_describe(frame, &event->names);
     gs_lane_publish();
+    gs_map_put(&cache->sent, frame->key, 0);
     return true;
 }
 
@@ -112,59 +80,75 @@ static bool send_stack(gs_stack_cache *cache, const stack *frames, uint64_t key)
     if (!event)
         return false;
     *event = (gs_stack_event){key, frames->native_count, frames->python_count};
-    for (uint32_t i = 0; i < frames->native_count; i++)
-        event->frames[i] = (uintptr_t)frames->native[i];
+    memcpy(event->frames, frames->native, frames->native_count * sizeof *event->frames);
     for (uint32_t i = 0; i < frames->python_count; i++)
         event->frames[frames->native_count + i] = frames->python[i].key;
     gs_lane_publish();
-    *slot_of(cache, key) = key;
+    gs_map_put(&cache->sent, key, 0);
     return true;
 }
 
-/* A stack's place among the natives. With no room, it takes that of the least used. */
-static gs_native_stack *native_of(gs_stack_cache *cache, uint64_t key)
+static gs_trail *trail_at(const gs_stack_cache *cache, size_t index)
 {
-    gs_native_stack *least = NULL;
-    for (size_t probe = 0; probe < PROBES; probe++) {
-        gs_native_stack *each = &cache->natives[((key >> 32) + probe) % GS_COUNT(cache->natives)];
-        if (each->key == key)
-            return each;
-        if (!least || each->unwinds < least->unwinds)
-            least = each;
-    }
-    *least = (gs_native_stack){.key = key, .trail = least->trail};
-    if (least->trail)
-        least->trail->base = NULL;
-    return least;
+    return (gs_trail *)(cache->trails + index);
 }
 
-/* Learning costs more than unwinding, so it is done ever more rarely where it does not help. True
- * if it was done. `caller` is the first return address above `base`. */
-static bool update_trail(const gs_stack_cache *cache, gs_native_stack *native, const stack *frames,
-                         const uintptr_t *base, const void *caller)
+static void forget_trails(gs_stack_cache *cache)
 {
-    uint32_t unwinds = ++native->unwinds;
-    if (native->trail && native->trail->base == base) {
-        gs_trail_prune(native->trail);
-        return false;
-    }
-    bool is_due = unwinds > 1 && !(unwinds & (unwinds - 1));
-    if (!is_due || base < cache->bottom || base >= cache->top)
-        return false;
-    if (!native->trail)
-        native->trail = malloc(sizeof *native->trail);
-    uint32_t own = 0;
-    while (own < frames->native_count && frames->native[own] != caller)
-        own++;
-    if (native->trail)
-        gs_trail_learn(native->trail, base, cache->top, frames->native + own,
-                       frames->native_count - own);
-    return true;
+    gs_map_free(&cache->guesses);
+    gs_map_free(&cache->known);
+    cache->used = 0;
 }
 
-static uint16_t *guess_for(gs_stack_cache *cache, uint64_t circumstances)
+/* GS_NONE without memory. */
+static uint32_t trail_for(gs_stack_cache *cache, const gs_marks *marks, uint64_t native)
 {
-    return &cache->guesses[(circumstances >> 32) % GS_COUNT(cache->guesses)];
+    /* Frames that change their size give one stack several trails. */
+    uint64_t shape = gs_hash_bytes(fold(native, (uintptr_t)marks->base), marks->places,
+                                   marks->count * sizeof *marks->places);
+    uint32_t index = gs_map_get(&cache->known, shape);
+    if (index == GS_NONE) {
+        size_t needed = cache->used + gs_marks_room(marks);
+        if (needed > cache->capacity) {
+            uint64_t *grown = reallocarray(cache->trails, 2 * needed, sizeof *grown);
+            if (!grown)
+                return GS_NONE;
+            cache->trails = grown;
+            cache->capacity = 2 * needed;
+        }
+        index = (uint32_t)cache->used;
+        cache->used = needed;
+        gs_map_put(&cache->known, shape, index);
+    }
+    gs_trail_make(trail_at(cache, index), marks, native);
+    return index;
+}
+
+/* `base` is a frame record: the caller's frame pointer, then the return address. */
+static uint64_t walk(gs_stack_cache *cache, stack *frames, const uintptr_t *base, uintptr_t sp,
+                     uint64_t python, uint64_t circumstances, bool *is_new)
+{
+    if (cache->guesses.count > REMEMBERED_LIMIT || cache->known.count > REMEMBERED_LIMIT)
+        forget_trails(cache);
+    if (cache->sent.count > REMEMBERED_LIMIT)
+        gs_map_free(&cache->sent);
+    const uintptr_t *top = base >= cache->bottom && base < cache->top ? cache->top : base;
+    gs_marks marks = {.base = base, .top = top};
+    gs_marks_add(&marks, (uintptr_t)&base[1]);
+    gs_walk_start from = {{base[1], sp, base[0], 0}, (uintptr_t)base, (uintptr_t)top, NULL, 0};
+    gs_walk found =
+        gs_unwind(&from, frames->native,
+                  frames->python_count ? GS_NATIVE_DEPTH_UNDER_PYTHON : GS_NATIVE_DEPTH, &marks);
+    frames->native_count = found.count;
+    uint64_t native = gs_stack_key(frames->native, found.count), key = join_keys(native, python);
+    bool is_sent = gs_map_get(&cache->sent, key) != GS_NONE;
+    *is_new = found.was_slow || !is_sent;
+    if (!is_sent && !send_stack(cache, frames, key))
+        return 0;
+    uint32_t trail = marks.is_spoilt ? GS_NONE : trail_for(cache, &marks, native);
+    if (trail != GS_NONE)
+        gs_map_put(&cache->guesses, circumstances, trail);
+    return key;
 }
 
 __attribute__((noinline)) uint64_t gs_stack_capture(gs_stack_cache *cache, uint32_t function,
@@ -173,40 +157,24 @@ __attribute__((noinline)) uint64_t gs_stack_capture(gs_stack_cache *cache, uint3
     const uintptr_t *base = __builtin_frame_address(0);
     stack frames;
     uint64_t python = take_python(&frames);
-    /* The depth of the stack alone tells most paths through a framework apart. */
-    uint64_t place = fold(fold(python, function), (uintptr_t)base);
-    uint16_t *guesses[] = {guess_for(cache, fold(place, cache->previous)), guess_for(cache, place)};
-    *is_new = false;
-    for (size_t i = 0; i < GS_COUNT(guesses); i++) {
-        const gs_native_stack *guess = &cache->natives[*guesses[i]];
-        uint64_t key = join_keys(guess->key, python);
-        if (guess->trail && gs_trail_matches(guess->trail, base) && *slot_of(cache, key) == key)
-            return cache->previous = key;
+    if (cache->unloads != gs_loader_unloads()) {
+        cache->unloads = gs_loader_unloads();
+        forget_trails(cache);
     }
-
-    gs_native_stack *native = native_of(cache, take_native(&frames));
-    *guesses[0] = *guesses[1] = (uint16_t)(native - cache->natives);
-    *is_new = update_trail(cache, native, &frames, base, __builtin_return_address(0));
-    uint64_t key = cache->previous = join_keys(native->key, python);
-    if (*slot_of(cache, key) == key)
-        return key;
-    *is_new = true;
-    return send_stack(cache, &frames, key) ? key : 0;
-}
-
-uint64_t gs_stack_sample(gs_stack_cache *cache)
-{
-    stack frames;
-    frames.python_count = 0;
-    uint64_t key = join_keys(take_native(&frames), 0);
-    return *slot_of(cache, key) == key || send_stack(cache, &frames, key) ? key : 0;
+    /* The depth of the stack alone tells most paths through a framework apart. */
+    uint64_t circumstances = fold(fold(fold(python, function), (uintptr_t)base), cache->previous);
+    uint32_t guess = gs_map_get(&cache->guesses, circumstances);
+    *is_new = false;
+    if (guess != GS_NONE && gs_trail_matches(trail_at(cache, guess), base))
+        cache->previous = join_keys(trail_at(cache, guess)->key, python);
+    else
+        cache->previous = walk(cache, &frames, base, (uintptr_t)__builtin_dwarf_cfa(), python,
+                               circumstances, is_new);
+    return cache->previous;
 }
 
 void gs_stack_cache_open(gs_stack_cache *cache)
 {
-    /* The unwinder's first use on a thread allocates, which a signal handler must not. */
-    void *addresses[NATIVE_DEPTH];
-    unwind(addresses, NATIVE_DEPTH);
     pthread_attr_t attributes;
     if (pthread_getattr_np(pthread_self(), &attributes) != 0)
         return;
@@ -221,6 +189,7 @@ void gs_stack_cache_open(gs_stack_cache *cache)
 
 void gs_stack_cache_close(gs_stack_cache *cache)
 {
-    for (size_t i = 0; i < GS_COUNT(cache->natives); i++)
-        free(cache->natives[i].trail);
+    forget_trails(cache);
+    gs_map_free(&cache->sent);
+    free(cache->trails);
 }

@@ -59,7 +59,6 @@ static void set_kinds(bool on)
 {
     set_kind(CUPTI_ACTIVITY_KIND_OVERHEAD, on);
     set_kind(CUPTI_ACTIVITY_KIND_JIT, on);
-    set_kind(CUPTI_ACTIVITY_KIND_MEMORY2, on);
     set_kind(CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, on);
     set_kind(CUPTI_ACTIVITY_KIND_CUDA_EVENT, on);
     if (options->light)
@@ -81,11 +80,6 @@ static void set_graphs(bool on)
         set_kind(CUPTI_ACTIVITY_KIND_GRAPH_TRACE, on);
 }
 
-static void set_callbacks(bool on)
-{
-    gs_functions_enable(subscriber, GS_ROLE_PLAIN, GS_ROLE_DESTROY_CONTEXT, on);
-}
-
 /* Records are on for longer than calls are, so that no recorded launch lacks its kernel. */
 static void turn_on(void)
 {
@@ -95,7 +89,7 @@ static void turn_on(void)
     else
         set_migrations(true);
     set_kinds(true);
-    set_callbacks(true);
+    gs_functions_enable(subscriber, true);
     gs_hole_row hole = {changed_at, gs_now(), GS_HOLE_PAUSED, 0};
     if (!is_start)
         gs_lane_put(GS_TABLE_HOLES, &hole, sizeof hole);
@@ -109,7 +103,7 @@ static void turn_off(void)
     changed_at = gs_now();
     if (abandoned)
         return;
-    set_callbacks(false);
+    gs_functions_enable(subscriber, false);
     set_kinds(false);
     set_migrations(false);
     if (!makes_graphs)

@@ -1,58 +1,41 @@
 #include "cupti/trail.h"
 
-/* The stack is read across the frames of other functions, on purpose. */
-#define READS_THE_STACK __attribute__((no_sanitize("address", "thread")))
+#include "cupti/readable.h"
 
-static bool is_among(uintptr_t value, void *const *addresses, size_t count)
+#include <string.h>
+
+void gs_marks_add(gs_marks *marks, uintptr_t address)
 {
-    for (size_t i = 0; i < count; i++)
-        if (value == (uintptr_t)addresses[i])
-            return true;
-    return false;
+    uintptr_t place = (address - (uintptr_t)marks->base) / sizeof address;
+    if (address >= (uintptr_t)marks->top || place > UINT16_MAX || marks->count == GS_TRAIL_LENGTH)
+        marks->is_spoilt = true;
+    else
+        marks->places[marks->count++] = (uint16_t)place;
 }
 
-/* A stale copy of a return address cannot be told from the live one, so every copy is marked. That
- * can make a trail miss, but not match another stack. */
-READS_THE_STACK void gs_trail_learn(gs_trail *trail, const uintptr_t *base, const uintptr_t *top,
-                                    void *const *addresses, size_t count)
+size_t gs_marks_room(const gs_marks *marks)
 {
-    trail->base = NULL;
-    trail->count = 0;
-    trail->depth = (uint32_t)count;
-    uintptr_t lowest = UINTPTR_MAX;
-    for (size_t i = 0; i < count; i++)
-        if ((uintptr_t)addresses[i] < lowest)
-            lowest = (uintptr_t)addresses[i];
-    size_t found = 0;
-    for (const uintptr_t *word = base; found < count; word++) {
-        if (word >= top || trail->count == GS_TRAIL_LENGTH)
-            return;
-        if (*word < lowest || !is_among(*word, addresses, count))
-            continue;
-        trail->marks[trail->count].place = (uintptr_t)(word - base);
-        trail->marks[trail->count++].value = *word;
-        found += *word == (uintptr_t)addresses[found];
-    }
-    trail->base = count ? base : NULL;
+    return (sizeof(gs_trail) + marks->count * sizeof *marks->places + 7) / sizeof(uint64_t);
 }
 
-READS_THE_STACK void gs_trail_prune(gs_trail *trail)
+/* The products do not wait for one another, which matters in every call. */
+GS_READS_OTHERS_MEMORY static uint64_t digest_of(const gs_trail *trail, const uintptr_t *base)
 {
-    uint32_t kept = 0;
+    uint64_t digest = 0;
     for (uint32_t i = 0; i < trail->count; i++)
-        if (trail->base[trail->marks[i].place] == trail->marks[i].value)
-            trail->marks[kept++] = trail->marks[i];
-    trail->count = kept;
-    if (kept < trail->depth)
-        trail->base = NULL; /* a frame has changed its size */
+        digest = (digest << 23 | digest >> 41) ^ base[trail->places[i]] * 0x9e3779b97f4a7c15U;
+    return digest;
 }
 
-READS_THE_STACK bool gs_trail_matches(const gs_trail *trail, const uintptr_t *base)
+void gs_trail_make(gs_trail *trail, const gs_marks *marks, uint64_t key)
 {
-    if (trail->base != base)
-        return false;
-    for (uint32_t i = 0; i < trail->count; i++)
-        if (base[trail->marks[i].place] != trail->marks[i].value)
-            return false;
-    return true;
+    trail->key = key;
+    trail->count = marks->count;
+    memcpy(trail->places, marks->places, marks->count * sizeof *marks->places);
+    trail->digest = digest_of(trail, marks->base);
+}
+
+bool gs_trail_matches(const gs_trail *trail, const uintptr_t *base)
+{
+    return digest_of(trail, base) == trail->digest;
 }

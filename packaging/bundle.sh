@@ -60,9 +60,7 @@ command -v patchelf >/dev/null || fail "patchelf is missing. Install it, or run 
     echo "make bundle: this build has no recorder, so the bundle holds the analyzer alone." >&2
 mkdir -p "$private" "$licences"
 
-# The recorder opens its unwinder at run time, and links these archives.
-unwinder=$(locate libunwind.so.8)
-[ -z "$unwinder" ] || add_library "$unwinder"
+# The recorder links these archives.
 for archive in libsqlite3.a libyaml.a libsupc++.a; do
     path=$(locate "$archive")
     [ -z "$path" ] || add_licence "$path"

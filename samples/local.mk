@@ -1,5 +1,6 @@
 # `make samples` builds them all; nvcc is too slow to make that part of `make`.
 SAMPLES = \
+	samples/async-free \
 	samples/audio-filter \
 	samples/blas-norm \
 	samples/busy-kernel \

@@ -20,9 +20,8 @@
 /* What earlier examinations found, for later ones. */
 typedef struct {
     gs_recording recording;
-    const char *private_folder; /* the recorder's, or NULL */
-    char gpu[256];              /* empty where there is none */
-    const char *text;           /* the latest result, with its remedy */
+    char gpu[256];    /* empty where there is none */
+    const char *text; /* the latest result, with its remedy */
     gs_arena arena;
 } machine;
 
@@ -55,14 +54,16 @@ static bool examine_recorder(machine *here)
     if (!shim)
         return conclude(here, false, "%s", error.message);
     static const char *const places[] = {"", PACKAGE "/"};
+    const char *folder = NULL;
     for (size_t i = 0; i < GS_COUNT(places); i++) {
-        here->private_folder =
+        folder =
             gs_arena_print(&here->arena, "%.*s%s", (int)(basename(shim) - shim), shim, places[i]);
-        if (!access(gs_arena_print(&here->arena, "%s" RECORDER_CORE, here->private_folder), R_OK))
+        const char *core = gs_arena_print(&here->arena, "%s" RECORDER_CORE, folder);
+        if (!access(core, R_OK))
             return conclude(here, true, "%s", shim);
     }
     return conclude(here, false, RECORDER_CORE " is not in %s. Install or unpack gapscope again.",
-                    here->private_folder);
+                    folder);
 }
 
 static void name_first_gpu(machine *here, void *driver)
@@ -135,14 +136,6 @@ static bool examine_cupti(machine *here)
     return conclude(here, true, "%s (version %u)", cupti.path, cupti.version);
 }
 
-static bool examine_unwinder(machine *here)
-{
-    if (gs_unwinder_load(here->private_folder))
-        return conclude(here, true, "libunwind");
-    return conclude(here, false,
-                    "libunwind.so.8 is missing, so call stacks cost far more. Install libunwind8.");
-}
-
 /* Whether the file has a line that starts so. */
 static bool file_has(const char *path, const char *start)
 {
@@ -193,7 +186,6 @@ static const struct {
     {"recorder", examine_recorder, true},
     {"driver", examine_driver, true},
     {"CUPTI", examine_cupti, true},
-    {"unwinder", examine_unwinder, false},
     {"thread state", examine_thread_state, false},
     {"GPU clocks", examine_clocks, false},
     {"calibration", examine_calibration, false},

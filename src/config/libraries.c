@@ -1,5 +1,6 @@
 #include "config/libraries.h"
 
+#include "config/loaded.h"
 #include "util/numbers.h"
 #include "util/units.h"
 
@@ -81,23 +82,20 @@ static bool try_folders(gs_cupti_library *library, const char *top, const char *
     return found;
 }
 
-static int note_library(struct dl_phdr_info *object, size_t size, void *data)
+static void note_library(const char *path, void *data)
 {
-    (void)size;
     static const char *const prefixes[] = {"/libcudart.", "/libcublas.", "/libcufft.", "/libnvrtc.",
                                            "/libtorch_cuda."};
     static const char runtime[] = "/libcudart.so.";
     loaded_libraries *loaded = data;
-    const char *name = strrchr(object->dlpi_name, '/');
+    const char *name = strrchr(path, '/');
     if (!name)
-        return 0;
+        return;
     if (strncmp(name, runtime, strlen(runtime)) == 0)
         loaded->runtime_major = (int)strtol(name + strlen(runtime), NULL, 10);
     for (size_t i = 0; i < GS_COUNT(prefixes) && loaded->count < MAX_FOLDERS; i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-            snprintf(loaded->folders[loaded->count++], PATH_MAX, "%.*s",
-                     (int)(name - object->dlpi_name), object->dlpi_name);
-    return 0;
+            snprintf(loaded->folders[loaded->count++], PATH_MAX, "%.*s", (int)(name - path), path);
 }
 
 static gs_label soname_of(int major)
@@ -133,7 +131,7 @@ static bool search(gs_cupti_library *library)
     loaded_libraries *loaded = calloc(1, sizeof *loaded);
     if (!loaded)
         return false;
-    dl_iterate_phdr(note_library, loaded);
+    gs_loaded_names(note_library, loaded);
     int driver_major = gs_driver_version() / 1000;
     int newest = driver_major ? (int)gs_min(driver_major, NEWEST_MAJOR) : NEWEST_MAJOR;
     int own = loaded->runtime_major;
@@ -156,19 +154,4 @@ int gs_cupti_library_load(gs_cupti_library *library, const char *wanted, gs_erro
     return gs_fail(error, GS_BAD_CALL,
                    "found no CUPTI (libcupti.so.13 or .12) that suits the driver. Install the CUDA "
                    "toolkit's, or name one with --cupti or GAPSCOPE_CUPTI.");
-}
-
-gs_backtrace *gs_unwinder_load(const char *folder)
-{
-    /* Loaded globally, libunwind would take over the program's C++ exceptions. */
-    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
-    if (!library && folder) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/liblzma.so.5", folder);
-        if (!dlopen("liblzma.so.5", RTLD_NOW | RTLD_LOCAL))
-            dlopen(path, RTLD_NOW | RTLD_LOCAL);
-        snprintf(path, sizeof path, "%s/libunwind.so.8", folder);
-        library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    }
-    return library ? (gs_backtrace *)dlsym(library, "unw_backtrace") : NULL;
 }

@@ -21,9 +21,4 @@ int gs_cupti_library_load(gs_cupti_library *library, const char *wanted, gs_erro
 /* The CUDA version of the driver that the process has loaded, such as 13000, or 0. */
 int gs_driver_version(void);
 
-typedef int gs_backtrace(void **addresses, int capacity);
-
-/* libunwind's, from the system or else from `folder` (which may be NULL); NULL without it. */
-gs_backtrace *gs_unwinder_load(const char *folder);
-
 #endif

@@ -11,3 +11,4 @@ libanalyzer_a_SOURCES += src/config/config.c src/config/config.h
 libanalyzer_a_SOURCES += src/config/control.h
 libanalyzer_a_SOURCES += src/config/draft.c src/config/draft.h
 libanalyzer_a_SOURCES += src/config/libraries.c src/config/libraries.h
+libanalyzer_a_SOURCES += src/config/loaded.c src/config/loaded.h

@@ -36,6 +36,7 @@ static const char *const names[CUPTI_DRIVER_TRACE_CBID_SIZE] = {
     NAME(cuEventSynchronize),
     NAME(cuMemAlloc_v2),
     NAME(cuMemAllocManaged),
+    NAME(cuMemFreeAsync),
     NAME(cuMemcpyDtoH_v2),
     NAME(cuMemsetD8Async),
     NAME(cuLaunchKernel),
@@ -84,22 +85,26 @@ static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const vo
         tool->call_back(domain, id, data);
 }
 
-static CUresult cross(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_ApiCallbackSite site)
+static CUresult cross(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_ApiCallbackSite site,
+                      const void *parameters)
 {
     if (site == CUPTI_API_ENTER ? !depth++ : !depth--)
         correlation = ++last_correlation;
     CUresult result = broken ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
     call_back(domain, id,
               &(CUpti_CallbackData){.callbackSite = site,
+                                    .functionParams = parameters,
                                     .functionReturnValue = &result,
                                     .correlationId = correlation});
     return result;
 }
 
-#define ENTER(function)                                                                            \
-    cross(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_##function, CUPTI_API_ENTER)
-#define LEAVE(function)                                                                            \
-    cross(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_##function, CUPTI_API_EXIT)
+#define CROSS(function, site, parameters)                                                          \
+    cross(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_##function, site, parameters)
+#define ENTER(function, ...)                                                                       \
+    const function##_params parameters = {__VA_ARGS__};                                            \
+    CROSS(function, CUPTI_API_ENTER, &parameters)
+#define LEAVE(function) CROSS(function, CUPTI_API_EXIT, &parameters)
 #define RECORD(done, type, name, ...)                                                              \
     do {                                                                                           \
         type record = {.kind = CUPTI_ACTIVITY_KIND_##name, __VA_ARGS__};                           \
@@ -163,7 +168,7 @@ CUresult cuInit(unsigned Flags)
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 {
-    ENTER(cuDevicePrimaryCtxRetain);
+    ENTER(cuDevicePrimaryCtxRetain, pctx, dev);
     *pctx = (CUcontext)(uintptr_t)++context;
     RECORD(0, CUpti_ActivityStream, STREAM, .contextId = context, .streamId = LEGACY_STREAM,
            .flag = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL);
@@ -175,14 +180,14 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 
 CUresult cuDevicePrimaryCtxReset(CUdevice dev)
 {
-    ENTER(cuDevicePrimaryCtxReset_v2);
+    ENTER(cuDevicePrimaryCtxReset_v2, dev);
     wait_for_gpu();
     return LEAVE(cuDevicePrimaryCtxReset_v2);
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
-    ENTER(cuModuleLoadData);
+    ENTER(cuModuleLoadData, module, image);
     struct cubin {
         Elf64_Ehdr file;
         Elf64_Shdr section;
@@ -213,14 +218,14 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 
 CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
 {
-    ENTER(cuModuleGetFunction);
+    ENTER(cuModuleGetFunction, hfunc, hmod, name);
     *hfunc = (CUfunction)name;
     return LEAVE(cuModuleGetFunction);
 }
 
 CUresult cuStreamCreate(CUstream *phStream, unsigned Flags)
 {
-    ENTER(cuStreamCreate);
+    ENTER(cuStreamCreate, phStream, Flags);
     RECORD(0, CUpti_ActivityStream, STREAM, .contextId = context, .streamId = STREAM,
            .flag = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT);
     return LEAVE(cuStreamCreate);
@@ -228,7 +233,7 @@ CUresult cuStreamCreate(CUstream *phStream, unsigned Flags)
 
 CUresult cuStreamSynchronize(CUstream hStream)
 {
-    ENTER(cuStreamSynchronize);
+    ENTER(cuStreamSynchronize, hStream);
     wait_for_gpu();
     broken = strayed;
     record_sync(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE, STREAM, UINT32_MAX);
@@ -237,7 +242,7 @@ CUresult cuStreamSynchronize(CUstream hStream)
 
 CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
 {
-    ENTER(cuEventRecord);
+    ENTER(cuEventRecord, hEvent, hStream);
     RECORD(0, CUpti_ActivityCudaEvent, CUDA_EVENT, .correlationId = correlation,
            .contextId = context, .streamId = STREAM, .eventId = EVENT);
     return LEAVE(cuEventRecord);
@@ -245,14 +250,14 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
 
 CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags)
 {
-    ENTER(cuStreamWaitEvent);
+    ENTER(cuStreamWaitEvent, hStream, hEvent, Flags);
     record_sync(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT, LEGACY_STREAM, EVENT);
     return LEAVE(cuStreamWaitEvent);
 }
 
 CUresult cuEventSynchronize(CUevent hEvent)
 {
-    ENTER(cuEventSynchronize);
+    ENTER(cuEventSynchronize, hEvent);
     wait_for_gpu();
     record_sync(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE, UINT32_MAX, EVENT);
     return LEAVE(cuEventSynchronize);
@@ -260,25 +265,29 @@ CUresult cuEventSynchronize(CUevent hEvent)
 
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
 {
-    ENTER(cuMemAlloc_v2);
+    ENTER(cuMemAlloc_v2, dptr, bytesize);
     *dptr = 0x7f0000000000;
-    RECORD(0, CUpti_ActivityMemory3, MEMORY2,
-           .memoryOperationType = CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION,
-           .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE, .correlationId = correlation,
-           .address = *dptr, .bytes = bytesize);
     return LEAVE(cuMemAlloc_v2);
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream)
+{
+    ENTER(cuMemFreeAsync, dptr, hStream);
+    if (tool && tool->is_enabled(CUPTI_ACTIVITY_KIND_MEMORY2))
+        abort(); /* the real CUPTI crashes too, where the memory is from no pool */
+    return LEAVE(cuMemFreeAsync);
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr *dptr, size_t bytesize, unsigned flags)
 {
-    ENTER(cuMemAllocManaged);
+    ENTER(cuMemAllocManaged, dptr, bytesize, flags);
     *dptr = (uintptr_t)managed;
     return LEAVE(cuMemAllocManaged);
 }
 
 CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
 {
-    ENTER(cuMemcpyDtoH_v2);
+    ENTER(cuMemcpyDtoH_v2, dstHost, srcDevice, ByteCount);
     interval span = schedule(SHORT_NS);
     RECORD(span.end, CUpti_ActivityMemcpy5, MEMCPY, ON_STREAM(span, LEGACY_STREAM),
            .bytes = ByteCount, .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH,
@@ -290,7 +299,7 @@ CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
 
 CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
 {
-    ENTER(cuMemsetD8Async);
+    ENTER(cuMemsetD8Async, dstDevice, uc, N, hStream);
     interval span = schedule(SHORT_NS);
     RECORD(span.end, CUpti_ActivityMemset4, MEMSET, ON_STREAM(span, STREAM), .bytes = N,
            .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
@@ -325,26 +334,27 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     const CUpti_CallbackId wrapper = CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000;
     bool wrapped = has("runtime");
     if (wrapped)
-        cross(CUPTI_CB_DOMAIN_RUNTIME_API, wrapper, CUPTI_API_ENTER);
-    ENTER(cuLaunchKernel);
+        cross(CUPTI_CB_DOMAIN_RUNTIME_API, wrapper, CUPTI_API_ENTER, NULL);
+    ENTER(cuLaunchKernel, f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ,
+          sharedMemBytes, hStream, kernelParams, extra);
     if (!capturing && !broken)
         run_kernel((const char *)f, *(uint64_t *)kernelParams[0], 0);
     CUresult result = LEAVE(cuLaunchKernel);
     if (wrapped)
-        cross(CUPTI_CB_DOMAIN_RUNTIME_API, wrapper, CUPTI_API_EXIT);
+        cross(CUPTI_CB_DOMAIN_RUNTIME_API, wrapper, CUPTI_API_EXIT, NULL);
     return result;
 }
 
 CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode mode)
 {
-    ENTER(cuStreamBeginCapture_v2);
+    ENTER(cuStreamBeginCapture_v2, hStream, mode);
     capturing = true;
     return LEAVE(cuStreamBeginCapture_v2);
 }
 
 CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph)
 {
-    ENTER(cuStreamEndCapture);
+    ENTER(cuStreamEndCapture, hStream, phGraph);
     capturing = false;
     return LEAVE(cuStreamEndCapture);
 }
@@ -357,7 +367,7 @@ static bool traces_graphs(void)
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
                                      unsigned long long flags)
 {
-    ENTER(cuGraphInstantiateWithFlags);
+    ENTER(cuGraphInstantiateWithFlags, phGraphExec, hGraph, flags);
     *phGraphExec = (CUgraphExec)(uintptr_t)traces_graphs();
     return LEAVE(cuGraphInstantiateWithFlags);
 }
@@ -365,7 +375,7 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
 /* Every graph has three kernels. */
 CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
 {
-    ENTER(cuGraphLaunch);
+    ENTER(cuGraphLaunch, hGraphExec, hStream);
     if (traces_graphs() && !hGraphExec)
         abort(); /* the real CUPTI crashes too */
     if (traces_graphs()) {
@@ -382,8 +392,8 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
 #define DO_NOTHING(function, ...)                                                                  \
     CUresult function(__VA_ARGS__)                                                                 \
     {                                                                                              \
-        ENTER(function);                                                                           \
-        return LEAVE(function);                                                                    \
+        CROSS(function, CUPTI_API_ENTER, NULL);                                                    \
+        return CROSS(function, CUPTI_API_EXIT, NULL);                                              \
     }
 
 DO_NOTHING(cuCtxSetCurrent, CUcontext ctx)

@@ -18,6 +18,7 @@ using Steps = std::map<std::string, std::function<void(long)>>;
 Steps cuda_steps();
 Steps nvtx_steps();
 Steps process_steps();
+Steps stack_steps();
 
 extern char **rest; // the steps that are still to come
 

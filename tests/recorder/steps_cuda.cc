@@ -192,6 +192,7 @@ Steps cuda_steps()
         {"sync", [](long) { wait_for_stream(); }},
         {"copy", [](long) { CHECK(cuMemcpyDtoH(host, memory, sizeof host)); }},
         {"memset", [](long) { CHECK(cuMemsetD8Async(memory, 0, 4096, stream)); }},
+        {"free-async", [](long) { CHECK(cuMemFreeAsync(memory, stream)); }},
         {"event", [](long) { use_event(); }},
         {"cheap", [](long) { CHECK(cuCtxGetCurrent(&context)); }},
         {"managed", [](long) { migrate_a_page(); }},

@@ -39,6 +39,14 @@ def test_every_operation_is_recorded_with_its_call(stage):
     assert os.listdir(stage.folder) == [trace.path.name], "a clean close leaves one file"
 
 
+@pytest.mark.parametrize("paused", [0, 1])
+def test_memory_from_no_pool_can_be_freed_in_stream_order(stage, paused):
+    trace = stage.trace_of("init profiler:1 free-async sync", paused=paused)
+    assert trace.rows(
+        "SELECT name, memory, bytes FROM allocations JOIN calls USING (correlation) WHERE freed"
+    ) == [("cuMemFreeAsync", "device", 1 << 20)]
+
+
 def test_waits_name_their_streams_and_events(stage):
     trace = stage.trace_of(EVERYTHING)
     assert trace.rows(
@@ -145,9 +153,6 @@ def test_samples_name_the_host_function_and_leave_sleep_alone(stage):
     outcome = stage.finish(stage.start("init launch:1 work:300 sleep:100 launch:1 sync", sample=1))
     trace = stage.trace
     assert (outcome.status, outcome.stdout) == (0, "")
-    if "note.unwinder" in trace.meta:
-        assert "--sample needs libunwind" in outcome.stderr
-        pytest.skip("there is no libunwind here")
     stacks = trace.column("SELECT stack FROM host_samples")
     named = [stack for stack in set(stacks) if "work_on_host" in str(trace.functions(stack))]
     assert sum(map(stacks.count, named)) > len(stacks) / 2

@@ -69,25 +69,27 @@ static void a_row_with_the_longest_text_fits_a_page(void **state)
     assert_true(gs_packer_add(&packer, GS_TABLE_SYMBOLS, &(gs_symbol_row){1, 0, text, text, 1}));
 }
 
-static void a_stale_return_address_does_not_hide_a_change_of_caller(void **state)
+static void a_trail_depends_on_its_marked_words_alone(void **state)
 {
     (void)state;
-    static gs_trail trail;
-    uintptr_t stack[] = {7, 0x1000, 0x2000 /* stale */, 9, 0x2000, 0x3000, 5};
-    void *const addresses[] = {(void *)0x1000, (void *)0x2000, (void *)0x3000};
-    gs_trail_learn(&trail, stack, stack + GS_COUNT(stack), addresses, 3);
-    stack[0] = stack[3] = stack[6] = 0;
-    assert_true(gs_trail_matches(&trail, stack));
-    assert_false(gs_trail_matches(&trail, stack + 1));
-    stack[2] = 0;
-    assert_false(gs_trail_matches(&trail, stack));
-    gs_trail_prune(&trail);
-    assert_true(gs_trail_matches(&trail, stack));
-    stack[4] = 0x2004;
-    assert_false(gs_trail_matches(&trail, stack));
+    uintptr_t stack[] = {7, 0x1000, 0x2000, 9, 0x2000, 0x3000, 5};
+    gs_marks marks = {.base = stack, .top = stack + 6};
+    gs_marks_add(&marks, (uintptr_t)&stack[1]);
+    gs_marks_add(&marks, (uintptr_t)&stack[4]);
+    gs_marks_add(&marks, (uintptr_t)&stack[5]);
+    gs_trail *trail = calloc(gs_marks_room(&marks), sizeof(uint64_t));
+    gs_trail_make(trail, &marks, 1);
+    stack[0] = stack[2] = stack[3] = stack[6] = 0;
+    assert_true(gs_trail_matches(trail, stack));
+    stack[4] = 0x3000;
+    assert_false(gs_trail_matches(trail, stack));
+    stack[5] = 0x2000;
+    assert_false(gs_trail_matches(trail, stack));
+    free(trail);
 
-    gs_trail_learn(&trail, stack, stack + 5, addresses, 3);
-    assert_false(gs_trail_matches(&trail, stack));
+    assert_false(marks.is_spoilt);
+    gs_marks_add(&marks, (uintptr_t)&stack[6]);
+    assert_true(marks.is_spoilt);
 }
 
 static void a_cubin_is_read_only_within_its_size(void **state)
@@ -155,7 +157,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_come_out_of_pages_as_they_went_in),
         cmocka_unit_test(a_row_with_the_longest_text_fits_a_page),
-        cmocka_unit_test(a_stale_return_address_does_not_hide_a_change_of_caller),
+        cmocka_unit_test(a_trail_depends_on_its_marked_words_alone),
         cmocka_unit_test(a_cubin_is_read_only_within_its_size),
         cmocka_unit_test(the_nearest_quota_is_found_in_both_versions_of_cgroups),
     };
