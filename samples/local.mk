@@ -84,18 +84,15 @@ samples:
 endif
 
 EXTRA_DIST += tests/support/pairs.py tests/support/jitter.py
-EXTRA_DIST += tests/bench/accuracy.py tests/bench/scoreboard.py tests/bench/torch_overhead.py
+EXTRA_DIST += tests/bench/accuracy.py tests/bench/scoreboard.py
 
 # PYTHON_FOR_GPU is the Python that has the frameworks.
 PYTHON_FOR_GPU = python3
 PYTHON_ON_GPU = PYTHONPATH=$(srcdir)/tests PYTHONDONTWRITEBYTECODE=1 $(PYTHON_FOR_GPU)
 ACCURACY = $(PYTHON_ON_GPU) -m bench.accuracy --gapscope ./gapscope --samples samples
 
-.PHONY: bench-accuracy bench-torch
+.PHONY: bench-accuracy
 bench-accuracy: all samples
 	XDG_CACHE_HOME='$(abs_builddir)/accuracy' ./gapscope calibrate >&2
 	-XDG_CACHE_HOME='$(abs_builddir)/accuracy' $(ACCURACY) collect accuracy $(ACCURACY_FLAGS)
 	$(ACCURACY) score accuracy $(ACCURACY_FLAGS)
-
-bench-torch: all
-	$(PYTHON_ON_GPU) -m bench.torch_overhead --gapscope ./gapscope

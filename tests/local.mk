@@ -11,6 +11,7 @@ include tests/gpu/local.mk
 include tests/traces/local.mk
 include tests/imports/local.mk
 include tests/fuzz/local.mk
+include tests/bench/local.mk
 
 EXTRA_DIST += tests/conftest.py
 EXTRA_DIST += pytest.ini

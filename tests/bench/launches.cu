@@ -1,11 +1,11 @@
 // The loops that tests/bench/overhead.py times under each tracer. It prints "name value" lines.
 //
-//   launches [launch] [long] [frames] [soak=COUNT] [threads=COUNT]
+//   launches [launch] [ignored] [sync] [copies] [long] [frames] [calls]
+//            [soak=COUNT] [threads=COUNT]
+
+#include "timing.cuh"
 
 #include <algorithm>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -14,7 +14,9 @@
 
 #include <unistd.h>
 
-__global__ void nothing()
+float *device_memory, *pinned_memory;
+
+__global__ void nothing(float *, const float *, int, float)
 {
 }
 
@@ -24,24 +26,11 @@ __global__ void spin(long long cycles)
     }
 }
 
-static void check(cudaError_t result)
+void launch(cudaStream_t stream, long count)
 {
-    if (result == cudaSuccess)
-        return;
-    fprintf(stderr, "%s\n", cudaGetErrorString(result));
-    exit(1);
-}
-
-static double now_us()
-{
-    auto now = std::chrono::steady_clock::now().time_since_epoch();
-    return std::chrono::duration<double, std::micro>(now).count();
-}
-
-static void launch(cudaStream_t stream, long count)
-{
+    static thread_local int serial;
     for (long i = 0; i < count; i++)
-        nothing<<<1, 32, 0, stream>>>();
+        nothing<<<1, 32, 0, stream>>>(device_memory, device_memory + 512, serial++ % 512, 2.0f);
 }
 
 // The sorted results of `measure`.
@@ -53,17 +42,26 @@ template <class Measure> static std::vector<double> repeat(size_t count, Measure
     return results;
 }
 
-// The batches are too short to fill the launch queue.
-static void time_launches(cudaStream_t stream)
+// The median of batches, which are too short to fill the launch queue.
+template <class Call> static void time_batches(const char *name, cudaStream_t stream, Call call)
 {
-    auto times = repeat(100, [&] {
-        double start = now_us();
-        launch(stream, 500);
-        double each = (now_us() - start) / 500;
+    auto times = repeat(60, [&] {
+        double each = each_us(500, call);
         check(cudaStreamSynchronize(stream));
         return each;
     });
-    printf("launch_us %.3f\n", times[times.size() / 2]);
+    printf("%s %.3f\n", name, times[times.size() / 2]);
+}
+
+static void launch_and_wait(cudaStream_t stream)
+{
+    launch(stream, 1);
+    check(cudaStreamSynchronize(stream));
+}
+
+static void upload(cudaStream_t stream)
+{
+    check(cudaMemcpyAsync(device_memory, pinned_memory, SMALL, cudaMemcpyHostToDevice, stream));
 }
 
 static void time_long_kernels(cudaStream_t stream)
@@ -133,14 +131,25 @@ static void launch_from_threads(long count)
 int main(int argc, char **argv)
 {
     cudaStream_t stream;
+    int device, status = 0;
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     check(cudaStreamCreate(&stream));
+    check(cudaMalloc(&device_memory, 2 * SMALL));
+    check(cudaMallocHost(&pinned_memory, SMALL));
     spin<<<1, 32, 0, stream>>>(1);
-    nothing<<<1, 32, 0, stream>>>();
-    check(cudaStreamSynchronize(stream));
+    launch_and_wait(stream);
     for (std::string part : std::vector<std::string>(argv + 1, argv + argc)) {
         long count = atol(part.c_str() + part.find('=') + 1);
         if (part == "launch")
-            time_launches(stream);
+            time_batches("launch_us", stream, [&] { launch(stream, 1); });
+        else if (part == "ignored")
+            time_batches("ignored_us", stream, [&] { check(cudaGetDevice(&device)); });
+        else if (part == "sync")
+            time_batches("launch_and_sync_us", stream, [&] { launch_and_wait(stream); });
+        else if (part == "copies")
+            time_batches("small_copy_us", stream, [&] { upload(stream); });
+        else if (part == "calls")
+            status = !time_calls(stream);
         else if (part == "long")
             time_long_kernels(stream);
         else if (part == "frames")
@@ -153,4 +162,5 @@ int main(int argc, char **argv)
             check(cudaErrorInvalidValue);
     }
     check(cudaGetLastError());
+    return status;
 }

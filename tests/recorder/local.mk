@@ -15,20 +15,3 @@ EXTRA_DIST += tests/recorder/conftest.py tests/recorder/stage.py tests/recorder/
 EXTRA_DIST += tests/recorder/test_long_runs.py tests/recorder/test_records.py
 EXTRA_DIST += tests/recorder/live/conftest.py tests/recorder/live/test_on_gpu.py
 EXTRA_DIST += tests/recorder/live/test_other_profilers.py
-
-EXTRA_DIST += tests/bench/launches.cu tests/bench/overhead.py
-CLEANFILES += tests/bench/launches
-
-.PHONY: bench-overhead
-if HAVE_CUDA
-tests/bench/launches: tests/bench/launches.cu
-	$(AM_V_GEN)$(MKDIR_P) tests/bench && $(NVCC) -std=c++17 -O2 \
-		-gencode 'arch=compute_75,code=$(SAMPLE_CODE)' -o $@ $(srcdir)/tests/bench/launches.cu
-
-bench-overhead: all tests/bench/launches
-	$(PYTHON_ON_GPU) -m bench.overhead --library libgapscope.so --program tests/bench/launches \
-		$(OVERHEAD_FLAGS)
-else
-bench-overhead:
-	@echo 'The benchmark needs the CUDA toolkit, and configure found none.' >&2; exit 1
-endif
