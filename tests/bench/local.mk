@@ -1,7 +1,7 @@
 EXTRA_DIST += tests/bench/launches.cu tests/bench/calls.cu tests/bench/timing.cuh
 EXTRA_DIST += tests/bench/overhead.py tests/bench/torch_overhead.py
 EXTRA_DIST += tests/bench/programs.py tests/bench/program_runs.py tests/bench/program_scores.py
-EXTRA_DIST += tests/bench/slowdown.py tests/bench/stopwatch.c
+EXTRA_DIST += tests/bench/program_packs.py tests/bench/slowdown.py tests/bench/stopwatch.c
 EXTRA_DIST += tests/programs/driver.c tests/programs/test_programs.py
 EXTRA_DIST += tests/programs/test_slowdown.py
 

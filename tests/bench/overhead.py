@@ -58,8 +58,8 @@ def run(options: argparse.Namespace, mode: str, parts: list[str], count: bool = 
         if (done.returncode and mode != "nsys") or not figures or (mode in MODES and not traces):
             print(f"{mode}: status {done.returncode}, {len(traces)} traces", file=sys.stderr)
             options.failed_runs += 1
-        if count and mode in MODES:
-            figures |= count_records(*traces)
+        if count and len(traces) == 1:
+            figures |= count_records(traces[0])
     return figures
 
 
@@ -145,6 +145,8 @@ def calls(options: argparse.Namespace) -> list[Target]:
 
 def threads(options: argparse.Namespace) -> list[Target]:
     figures = run(options, "gapscope", [f"threads={options.thread_launches}"])
+    if not figures["launches_per_second"] or not figures["kernels"]:
+        return []
     print(f"Four threads launched {figures['launches_per_second'][0]:,.0f} kernels a second.")
     missing = options.thread_launches // 4 * 4 + WARM_UP_KERNELS - figures["kernels"][0]
     return [
@@ -156,6 +158,8 @@ def threads(options: argparse.Namespace) -> list[Target]:
 def soak(options: argparse.Namespace) -> list[Target]:
     untraced = run(options, "untraced", ["soak=100000"])
     ring = run(options, "ring", [f"soak={options.soak_launches}"])
+    if not untraced["host_bytes"] or len(ring["host_bytes"]) < 10 or not ring["kernels"]:
+        return []
     for name in ("host_bytes", "gpu_bytes", "disk_bytes"):
         print(f"{name} in MB, by tenths:", *(f"{size / MEGABYTE:.1f}" for size in ring[name]))
     print(f"The ring saved {ring['kernels'][0]:,} kernels.")
@@ -182,6 +186,12 @@ def existing(path: str) -> str:
     return os.path.abspath(path)
 
 
+def runnable(command: str) -> str:
+    if not shutil.which(command):
+        raise argparse.ArgumentTypeError(f"cannot run {command}")
+    return command
+
+
 def other_recorder(text: str) -> tuple[str, dict[str, str]]:
     settings = [part.partition("=") for part in text.split(",")]
     if not all(name and equals for name, equals, _ in settings):
@@ -198,7 +208,7 @@ def main() -> int:
     add = parser.add_argument
     add("--library", type=existing, required=True, help="libgapscope.so")
     add("--program", type=existing, required=True, help="launches.cu, built")
-    add("--nsys", default=shutil.which("nsys"))
+    add("--nsys", type=runnable, default=shutil.which("nsys"))
     add("--parts", nargs="+", choices=parts, default=list(parts))
     add("--loops", nargs="+", choices=LOOPS, default=LOOPS, help="those that `timing` runs")
     add(

@@ -22,6 +22,7 @@ LAUNCHES_AND_CAPTURES = """
         OR result = 0 AND name GLOB '*Launch*' AND name NOT GLOB '*HostFunc*'
         AND correlation NOT IN (SELECT correlation FROM operations)
     ORDER BY start_ns"""
+ANY_RECORD = "SELECT 1 FROM calls UNION ALL SELECT 1 FROM operations LIMIT 1"
 FIRST_ISSUE = """
     SELECT max(start_ns) FROM calls WHERE start_ns <= :start AND correlation =
         (SELECT correlation FROM operations WHERE start_ns >= :start ORDER BY start_ns LIMIT 1)"""
@@ -56,8 +57,8 @@ def count_unmatched(database: sqlite3.Connection) -> int:
     return count
 
 
-def examine(trace: Path, lost: Counter[str]) -> int:
-    """Adds what the trace lacks, and returns its pid."""
+def examine(trace: Path, lost: Counter[str]) -> int | None:
+    """Adds what the trace lacks. Returns its pid, unless it is empty, as a launcher's may be."""
     with connect(trace) as database:
         meta = dict(database.execute("SELECT key, value FROM meta"))
         for reason, records in database.execute("SELECT reason, lost FROM holes"):
@@ -66,8 +67,9 @@ def examine(trace: Path, lost: Counter[str]) -> int:
         untimed = "SELECT count(*) FROM operations WHERE end_ns = 0"
         lost["untimed"] += database.execute(untimed).fetchone()[0]
         lost["launches with no GPU record"] += count_unmatched(database)
+        is_empty = not database.execute(ANY_RECORD).fetchone()
     lost["incomplete traces"] += meta.get("complete") != "1"
-    return int(meta.get("pid", 0))
+    return None if is_empty else int(meta.get("pid", 0))
 
 
 def main_loop(gapscope: Path, trace: Path, analysis: Json) -> Loop:
@@ -94,8 +96,8 @@ def judge(gapscope: Path, folder: Path) -> TracedRun:
     run, logs, traces, analyses = TracedRun(), read_logs(folder), {}, {}
     for trace in sorted(folder.glob("trace/*.gapscope"), key=lambda path: path.stat().st_size):
         try:
-            pid = examine(trace, run.lost)
-            traces[pid], analyses[pid] = trace, json.loads(report(gapscope, trace, "json"))
+            if (pid := examine(trace, run.lost)) is not None:
+                traces[pid], analyses[pid] = trace, json.loads(report(gapscope, trace, "json"))
         except (sqlite3.Error, subprocess.CalledProcessError):
             run.lost["unreadable traces"] += 1
     missing = {log.pid for log in logs} - traces.keys()

@@ -27,6 +27,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from bench.program_packs import PATTERN, pack, unpack
 from bench.program_runs import Run, Setup, park, parse_cpus
 from bench.program_scores import HEAD, Score, finished, judge
 from bench.scoreboard import print_table
@@ -148,14 +149,16 @@ def print_scores(groups: Iterator[list[Path]], gapscope: Path) -> int:
     return int(passed < len(scores))
 
 
-def rescore(options: argparse.Namespace) -> int:
+def rescore(options: argparse.Namespace, temporary: Path) -> int:
+    unpack(options.rescore, temporary)
     kept = {
         json.loads(path.read_text())["name"]: path.parent
-        for path in sorted(options.rescore.glob("*/program.json"))
+        for top in (options.rescore, temporary)
+        for path in sorted(top.glob("*/program.json"))
         if finished(path.parent, "traced")
     }
     if not kept:
-        raise UsageError(f"{options.rescore} holds no runs. Name a folder that --keep has filled.")
+        raise UsageError(f"{options.rescore} holds no runs. Name a folder of --keep or --pack.")
     programs = [kept[name] for name in select(list(kept), options.only)]
     return print_scores(iter([programs]), options.gapscope)
 
@@ -163,6 +166,12 @@ def rescore(options: argparse.Namespace) -> int:
 def check(options: argparse.Namespace, top: Path) -> int:
     if top.exists() and (not top.is_dir() or any(top.iterdir())):
         raise UsageError(f"{top} is not an empty folder. Remove it, or give --keep another.")
+    if options.pack:
+        if any(options.pack.glob(PATTERN)):
+            raise UsageError(f"{options.pack} holds packed runs. Give --pack another folder.")
+        if options.pack.resolve().is_relative_to(top.resolve()):
+            raise UsageError(f"{options.pack} is within {top}. Give --pack another folder.")
+        options.pack.mkdir(parents=True, exist_ok=True)
     groups = execute(plan(options, top.resolve()), options)
     try:
         if options.score == "each":
@@ -174,6 +183,8 @@ def check(options: argparse.Namespace, top: Path) -> int:
         return 0 if options.score == "never" else print_scores(iter([programs]), options.gapscope)
     finally:
         groups.close()
+        if options.pack:
+            pack(top, options.pack)
 
 
 def count(text: str) -> int:
@@ -195,6 +206,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--timeout", type=count, default=300, metavar="SECONDS", help="for each run (300)")
     add("--cpus", type=parse_cpus, metavar="LIST", help="pin the programs, as in 0,4-7")
     add("--keep", type=Path, metavar="DIR", help="keep the traces, outputs and timings there")
+    add("--pack", type=Path, metavar="DIR", help="the same, in compressed files of up to 16 MB")
     add(
         "--score",
         choices=["each", "last", "never"],
@@ -231,11 +243,11 @@ def main() -> int:
         if not (command := shutil.which(options.gapscope)):
             raise UsageError(f"cannot run {options.gapscope}. Name the command with --gapscope.")
         options.gapscope = Path(command).resolve()
-        if options.rescore:
-            return rescore(options)
-        if options.score == "never" and not options.keep:
-            raise UsageError("--score never would leave nothing. Add --keep DIR.")
+        if options.score == "never" and not (options.keep or options.pack):
+            raise UsageError("--score never would leave nothing. Add --keep DIR or --pack DIR.")
         with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory() as temporary:
+            if options.rescore:
+                return rescore(options, Path(temporary))
             return check(options, options.keep or Path(temporary))
         return 130
     except (UsageError, OSError) as error:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from bench import program_packs
 from bench.program_scores import HEAD, main_loop
 from bench.programs import STOPWATCH
 from bench.slowdown import ISSUE, WAIT, read_logs, trim_log
@@ -97,6 +98,37 @@ def test_kept_runs_score_the_same_elsewhere(check):
     shutil.move("kept", "moved")
     assert first.rows["it"]["spread"]
     assert check(None, "--rescore", "moved").stdout == first.stdout
+
+
+def test_packed_runs_score_the_same_elsewhere(check):
+    first = check("a: $A init launch:3000 sync\nb: $A init launch:1 sync", "--pack", "packed")
+    assert os.listdir("packed") == ["runs-1.tar.xz"]
+    assert check(None, "--rescore", "packed").stdout == first.stdout
+    assert "holds packed runs" in check("true", "--pack", "packed", status=2).stderr
+    os.truncate("packed/runs-1.tar.xz", 100)
+    assert "cannot unpack" in check(None, "--rescore", "packed", status=2).stderr
+
+
+def test_packed_files_are_bounded(monkeypatch, capsys):
+    monkeypatch.setattr(program_packs, "LARGEST_FILE", 100_000)
+    sizes = {"a": 70_000, "b": 30_000, "huge": 900_000, "c": 40_000}
+    contents = {name: os.urandom(size) for name, size in sizes.items()}
+    for folder in ("packed", "back", *(f"kept/{name}" for name in sizes)):
+        os.makedirs(folder)
+    for name in sizes:
+        Path("kept", name, "trace").write_bytes(contents[name])
+    program_packs.pack(Path("kept"), Path("packed"))
+    assert [path.stat().st_size <= 100_000 for path in Path("packed").iterdir()] == [True, True]
+    assert "huge is too large" in capsys.readouterr().err
+    program_packs.unpack(Path("packed"), Path("back"))
+    del contents["huge"]
+    assert {path.parent.name: path.read_bytes() for path in Path("back").glob("*/*")} == contents
+
+
+def test_the_empty_trace_of_a_launcher_is_no_loss(check):
+    done = check("it: $A init && $A init launch:1 sync", "--keep", "kept")
+    assert len(list(Path("kept").glob("*/traced-1/trace/*.gapscope"))) == 2
+    assert done.rows["it"]["lost"] == "nothing"
 
 
 def test_the_loop_is_the_reports_and_keeps_its_lines(check, build, gapscope):
