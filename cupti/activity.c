@@ -11,7 +11,7 @@
 
 enum {
     PENDING_LIMIT = 256,
-    JIT_HAS_THREAD = 20
+    JIT_HAS_THREAD = 22
 };
 
 /* By how much CUPTI lengthens a load from the JIT cache when it records one, on an H100 host. */
@@ -140,7 +140,7 @@ static void take_overhead(const CUpti_ActivityOverhead *overhead)
 static void take_jit(const CUpti_ActivityJit *jit)
 {
     int64_t thread = 0;
-#if CUPTI_API_VERSION >= 20
+#if CUPTI_API_VERSION >= 22
     if (gs_cupti.file.version >= JIT_HAS_THREAD)
         thread = ((const CUpti_ActivityJit2 *)jit)->threadId;
 #endif

@@ -65,6 +65,7 @@ libgapscope_recorder_so_SOURCES += src/config/libraries.c
 libgapscope_recorder_so_SOURCES += src/config/loaded.c
 libgapscope_recorder_so_SOURCES += src/trace/api.c
 libgapscope_recorder_so_SOURCES += src/trace/schema.c
+libgapscope_recorder_so_SOURCES += src/trace/views.c
 libgapscope_recorder_so_SOURCES += src/trace/writer.c
 libgapscope_recorder_so_SOURCES += src/util/demangle.c
 libgapscope_recorder_so_SOURCES += src/util/error.c

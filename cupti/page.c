@@ -154,5 +154,6 @@ gs_hole_row gs_coverage_hole(gs_coverage coverage, gs_hole_reason reason)
 
 bool gs_table_is_kept(gs_table table)
 {
-    return gs_schema_table(table)->key_count || table == GS_TABLE_HOLES;
+    return gs_schema_table(table)->key_count || table == GS_TABLE_HOLES ||
+           table == GS_TABLE_SETTINGS || table == GS_TABLE_MAPPINGS;
 }

@@ -62,7 +62,8 @@ static void learn(const gs_module *module, const struct dl_phdr_info *object, vo
     *asked->spare =
         (known_address){asked->address, object->dlpi_addr, module, *bucket_of(asked->address),
                         gs_cfi_rule_at(object, asked->address)};
-    asked->found = *bucket_of(asked->address) = asked->spare;
+    *bucket_of(asked->address) = asked->spare;
+    asked->found = asked->spare;
     asked->spare = NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "trace/builder.h"
 #include "trace/schema.h"
+#include "util/numbers.h"
 
 #include <inttypes.h>
 
@@ -28,11 +29,12 @@ static int copy_row(void *context, gs_row values)
     return copy->sink->add(copy->sink, copy->table, row);
 }
 
-static bool is_whole(gs_database *database, const gs_table_schema *schema)
+static bool is_whole(gs_database *database, const gs_table_schema *schema, int64_t version)
 {
     bool whole = gs_database_has_table(database, schema->name);
     for (size_t i = 0; whole && i < schema->column_count; i++)
-        whole = gs_database_has_column(database, schema->name, schema->columns[i].name);
+        whole = schema->columns[i].since > version ||
+                gs_database_has_column(database, schema->name, schema->columns[i].name);
     return whole;
 }
 
@@ -51,11 +53,13 @@ static int note_damage(gs_sink *sink, gs_arena *arena, const char *table)
     return sink->add(sink, GS_TABLE_META, &note);
 }
 
-static int copy_table(gs_database *database, gs_table table, gs_sink *sink)
+static int copy_table(gs_database *database, gs_table table, int64_t version, gs_sink *sink)
 {
     table_copy copy = {table, gs_schema_table(table), sink};
     const char *name = copy.schema->name;
-    bool whole = is_whole(database, copy.schema);
+    if (copy.schema->since > version || sink->unwanted >> table & 1)
+        return 0;
+    bool whole = is_whole(database, copy.schema, version);
     if (!whole && is_essential(table))
         return gs_fail(database->error, GS_BAD_TRACE,
                        "%s is damaged: its table %s is missing, or lacks columns. Record it again.",
@@ -89,7 +93,7 @@ int gs_reader_copy(gs_database *database, gs_sink *sink)
                        "reads. Upgrade gapscope.",
                        database->path, version, GS_FORMAT_VERSION);
     for (gs_table table = 0; table < GS_TABLE_COUNT; table++)
-        if (copy_table(database, table, sink) < 0)
+        if (copy_table(database, table, gs_max(version, 1), sink) < 0)
             return -1;
     return 0;
 }

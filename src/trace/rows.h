@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #define GS_APPLICATION_ID 0x47415053 /* "GAPS" */
-#define GS_FORMAT_VERSION 1
+#define GS_FORMAT_VERSION 2
 #define GS_TRACE_SUFFIX ".gapscope"
 
 typedef enum {
@@ -36,6 +36,14 @@ typedef enum {
     GS_TABLE_THROTTLES,
     GS_TABLE_GPU_CLOCKS,
     GS_TABLE_HOST_SAMPLES,
+    GS_TABLE_CONTEXTS,
+    GS_TABLE_SETTINGS,
+    GS_TABLE_MAPPINGS,
+    GS_TABLE_ARGUMENTS,
+    GS_TABLE_TRANSFERS,
+    GS_TABLE_GRAPH_NODES,
+    GS_TABLE_COLLECTIONS,
+    GS_TABLE_GAP_SAMPLES,
     GS_TABLE_COUNT,
 } gs_table;
 
@@ -43,6 +51,7 @@ typedef enum {
  * stops, and the sink's owner holds the reason. */
 typedef struct gs_sink {
     int (*add)(struct gs_sink *sink, gs_table table, const void *row);
+    uint64_t unwanted; /* a bit for each table that a producer may leave out */
 } gs_sink;
 
 /* A later row replaces an earlier one with the same key.
@@ -152,6 +161,7 @@ typedef struct {
     int64_t carveout;                       /* per cent asked for, or -1 */
     int64_t direction, source, destination; /* a memset has a destination only */
     int64_t graph;                          /* of a whole graph or one of its nodes */
+    int64_t local_bytes;                    /* for each thread */
 } gs_shape_row;
 
 /* The outermost CUDA call on a thread. `name` is a string's id, with no version suffix. `result`
@@ -161,9 +171,9 @@ typedef struct {
 } gs_call_row;
 
 /* Start and end are both 0 where the operation was not timed. `channel` is its hardware queue plus
- * one. The nodes of a graph launch share its correlation. */
+ * one. The nodes of a graph launch share its correlation, and each has its `node`. */
 typedef struct {
-    int64_t start_ns, end_ns, device, context, stream, correlation, shape, bytes, channel;
+    int64_t start_ns, end_ns, device, context, stream, correlation, shape, bytes, channel, node;
 } gs_op_row;
 
 typedef enum {
@@ -172,16 +182,22 @@ typedef enum {
     GS_LINK_EVENT_SYNC,   /* event; a query too */
     GS_LINK_STREAM_SYNC,  /* stream; a query too */
     GS_LINK_CONTEXT_SYNC,
+    GS_LINK_EVENT_CREATE,     /* event, flags */
+    GS_LINK_VALUE_WAIT,       /* stream; the value's address stands for the event */
+    GS_LINK_VALUE_WRITE,      /* the same */
+    GS_LINK_SEMAPHORE_WAIT,   /* stream; the semaphore stands for the event */
+    GS_LINK_SEMAPHORE_SIGNAL, /* the same */
+    GS_LINK_HOST_FUNCTION,    /* stream */
 } gs_link_kind;
 
 /* The stream and event that a call named. A wait refers to the event's latest earlier record. */
 typedef struct {
-    int64_t correlation, kind, context, stream, event;
+    int64_t correlation, kind, context, stream, event, flags;
 } gs_link_row;
 
-/* Memory that a call allocated or freed. */
+/* Memory that a call allocated or freed. `pool` is the one that the call named, if it did. */
 typedef struct {
-    int64_t correlation, freed, memory, address, bytes;
+    int64_t correlation, freed, memory, address, bytes, pool;
 } gs_allocation_row;
 
 /* When a launch entered the driver's queue, and when the driver passed it to the GPU. */
@@ -266,5 +282,105 @@ typedef struct {
 typedef struct {
     int64_t time_ns, thread, stack;
 } gs_host_sample_row;
+
+/* A green context has a `parent`, and an `sm_count` of its own. */
+typedef struct {
+    int64_t id, device, parent, sm_count, mps;
+} gs_context_row;
+
+typedef enum {
+    GS_SETTING_DEVICE_FLAGS, /* from here on, the object is a device */
+    GS_SETTING_DEVICE_POOL,
+    GS_SETTING_USABLE_SMS,
+    GS_SETTING_INTEGRATED,
+    GS_SETTING_PAGEABLE_ACCESS,
+    GS_SETTING_CONCURRENT_MANAGED,
+    GS_SETTING_LINK_SPEED, /* millions of transfers a second */
+    GS_SETTING_LINK_WIDTH,
+    GS_SETTING_CONTEXT_FLAGS, /* from here on, a context */
+    GS_SETTING_CONTEXT_SMS,
+    GS_SETTING_STACK_SIZE, /* the limits, in CUDA's order */
+    GS_SETTING_PRINTF_FIFO_SIZE,
+    GS_SETTING_HEAP_SIZE,
+    GS_SETTING_SYNC_DEPTH,
+    GS_SETTING_PENDING_LAUNCHES,
+    GS_SETTING_L2_FETCH_SIZE,
+    GS_SETTING_L2_PERSISTING_SIZE,
+    GS_SETTING_POOL_FOLLOWS_EVENTS, /* from here on, a pool: its attributes in CUDA's order */
+    GS_SETTING_POOL_OPPORTUNISTIC,
+    GS_SETTING_POOL_ADDS_DEPENDENCIES,
+    GS_SETTING_POOL_RELEASE_THRESHOLD,
+} gs_setting_name;
+
+/* What the program has set, or the device is, from that time on. All else has CUDA's default. */
+typedef struct {
+    int64_t time_ns, name, object, value;
+} gs_setting_row;
+
+typedef enum {
+    GS_MAPPING_PINNED,
+    GS_MAPPING_REGISTERED,
+    GS_MAPPING_MANAGED,
+    GS_MAPPING_MANAGED_VARIABLE, /* it has no address here */
+} gs_mapping_kind;
+
+/* Memory that both the host and the GPU can see, as it comes and goes, even during a pause. */
+typedef struct {
+    int64_t time_ns, kind, freed, address, bytes, flags;
+} gs_mapping_row;
+
+/* A launch's arguments. Digests are salted for each process, and the salt is not stored. Bit n of
+ * `changed` says that argument n differs from the kernel's last launch with the same stack; bit 62
+ * stands for all later ones. It is -1 where there was no such launch. */
+typedef struct {
+    int64_t correlation, count, digest, changed;
+} gs_argument_row;
+
+/* The addresses and the shape of a copy. `width` is in bytes, and an array's handle stands for its
+ * address. `probe` digests a sample of the host's bytes, and `digest` all; 0 if it was not taken.
+ */
+typedef struct {
+    int64_t correlation, source, destination, width, height, depth;
+    int64_t source_pitch, destination_pitch, probe, digest;
+} gs_transfer_row;
+
+typedef enum {
+    GS_NODE_UNKNOWN,
+    GS_NODE_KERNEL, /* from here on, in CUDA's order */
+    GS_NODE_COPY,
+    GS_NODE_MEMSET,
+    GS_NODE_HOST,
+    GS_NODE_GRAPH,
+    GS_NODE_EMPTY,
+    GS_NODE_EVENT_WAIT,
+    GS_NODE_EVENT_RECORD,
+    GS_NODE_SEMAPHORE_SIGNAL,
+    GS_NODE_SEMAPHORE_WAIT,
+    GS_NODE_ALLOCATION,
+    GS_NODE_FREE,
+    GS_NODE_VALUES,
+    GS_NODE_CONDITIONAL,
+} gs_node_kind;
+
+/* A node has the `stack` that made it, or the `original` that instantiating or cloning copied. */
+typedef struct {
+    int64_t id, graph, kind, original, stack;
+} gs_graph_node_row;
+
+/* A run of Python's garbage collector. */
+typedef struct {
+    int64_t start_ns, end_ns, thread, generation, collected;
+} gs_collection_row;
+
+typedef enum {
+    GS_THREAD_UNKNOWN,
+    GS_THREAD_RUNNING, /* or ready to */
+    GS_THREAD_WAITING,
+} gs_thread_activity;
+
+/* Where a thread was during a long gap between its calls. `system_call` is a string's id. */
+typedef struct {
+    int64_t time_ns, thread, state, system_call, stack;
+} gs_gap_sample_row;
 
 #endif

@@ -12,7 +12,9 @@ static const char *const directions[] = {
 };
 static const char *const memory_kinds[] = {"unknown", "pageable", "pinned", "device", "managed"};
 static const char *const link_kinds[] = {
-    "event-record", "stream-wait", "event-sync", "stream-sync", "context-sync",
+    "event-record",   "stream-wait",      "event-sync",    "stream-sync",
+    "context-sync",   "event-create",     "value-wait",    "value-write",
+    "semaphore-wait", "semaphore-signal", "host-function",
 };
 static const char *const range_kinds[] = {"nvtx", "annotation"};
 static const char *const delay_kinds[] = {
@@ -25,16 +27,53 @@ static const char *const hole_reasons[] = {
     "size-limit", "clock-step", "device-launch", "fault",
 };
 static const char *const migration_kinds[] = {"to-device", "to-host", "gpu-fault", "cpu-fault"};
+static const char *const setting_names[] = {
+    "device-flags",
+    "device-pool",
+    "usable-sms",
+    "integrated",
+    "pageable-access",
+    "concurrent-managed",
+    "link-speed",
+    "link-width",
+    "context-flags",
+    "context-sms",
+    "stack-size",
+    "printf-fifo-size",
+    "heap-size",
+    "sync-depth",
+    "pending-launches",
+    "l2-fetch-size",
+    "l2-persisting-size",
+    "pool-follows-events",
+    "pool-opportunistic",
+    "pool-adds-dependencies",
+    "pool-release-threshold",
+};
+static const char *const mapping_kinds[] = {"pinned", "registered", "managed", "managed-variable"};
+static const char *const node_kinds[] = {
+    "unknown",        "kernel",     "copy",       "memset",       "host",
+    "graph",          "empty",      "event-wait", "event-record", "semaphore-signal",
+    "semaphore-wait", "allocation", "free",       "values",       "conditional",
+};
+static const char *const thread_activities[] = {"unknown", "running", "waiting"};
 
 _Static_assert(GS_COUNT(delay_kinds) == GS_DELAY_TRACER + 1, "a label for each kind of delay");
 _Static_assert(GS_COUNT(hole_reasons) == GS_HOLE_FAULT + 1, "a label for each reason for a hole");
+_Static_assert(GS_COUNT(link_kinds) == GS_LINK_HOST_FUNCTION + 1, "a label for each kind of link");
+_Static_assert(GS_COUNT(node_kinds) == GS_NODE_CONDITIONAL + 1, "a label for each kind of node");
+_Static_assert(GS_COUNT(setting_names) == GS_SETTING_POOL_RELEASE_THRESHOLD + 1,
+               "a label for each setting");
 
 /* clang-format off */
 #define INTEGER(row, member) {#member, GS_COLUMN_INTEGER, offsetof(gs_##row##_row, member), NULL, 0}
 #define TEXT(row, member) {#member, GS_COLUMN_TEXT, offsetof(gs_##row##_row, member), NULL, 0}
 #define ENUM(row, member, labels) \
     {#member, GS_COLUMN_ENUM, offsetof(gs_##row##_row, member), labels, GS_COUNT(labels)}
-#define TABLE(name, row, keys) {#name, name, GS_COUNT(name), keys, sizeof(gs_##row##_row)}
+#define INTEGER_SINCE(version, row, member) \
+    {#member, GS_COLUMN_INTEGER, offsetof(gs_##row##_row, member), NULL, 0, version}
+#define TABLE(version, name, row, keys) \
+    {#name, name, GS_COUNT(name), keys, sizeof(gs_##row##_row), version}
 /* clang-format on */
 
 static const gs_column meta[] = {
@@ -101,19 +140,20 @@ static const gs_column shapes[] = {
     ENUM(shape, source, memory_kinds),
     ENUM(shape, destination, memory_kinds),
     INTEGER(shape, graph),
+    INTEGER_SINCE(2, shape, local_bytes),
 };
 static const gs_column api_calls[] = {
     INTEGER(call, start_ns),    INTEGER(call, end_ns), INTEGER(call, thread), INTEGER(call, name),
     INTEGER(call, correlation), INTEGER(call, result), INTEGER(call, stack),
 };
 static const gs_column gpu_ops[] = {
-    INTEGER(op, start_ns), INTEGER(op, end_ns), INTEGER(op, device),
-    INTEGER(op, context),  INTEGER(op, stream), INTEGER(op, correlation),
-    INTEGER(op, shape),    INTEGER(op, bytes),  INTEGER(op, channel),
+    INTEGER(op, start_ns), INTEGER(op, end_ns),        INTEGER(op, device), INTEGER(op, context),
+    INTEGER(op, stream),   INTEGER(op, correlation),   INTEGER(op, shape),  INTEGER(op, bytes),
+    INTEGER(op, channel),  INTEGER_SINCE(2, op, node),
 };
 static const gs_column links[] = {
     INTEGER(link, correlation), ENUM(link, kind, link_kinds), INTEGER(link, context),
-    INTEGER(link, stream),      INTEGER(link, event),
+    INTEGER(link, stream),      INTEGER(link, event),         INTEGER_SINCE(2, link, flags),
 };
 static const gs_column allocations[] = {
     INTEGER(allocation, correlation),
@@ -121,6 +161,7 @@ static const gs_column allocations[] = {
     ENUM(allocation, memory, memory_kinds),
     INTEGER(allocation, address),
     INTEGER(allocation, bytes),
+    INTEGER_SINCE(2, allocation, pool),
 };
 static const gs_column submissions[] = {
     INTEGER(submission, correlation),
@@ -173,80 +214,81 @@ static const gs_column host_samples[] = {
     INTEGER(host_sample, thread),
     INTEGER(host_sample, stack),
 };
-
-static const gs_table_schema tables[GS_TABLE_COUNT] = {
-    [GS_TABLE_META] = TABLE(meta, meta, 1),
-    [GS_TABLE_STRINGS] = TABLE(strings, string, 1),
-    [GS_TABLE_DEVICES] = TABLE(devices, device, 1),
-    [GS_TABLE_STREAMS] = TABLE(streams, stream, 2),
-    [GS_TABLE_THREADS] = TABLE(threads, thread, 1),
-    [GS_TABLE_MODULES] = TABLE(modules, module, 1),
-    [GS_TABLE_FRAMES] = TABLE(frames, frame, 1),
-    [GS_TABLE_SYMBOLS] = TABLE(symbols, symbol, 2),
-    [GS_TABLE_SHAPES] = TABLE(shapes, shape, 1),
-    [GS_TABLE_API_CALLS] = TABLE(api_calls, call, 0),
-    [GS_TABLE_GPU_OPS] = TABLE(gpu_ops, op, 0),
-    [GS_TABLE_LINKS] = TABLE(links, link, 0),
-    [GS_TABLE_ALLOCATIONS] = TABLE(allocations, allocation, 0),
-    [GS_TABLE_SUBMISSIONS] = TABLE(submissions, submission, 0),
-    [GS_TABLE_RANGES] = TABLE(ranges, range, 0),
-    [GS_TABLE_DELAYS] = TABLE(delays, delay, 0),
-    [GS_TABLE_HOLES] = TABLE(holes, hole, 0),
-    [GS_TABLE_MIGRATIONS] = TABLE(migrations, migration, 0),
-    [GS_TABLE_THREAD_STATES] = TABLE(thread_states, thread_state, 0),
-    [GS_TABLE_THROTTLES] = TABLE(throttles, throttle, 0),
-    [GS_TABLE_GPU_CLOCKS] = TABLE(gpu_clocks, gpu_clock, 0),
-    [GS_TABLE_HOST_SAMPLES] = TABLE(host_samples, host_sample, 0),
+static const gs_column contexts[] = {
+    INTEGER(context, id),       INTEGER(context, device), INTEGER(context, parent),
+    INTEGER(context, sm_count), INTEGER(context, mps),
+};
+static const gs_column settings[] = {
+    INTEGER(setting, time_ns),
+    ENUM(setting, name, setting_names),
+    INTEGER(setting, object),
+    INTEGER(setting, value),
+};
+static const gs_column mappings[] = {
+    INTEGER(mapping, time_ns), ENUM(mapping, kind, mapping_kinds),
+    INTEGER(mapping, freed),   INTEGER(mapping, address),
+    INTEGER(mapping, bytes),   INTEGER(mapping, flags),
+};
+static const gs_column arguments[] = {
+    INTEGER(argument, correlation),
+    INTEGER(argument, count),
+    INTEGER(argument, digest),
+    INTEGER(argument, changed),
+};
+static const gs_column transfers[] = {
+    INTEGER(transfer, correlation),  INTEGER(transfer, source),
+    INTEGER(transfer, destination),  INTEGER(transfer, width),
+    INTEGER(transfer, height),       INTEGER(transfer, depth),
+    INTEGER(transfer, source_pitch), INTEGER(transfer, destination_pitch),
+    INTEGER(transfer, probe),        INTEGER(transfer, digest),
+};
+static const gs_column graph_nodes[] = {
+    INTEGER(graph_node, id),       INTEGER(graph_node, graph), ENUM(graph_node, kind, node_kinds),
+    INTEGER(graph_node, original), INTEGER(graph_node, stack),
+};
+static const gs_column collections[] = {
+    INTEGER(collection, start_ns),   INTEGER(collection, end_ns),    INTEGER(collection, thread),
+    INTEGER(collection, generation), INTEGER(collection, collected),
+};
+static const gs_column gap_samples[] = {
+    INTEGER(gap_sample, time_ns),
+    INTEGER(gap_sample, thread),
+    ENUM(gap_sample, state, thread_activities),
+    INTEGER(gap_sample, system_call),
+    INTEGER(gap_sample, stack),
 };
 
-const char *const gs_schema_views[] = {
-    "CREATE VIEW calls AS\n"
-    "  SELECT c.start_ns, c.end_ns, c.end_ns - c.start_ns AS duration_ns, c.thread,\n"
-    "         s.text AS name, c.correlation, c.result, c.stack\n"
-    "  FROM api_calls c LEFT JOIN strings s ON s.id = c.name",
-
-    "CREATE VIEW operations AS\n"
-    "  SELECT o.start_ns, o.end_ns, o.end_ns - o.start_ns AS duration_ns, o.device, o.context,\n"
-    "         o.stream, o.correlation, s.kind, s.name, o.bytes, o.shape\n"
-    "  FROM gpu_ops o JOIN shapes s ON s.id = o.shape",
-
-    "CREATE VIEW kernels AS\n"
-    "  SELECT start_ns, end_ns, duration_ns, device, context, stream, correlation, s.name,\n"
-    "         grid_x, grid_y, grid_z, block_x, block_y, block_z,\n"
-    "         registers, static_shared, dynamic_shared, graph\n"
-    "  FROM operations o JOIN shapes s ON s.id = o.shape WHERE s.kind = 'kernel'",
-
-    "CREATE VIEW copies AS\n"
-    "  SELECT start_ns, end_ns, duration_ns, device, context, stream, correlation,\n"
-    "         bytes, direction, source, destination, graph\n"
-    "  FROM operations o JOIN shapes s ON s.id = o.shape WHERE s.kind = 'copy'",
-
-    "CREATE VIEW memsets AS\n"
-    "  SELECT start_ns, end_ns, duration_ns, device, context, stream, correlation,\n"
-    "         bytes, destination, graph\n"
-    "  FROM operations o JOIN shapes s ON s.id = o.shape WHERE s.kind = 'memset'",
-
-    "CREATE VIEW graphs AS\n"
-    "  SELECT start_ns, end_ns, duration_ns, device, context, stream, correlation, graph\n"
-    "  FROM operations o JOIN shapes s ON s.id = o.shape WHERE s.kind = 'graph'",
-
-    "CREATE VIEW nvtx AS\n"
-    "  SELECT r.start_ns, r.end_ns, r.end_ns - r.start_ns AS duration_ns, r.thread,\n"
-    "         s.text AS name\n"
-    "  FROM ranges r LEFT JOIN strings s ON s.id = r.name WHERE r.kind = 'nvtx'",
-
-    "CREATE VIEW stack_lines AS\n"
-    "  WITH RECURSIVE walk(stack, level, frame) AS (\n"
-    "    SELECT id, 0, id FROM frames\n"
-    "    UNION ALL\n"
-    "    SELECT stack, level + 1, parent FROM walk JOIN frames ON id = frame\n"
-    "    WHERE parent > 0 AND parent < id)\n"
-    "  SELECT stack, level, coalesce(s.depth, 0) AS depth, f.kind, s.function, s.file, s.line,\n"
-    "         m.path AS module, f.address\n"
-    "  FROM walk JOIN frames f ON f.id = walk.frame\n"
-    "  LEFT JOIN symbols s ON s.frame = f.id LEFT JOIN modules m ON m.id = f.module",
-
-    NULL,
+static const gs_table_schema tables[GS_TABLE_COUNT] = {
+    [GS_TABLE_META] = TABLE(1, meta, meta, 1),
+    [GS_TABLE_STRINGS] = TABLE(1, strings, string, 1),
+    [GS_TABLE_DEVICES] = TABLE(1, devices, device, 1),
+    [GS_TABLE_STREAMS] = TABLE(1, streams, stream, 2),
+    [GS_TABLE_THREADS] = TABLE(1, threads, thread, 1),
+    [GS_TABLE_MODULES] = TABLE(1, modules, module, 1),
+    [GS_TABLE_FRAMES] = TABLE(1, frames, frame, 1),
+    [GS_TABLE_SYMBOLS] = TABLE(1, symbols, symbol, 2),
+    [GS_TABLE_SHAPES] = TABLE(1, shapes, shape, 1),
+    [GS_TABLE_API_CALLS] = TABLE(1, api_calls, call, 0),
+    [GS_TABLE_GPU_OPS] = TABLE(1, gpu_ops, op, 0),
+    [GS_TABLE_LINKS] = TABLE(1, links, link, 0),
+    [GS_TABLE_ALLOCATIONS] = TABLE(1, allocations, allocation, 0),
+    [GS_TABLE_SUBMISSIONS] = TABLE(1, submissions, submission, 0),
+    [GS_TABLE_RANGES] = TABLE(1, ranges, range, 0),
+    [GS_TABLE_DELAYS] = TABLE(1, delays, delay, 0),
+    [GS_TABLE_HOLES] = TABLE(1, holes, hole, 0),
+    [GS_TABLE_MIGRATIONS] = TABLE(1, migrations, migration, 0),
+    [GS_TABLE_THREAD_STATES] = TABLE(1, thread_states, thread_state, 0),
+    [GS_TABLE_THROTTLES] = TABLE(1, throttles, throttle, 0),
+    [GS_TABLE_GPU_CLOCKS] = TABLE(1, gpu_clocks, gpu_clock, 0),
+    [GS_TABLE_HOST_SAMPLES] = TABLE(1, host_samples, host_sample, 0),
+    [GS_TABLE_CONTEXTS] = TABLE(2, contexts, context, 1),
+    [GS_TABLE_SETTINGS] = TABLE(2, settings, setting, 0),
+    [GS_TABLE_MAPPINGS] = TABLE(2, mappings, mapping, 0),
+    [GS_TABLE_ARGUMENTS] = TABLE(2, arguments, argument, 0),
+    [GS_TABLE_TRANSFERS] = TABLE(2, transfers, transfer, 0),
+    [GS_TABLE_GRAPH_NODES] = TABLE(2, graph_nodes, graph_node, 1),
+    [GS_TABLE_COLLECTIONS] = TABLE(2, collections, collection, 0),
+    [GS_TABLE_GAP_SAMPLES] = TABLE(2, gap_samples, gap_sample, 0),
 };
 
 const gs_table_schema *gs_schema_table(gs_table table)

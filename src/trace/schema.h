@@ -19,6 +19,7 @@ typedef struct {
     size_t offset;
     const char *const *labels;
     size_t label_count;
+    int since; /* the format version that added it to its table, or 0; before that it reads as 0 */
 } gs_column;
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     size_t column_count;
     size_t key_count; /* the first so many columns are the primary key */
     size_t row_size;
+    int since; /* the format version that added it */
 } gs_table_schema;
 
 /* Room for a row of any table. */

@@ -258,9 +258,10 @@ gs_writer *gs_writer_append(const char *path, gs_error *error)
     if (!writer)
         return NULL;
     if (!writer->failed && query_number(writer, "PRAGMA application_id") == GS_APPLICATION_ID &&
-        query_number(writer, "PRAGMA user_version") == GS_FORMAT_VERSION)
+        query_number(writer, "PRAGMA user_version") <= GS_FORMAT_VERSION)
         return writer;
-    gs_fail(error, GS_BAD_TRACE, "cannot add to %s: it is not a writable trace of format %d.", path,
+    gs_fail(error, GS_BAD_TRACE,
+            "cannot add to %s: it is not a writable trace of format %d or older.", path,
             GS_FORMAT_VERSION);
     release(writer);
     return NULL;

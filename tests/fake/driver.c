@@ -206,7 +206,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
            .overheadKind = CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER,
            .objectKind = CUPTI_ACTIVITY_OBJECT_THREAD, .objectId.pt.threadId = (uint32_t)gettid(),
            .start = fake_now() - 1000, .end = fake_now());
-#if CUPTI_API_VERSION >= 20
+#if CUPTI_API_VERSION >= 22
     uint64_t now = fake_now();
     if (has("cached"))
         RECORD(0, CUpti_ActivityJit2, JIT,

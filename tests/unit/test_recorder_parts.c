@@ -77,7 +77,7 @@ static void a_trail_depends_on_its_marked_words_alone(void **state)
     gs_marks_add(&marks, (uintptr_t)&stack[1]);
     gs_marks_add(&marks, (uintptr_t)&stack[4]);
     gs_marks_add(&marks, (uintptr_t)&stack[5]);
-    gs_trail *trail = calloc(gs_marks_room(&marks), sizeof(uint64_t));
+    gs_trail *trail = malloc(8 * gs_marks_room(&marks));
     gs_trail_make(trail, &marks, 1);
     stack[0] = stack[2] = stack[3] = stack[6] = 0;
     assert_true(gs_trail_matches(trail, stack));

@@ -31,6 +31,12 @@ static const struct {
                                            "correlation ids repeat"},
 };
 
+/* No analysis asks for these. */
+static const gs_table unused_tables[] = {
+    GS_TABLE_CONTEXTS,  GS_TABLE_SETTINGS,    GS_TABLE_MAPPINGS,    GS_TABLE_ARGUMENTS,
+    GS_TABLE_TRANSFERS, GS_TABLE_GRAPH_NODES, GS_TABLE_COLLECTIONS, GS_TABLE_GAP_SAMPLES,
+};
+
 static uint32_t number_stream(gs_builder *builder, gs_stream_name name)
 {
     uint64_t key = gs_hash_bytes(0, &name, sizeof name);
@@ -77,7 +83,7 @@ static void add_op(gs_builder *builder, const gs_op_row *row)
 static void add_link(gs_builder *builder, const gs_link_row *row)
 {
     if (row->kind < 0 || row->kind > GS_LINK_CONTEXT_SYNC) {
-        builder->flaws[GS_FLAW_KIND]++;
+        builder->flaws[GS_FLAW_KIND] += row->kind < 0 || row->kind > GS_LINK_HOST_FUNCTION;
         return;
     }
     bool names_stream = row->kind != GS_LINK_EVENT_SYNC && row->kind != GS_LINK_CONTEXT_SYNC;
@@ -135,6 +141,8 @@ gs_builder *gs_builder_new(void)
 {
     gs_builder *builder = gs_alloc(1, sizeof *builder);
     builder->sink.add = add;
+    for (size_t i = 0; i < GS_COUNT(unused_tables); i++)
+        builder->sink.unwanted |= UINT64_C(1) << unused_tables[i];
     builder->trace = gs_alloc(1, sizeof *builder->trace);
     return builder;
 }
