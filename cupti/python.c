@@ -1,249 +1,236 @@
+/* A capture runs in every CUDA call with cold caches, so its cost is the cache lines that it waits
+ * for. It takes the frames in batches: walking one asks for all that the frames will need, and by
+ * the time that they are looked up, it has arrived. */
 #include "cupti/python.h"
 
-#include "util/map.h"
+#include "cupti/python_code.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 
-#define ABSENT (-1)
-#define OLDEST_MINOR 9
-/* Offsets that all these versions share. */
-#define OBJECT_TYPE 8
-#define OBJECT_SIZE 16
-#define TEXT_STATE 32
-#define BYTES_DATA 32
-#define FIRST_INTERPRETER_OWNER 3
-#define REFERENCE_TAGS ((uintptr_t)3)
 #define MAX_FRAMES_VISITED 4096
-
-#define LINE_BITS 24
-#define LINE_MASK ((UINT64_C(1) << LINE_BITS) - 1)
-#define LINE_SLOTS 16384
+#define BATCH 64
+#define CACHE_LINE 64
+#define SMALLEST_PAGE 4096
 #define TABLE_HEAD 64
+#define NO_HASH UINT64_MAX
 
-/* Byte offsets in the structs of a 64-bit release build. */
+#define SET_BITS 10
+#define WAYS 4
+#define LINE_BITS 24
+#define NO_LINE ((UINT64_C(1) << LINE_BITS) - 1)
+
+/* The key and line of an instruction. Above the line, `check` holds the key xor the instruction's
+ * stamp. So halves written by two threads match no stamp, and threads share these with no lock. */
 typedef struct {
-    int top, via_cframe;                       /* in a thread state */
-    int previous, code, instruction, owner;    /* in a frame */
-    int instruction_unit;                      /* 0 where `instruction` is a pointer */
-    int bytecode, file, name, first_line, map; /* in a code object; `map` is its line table */
-    int ascii_data, other_data;                /* in a string */
-} layout;
+    _Atomic uint64_t key, check;
+} memo;
 
-static const layout layouts[] = {
-    {24, ABSENT, 24, 32, 104, ABSENT, 1, ABSENT, 104, 112, 40, 120, 48, 72}, /* 3.9 */
-    {24, ABSENT, 24, 32, 96, ABSENT, 2, ABSENT, 104, 112, 40, 120, 48, 72},  /* 3.10 */
-    {56, 8, 48, 32, 56, 69, 0, 184, 112, 120, 72, 136, 48, 72},              /* 3.11 */
-    {56, 0, 8, 0, 56, 70, 0, 192, 112, 120, 68, 136, 40, 56},                /* 3.12 */
-    {72, ABSENT, 8, 0, 56, 70, 0, 200, 112, 120, 68, 136, 40, 56},           /* 3.13 */
-    {72, ABSENT, 8, 0, 56, 74, 0, 208, 112, 120, 68, 136, 40, 56},           /* 3.14 */
-};
-
-static struct {
-    const layout *at;
-    const void *code_type;
-    int (*is_running)(void);
-    const char *(*thread_state)(void);
-    int (*line_of)(const void *code, int offset);
-} python;
-
-/* Finding a line means decoding a table, so lines are remembered. A slot holds the upper bits of a
- * key and the line in one word, which lets threads share the slots without a lock. */
-static _Atomic uint64_t lines[LINE_SLOTS];
+static _Alignas(CACHE_LINE) memo memos[1 << SET_BITS][WAYS];
 
 typedef struct {
-    const unsigned char *data;
-    size_t length, width;
-} text;
+    const char *frame, *code;
+    uint64_t place; /* a hash of the addresses of the code and the instruction */
+} sighting;
 
-static const char *pointer_at(const void *object, int offset)
+static memo *memos_for(const sighting *seen)
 {
-    const char *value;
-    memcpy(&value, (const char *)object + offset, sizeof value);
-    return value;
+    return memos[seen->place >> (64 - SET_BITS)];
 }
 
-static int int_at(const void *object, int offset)
+static inline gs_python_text text_at(const char *code, int field)
 {
-    int value;
-    memcpy(&value, (const char *)object + offset, sizeof value);
-    return value;
+    const char *string = gs_python_pointer(code, field);
+    return gs_python_text_of(string, string);
 }
 
-static size_t size_of(const void *object)
+static inline gs_python_text table_of(const char *code)
 {
-    size_t value;
-    memcpy(&value, (const char *)object + OBJECT_SIZE, sizeof value);
-    return value;
+    const char *table = gs_python_pointer(code, gs_python.at.code.table);
+    return gs_python_bytes_of(table, table);
 }
 
-/* Alphas and betas, such as 3.14.0a2, may lay their structs out differently. */
-static const layout *layout_for(const char *version)
+/* Python's own hash of a string where it has one, which saves reading the characters. */
+static inline uint64_t hash_at(const char *code, int field)
 {
-    char *rest = NULL;
-    if (strncmp(version, "3.", 2) != 0)
-        return NULL;
-    size_t index = strtoul(version + 2, &rest, 10) - OLDEST_MINOR;
-    rest += strspn(rest, ".0123456789");
-    bool known = index < sizeof layouts / sizeof *layouts && *rest != 'a' && *rest != 'b';
-    return known && sizeof(void *) == 8 ? &layouts[index] : NULL;
+    uint64_t hash = gs_python_word(gs_python_pointer(code, field), gs_python.at.text.hash);
+    return hash == NO_HASH ? gs_python_hash(0, text_at(code, field)) : hash;
 }
 
-/* Only debug, reference-tracing and free-threaded builds export these. */
-static bool is_special_build(void)
+/* Addresses of code objects are reused. A stamp tells apart those that have had one address. */
+static uint64_t stamp_of(const sighting *seen)
 {
-    return dlsym(RTLD_DEFAULT, "_Py_NegativeRefcount") ||
-           dlsym(RTLD_DEFAULT, "PyModule_Create2TraceRefs") ||
-           dlsym(RTLD_DEFAULT, "_Py_DecRefShared");
+    const gs_python_layout *at = &gs_python.at;
+    const char *code = seen->code;
+    uint32_t serial = gs_python_serial_of(code);
+    /* Each interpreter of a process counts from the start, so the file's address goes in too. */
+    if (serial)
+        return gs_python_fold(gs_python_fold(seen->place, serial),
+                              gs_python_word(code, at->code.file));
+    gs_python_text table = table_of(code);
+    uint64_t stamp = gs_python_fold(seen->place, (uintptr_t)table.data);
+    stamp = gs_python_fold(stamp,
+                           table.length << 32 | (uint32_t)gs_python_int(code, at->code.first_line));
+    table.length = table.length < TABLE_HEAD ? table.length : TABLE_HEAD;
+    stamp = gs_python_fold(stamp, gs_python_hash(0, table));
+    stamp = gs_python_fold(stamp, hash_at(code, at->code.name));
+    return gs_python_fold(stamp, hash_at(code, at->code.file));
 }
 
-bool gs_python_start(void)
+static const char *bytecode_of(const sighting *seen)
 {
-    const char *(*version)(void) = (const char *(*)(void))dlsym(RTLD_DEFAULT, "Py_GetVersion");
-    python.code_type = dlsym(RTLD_DEFAULT, "PyCode_Type");
-    python.is_running = (int (*)(void))dlsym(RTLD_DEFAULT, "Py_IsInitialized");
-    python.thread_state =
-        (const char *(*)(void))dlsym(RTLD_DEFAULT, "PyGILState_GetThisThreadState");
-    python.line_of = (int (*)(const void *, int))dlsym(RTLD_DEFAULT, "PyCode_Addr2Line");
-    if (version && python.code_type && python.is_running && python.thread_state && python.line_of &&
-        !is_special_build())
-        python.at = layout_for(version());
-    dlerror(); /* a failed look-up is none of the program's business */
-    return python.at != NULL;
+    int copy = gs_python_copy_of(seen->frame);
+    if (!copy)
+        return seen->code + gs_python.at.code.bytecode;
+    /* Another thread may replace the array with a larger one, and free this one. */
+    const char *const *field = (const char *const *)(seen->code + gs_python.at.code.copies);
+    const char *copies, *bytecode;
+    do {
+        copies = __atomic_load_n(field, __ATOMIC_ACQUIRE);
+        bytecode = __atomic_load_n((const char *const *)gs_python_copy_slot(copies, copy),
+                                   __ATOMIC_ACQUIRE);
+    } while (copies != __atomic_load_n(field, __ATOMIC_ACQUIRE));
+    return bytecode;
 }
 
-/* Empty for a string that does not hold its characters itself, as an instance of a subclass. */
-static text text_at(const void *code, int offset)
+static void remember(memo *set, uint64_t stamp, const gs_python_frame *frame)
 {
-    const char *string = pointer_at(code, offset);
-    unsigned state = (unsigned)int_at(string, TEXT_STATE);
-    bool compact = state >> 5 & 1, ascii = state >> 6 & 1;
-    int data = ascii ? python.at->ascii_data : python.at->other_data;
-    return (text){(const unsigned char *)string + data, compact ? size_of(string) : 0,
-                  state >> 2 & 7};
+    static _Atomic unsigned turn;
+    uint64_t line = frame->line < 0 ? NO_LINE : (uint64_t)frame->line;
+    if (frame->line >= (int)NO_LINE)
+        return;
+    size_t way = 0;
+    while (way < WAYS && atomic_load_explicit(&set[way].key, memory_order_relaxed))
+        way++;
+    if (way == WAYS)
+        way = atomic_fetch_add_explicit(&turn, 1, memory_order_relaxed) % WAYS;
+    atomic_store_explicit(&set[way].key, frame->key, memory_order_relaxed);
+    atomic_store_explicit(&set[way].check, ((stamp ^ frame->key) & ~NO_LINE) | line,
+                          memory_order_relaxed);
 }
 
-/* Every name of every frame passes through here on each call, so it spends one multiplication on a
- * word where gs_hash_bytes spends three. The caller mixes the result. */
-static uint64_t hash_text(uint64_t hash, text string)
+__attribute__((noinline)) static bool work_out(const sighting *seen, uint64_t stamp,
+                                               gs_python_frame *result)
 {
-    size_t size = string.length * string.width, done = 0;
-    uint64_t word = 0;
-    for (; done + sizeof word <= size; done += sizeof word) {
-        memcpy(&word, string.data + done, sizeof word);
-        hash = ((hash << 29 | hash >> 35) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    }
-    for (word = size; done < size; done++)
-        word = word << 8 | string.data[done];
-    return (hash << 31 | hash >> 33) * UINT64_C(0xd6e8feb86659fd93) + word;
-}
-
-/* In bytes, or negative for a frame that has not started. */
-static int instruction_offset(const char *frame, const char *code)
-{
-    const layout *at = python.at;
-    if (at->instruction_unit)
-        return int_at(frame, at->instruction) * at->instruction_unit;
-    uintptr_t offset = (uintptr_t)pointer_at(frame, at->instruction) - (uintptr_t)code;
-    offset -= (uintptr_t)at->bytecode;
-    return offset < 2 * size_of(code) ? (int)offset : -1;
-}
-
-/* Tells apart functions of one name and file, as in a module that was edited and loaded again. */
-static uint64_t hash_line_table(uint64_t hash, const char *code)
-{
-    const char *table = pointer_at(code, python.at->map);
-    size_t size = size_of(table);
-    text head = {(const unsigned char *)table + BYTES_DATA, size < TABLE_HEAD ? size : TABLE_HEAD,
-                 1};
-    return gs_hash_mix(hash_text(hash + size, head), (uintptr_t)table);
-}
-
-/* Addresses of code objects are reused, so what is remembered is keyed on their content. */
-static int find_line(const char *code, uint64_t names, int offset)
-{
-    uint64_t start = (uint64_t)int_at(code, python.at->first_line) << 32 | (uint32_t)offset;
-    uint64_t key = gs_hash_mix(hash_line_table(names, code), start);
-    _Atomic uint64_t *slot = &lines[key % LINE_SLOTS];
-    uint64_t known = atomic_load_explicit(slot, memory_order_relaxed);
-    if (known && (known & ~LINE_MASK) == (key & ~LINE_MASK))
-        return (int)(known & LINE_MASK);
-    int line = python.line_of(code, offset);
-    if (line >= 0 && (uint64_t)line <= LINE_MASK)
-        atomic_store_explicit(slot, (key & ~LINE_MASK) | (uint64_t)line, memory_order_relaxed);
-    return line;
-}
-
-/* False for a frame that the interpreter made for its own purposes. */
-static bool read_frame(const char *frame, gs_python_frame *result)
-{
-    const layout *at = python.at;
-    if (at->owner != ABSENT && frame[at->owner] >= FIRST_INTERPRETER_OWNER)
-        return false;
-    const char *code = pointer_at(frame, at->code);
-    if ((uintptr_t)code <= REFERENCE_TAGS)
-        return false;
-    code -= (uintptr_t)code & REFERENCE_TAGS;
-    if (pointer_at(code, OBJECT_TYPE) != python.code_type)
-        return false;
-    uint64_t names = hash_text(hash_text(0, text_at(code, at->file)), text_at(code, at->name));
-    int line = find_line(code, names, instruction_offset(frame, code));
-    *result = (gs_python_frame){gs_hash_mix(names, (uint64_t)line), code, line};
+    const gs_python_layout *at = &gs_python.at;
+    const char *code = seen->code;
+    int offset = gs_python_offset(code, bytecode_of(seen), gs_python_instruction_of(seen->frame));
+    int line = gs_python_line(code, table_of(code), offset);
+    uint64_t key = gs_python_key(text_at(code, at->code.file), text_at(code, at->code.name), line);
+    *result = (gs_python_frame){key, code, line};
+    remember(memos_for(seen), stamp, result);
     return line >= 0;
 }
 
+/* From 3.13 a frame may run something other than code. */
+static bool is_code(const char *object)
+{
+    const gs_python_layout *at = &gs_python.at;
+    return at->code.serial == GS_PYTHON_ABSENT ||
+           gs_python_pointer(object, at->object.type) == gs_python.code_type;
+}
+
+/* The type costs one more cache line. A stamp can do without it if it follows no pointer and stays
+ * on the object's page: it will match no memo of another object. */
+static bool can_stamp(const char *object)
+{
+    bool is_within_page = (uintptr_t)object % SMALLEST_PAGE <= SMALLEST_PAGE - GS_PYTHON_HEAD;
+    return (is_within_page && gs_python_serial_of(object)) || is_code(object);
+}
+
+/* False for a frame that is at no line. */
+static bool look_up(const sighting *seen, gs_python_frame *result)
+{
+    if (!can_stamp(seen->code))
+        return false;
+    uint64_t stamp = stamp_of(seen);
+    memo *set = memos_for(seen);
+    for (size_t way = 0; way < WAYS; way++) {
+        uint64_t key = atomic_load_explicit(&set[way].key, memory_order_relaxed);
+        uint64_t check = atomic_load_explicit(&set[way].check, memory_order_relaxed);
+        if (!((key ^ check ^ stamp) >> LINE_BITS)) {
+            *result = (gs_python_frame){key, seen->code, (int)(check & NO_LINE)};
+            return (check & NO_LINE) != NO_LINE;
+        }
+    }
+    return is_code(seen->code) && work_out(seen, stamp, result);
+}
+
+static bool sight(const char *frame, sighting *seen)
+{
+    const gs_python_layout *at = &gs_python.at;
+    const char *code = gs_python_code_of(frame);
+    if (!code)
+        return false;
+    uint64_t place = gs_python_fold(0, (uintptr_t)code);
+    *seen = (sighting){frame, code, gs_python_fold(place, gs_python_instruction_of(frame))};
+    __builtin_prefetch(memos_for(seen));
+    __builtin_prefetch(code + at->code.file);
+    if (at->code.serial != GS_PYTHON_ABSENT) {
+        __builtin_prefetch(code + at->code.serial);
+    } else {
+        __builtin_prefetch(code + at->code.first_line);
+        __builtin_prefetch(code + at->code.table);
+    }
+    return true;
+}
+
+/* For a code object with no serial number. */
+static void ask_for_names(const char *code)
+{
+    const gs_python_layout *at = &gs_python.at;
+    const char *file = gs_python_pointer(code, at->code.file) + at->text.hash;
+    const char *table = gs_python_pointer(code, at->code.table) + at->object.size;
+    __builtin_prefetch(gs_python_pointer(code, at->code.name) + at->text.hash);
+    __builtin_prefetch(file);
+    __builtin_prefetch(file + CACHE_LINE);
+    __builtin_prefetch(table);
+    __builtin_prefetch(table + CACHE_LINE);
+}
+
+const void *gs_python_thread(void)
+{
+    return gs_python.minor && gs_python.is_running() ? gs_python.thread_state() : NULL;
+}
+
+/* An interpreter that shuts down says so first, and then frees daemon threads' frames. So every
+ * step asks whether it still runs. */
 size_t gs_python_capture(gs_python_frame *frames, size_t capacity)
 {
-    const layout *at = python.at;
-    const char *state = at && python.is_running() ? python.thread_state() : NULL;
-    const char *frame = state ? pointer_at(state, at->top) : NULL;
-    if (frame && at->via_cframe != ABSENT)
-        frame = pointer_at(frame, at->via_cframe);
+    const gs_python_layout *at = &gs_python.at;
+    const char *state = gs_python_thread();
+    const char *frame = state ? gs_python_pointer(state, at->thread.top) : NULL;
+    if (frame && at->thread.via_cframe != GS_PYTHON_ABSENT)
+        frame = gs_python_pointer(frame, at->thread.via_cframe);
 
-    size_t count = 0;
-    for (int visited = 0; frame && count < capacity && visited < MAX_FRAMES_VISITED; visited++) {
-        /* An interpreter that shuts down says so first, and then frees daemon threads' frames. */
-        if (!python.is_running())
-            return 0;
-        count += read_frame(frame, &frames[count]);
-        frame = pointer_at(frame, at->previous);
+    size_t count = 0, visited = 0;
+    while (frame && count < capacity) {
+        sighting batch[BATCH];
+        size_t size = 0, room = capacity - count < BATCH ? capacity - count : BATCH;
+        while (frame && size < room) {
+            if (!gs_python.is_running())
+                return 0;
+            size += sight(frame, &batch[size]);
+            frame = ++visited < MAX_FRAMES_VISITED ? gs_python_pointer(frame, at->frame.previous)
+                                                   : NULL;
+        }
+        if (at->code.serial == GS_PYTHON_ABSENT)
+            for (size_t i = 0; i < size && gs_python.is_running(); i++)
+                ask_for_names(batch[i].code);
+        for (size_t i = 0; i < size; i++) {
+            if (!gs_python.is_running())
+                return 0;
+            count += look_up(&batch[i], &frames[count]);
+        }
     }
     return count;
 }
 
-/* Python keeps a byte of a file name that is not UTF-8 as a lone surrogate, which is undone here.
- */
-static size_t encode(uint32_t character, char *out)
-{
-    if (character < 0x80 || (character >= 0xdc80 && character <= 0xdcff)) {
-        *out = (char)(character & 0xff);
-        return 1;
-    }
-    size_t size = 2 + (character >= 0x800) + (character >= 0x10000);
-    for (size_t i = size - 1; i > 0; i--, character >>= 6)
-        out[i] = (char)(0x80 | (character & 0x3f));
-    *out = (char)((0xff00 >> size | character) & 0xff);
-    return size;
-}
-
-static void copy_text(text string, char *out, size_t capacity)
-{
-    size_t used = 0;
-    for (size_t i = 0; i < string.length && used + 4 < capacity; i++) {
-        uint32_t character = 0;
-        memcpy(&character, string.data + i * string.width, string.width);
-        used += encode(character, out + used);
-    }
-    out[used] = '\0';
-}
-
 void gs_python_describe(const gs_python_frame *frame, gs_python_names *names)
 {
+    const gs_python_layout *at = &gs_python.at;
     *names->file = *names->function = '\0';
-    if (!python.is_running())
+    if (!gs_python.is_running())
         return;
-    copy_text(text_at(frame->code, python.at->file), names->file, sizeof names->file);
-    copy_text(text_at(frame->code, python.at->name), names->function, sizeof names->function);
+    gs_python_encode(text_at(frame->code, at->code.file), names->file, sizeof names->file);
+    gs_python_encode(text_at(frame->code, at->code.name), names->function, sizeof names->function);
 }

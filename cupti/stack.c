@@ -30,7 +30,8 @@ static bool has_python;
 
 bool gs_stack_start(const char *home, bool python_lines)
 {
-    has_python = python_lines && gs_python_start();
+    const char *problem;
+    has_python = python_lines && gs_python_start(&problem);
     /* On first use libunwind opens a pipe, which it goes on reading and writing by number. */
     gs_fillers fillers;
     gs_descriptors_fill(&fillers, GS_FLOOR_UNWINDER);

@@ -9,20 +9,9 @@ import os
 import sys
 import threading
 
+from reader import Frame, Names, reader, start
+
 DEPTH = 200
-
-
-class Frame(ctypes.Structure):
-    _fields_ = [("key", ctypes.c_uint64), ("code", ctypes.c_void_p), ("line", ctypes.c_int)]
-
-
-class Names(ctypes.Structure):
-    _fields_ = [("file", ctypes.c_char * 1024), ("function", ctypes.c_char * 256)]
-
-
-reader = ctypes.CDLL(sys.argv[1])
-reader.gs_python_start.restype = ctypes.c_bool
-reader.gs_python_capture.restype = ctypes.c_size_t
 place_of_key, key_of_place, compared, failures = {}, {}, [], []
 
 
@@ -100,6 +89,31 @@ def short_lived_code():
         exec(compile(source, files[index % len(files)], "exec"), {"check": check})
 
 
+def edited_code():
+    """As short_lived_code, but the versions differ in one thing at a time."""
+    for index in range(600):
+        file = f"<generated {index // 4 % 3}>"
+        source = f"def step{index // 2 % 2}():\n" + "\n" * (index % 2) + "    check()"
+        scope = {"check": check}
+        exec(compile(source, file, "exec"), scope)
+        scope[f"step{index // 2 % 2}"]()
+        scope.clear()
+
+
+def long_code():
+    """Steps in lines and in bytecode of every size, forwards and backwards."""
+    source = "for _ in range(2):\n"
+    for gap in [0, 1, 2, 3, 31, 32, 126, 127, 128, 129, 255, 256, 2047, 2048, 70000]:
+        blank = "\n" * gap
+        source += f"{blank} max(check() or 0,{blank} {'len(()) + ' * (gap % 300)}(check() or 0))\n"
+        source += f" (lambda _: check())({blank}0)\n"
+    exec(compile(source, "long.py", "exec"), {"check": check})
+
+
+def more_places_than_are_remembered():
+    exec(compile("for _ in range(2):\n" + " check()\n" * 5000, "many.py", "exec"))
+
+
 def on_threads():
     threading.excepthook = failures.append
     threads = [threading.Thread(target=ordinary_code) for _ in range(3)]
@@ -132,10 +146,13 @@ def capture_until_the_process_ends():
         reader.gs_python_capture(frames, DEPTH)
 
 
-assert reader.gs_python_start()
+assert start() == (True, None)
 check()
 ordinary_code()
 short_lived_code()
+edited_code()
+long_code()
+more_places_than_are_remembered()
 in_a_forked_child()
 on_threads()
 on_a_native_thread()

@@ -1,0 +1,234 @@
+/* No copy of a stack is made in an instant, and frames that have ended stay in memory as they were.
+ * So one walk may join the inner frames of one call to the outer frames of the next. The stack that
+ * it found is therefore checked several times, and loses the frames that fail: each time, the
+ * thread's top frame must lead to them, and then they must still read the same. A false joint needs
+ * the thread to be in the one call for the first step and in the other for the second, every time.
+ */
+#include "cupti/python_peek.h"
+
+#include "cupti/python_code.h"
+#include "cupti/python_copy.h"
+
+#define DEPTH 256
+#define CHECKS 10
+#define WALKS 3
+/* The most frames that a peek follows, which bounds its time whatever memory holds. */
+#define STEPS 2048
+#define SMALLEST_PAGE 4096
+/* Copying this many more bytes costs less than copying one more part. */
+#define NEAR 1024
+
+typedef struct {
+    const char *address, *previous;
+    gs_python_position position;
+} frame_copy;
+
+typedef struct {
+    const char *state;
+    pthread_t thread;
+    size_t frame_size, steps;
+
+    /* Innermost first. Those before `first` have failed. */
+    frame_copy frames[DEPTH];
+    gs_python_proof proofs[DEPTH];
+    size_t first, count;
+
+    /* The latest copy of memory, and in a walk the addresses that it is of. */
+    char memory[DEPTH * (NEAR + GS_PYTHON_HEAD)];
+    uintptr_t from, to;
+} reading;
+
+static size_t end_of(int one, int other)
+{
+    return (size_t)(one > other ? one : other) + sizeof(void *);
+}
+
+/* A state that was freed may have gone to another thread. */
+static const char *top_frame(const reading *stack)
+{
+    const gs_python_layout *at = &gs_python.at;
+    char state[GS_PYTHON_HEAD];
+    if (!gs_python_copy(state, stack->state, end_of(at->thread.top, at->thread.id)) ||
+        !pthread_equal((pthread_t)gs_python_word(state, at->thread.id), stack->thread))
+        return NULL;
+    const char *top = gs_python_pointer(state, at->thread.top);
+    if (top && at->thread.via_cframe != GS_PYTHON_ABSENT &&
+        !gs_python_copy(&top, top + at->thread.via_cframe, sizeof top))
+        return NULL;
+    return top;
+}
+
+static frame_copy parse(const char *address, const char *bytes)
+{
+    return (frame_copy){
+        address,
+        gs_python_pointer(bytes, gs_python.at.frame.previous),
+        {gs_python_code_of(bytes), gs_python_instruction_of(bytes), gs_python_copy_of(bytes)}};
+}
+
+static bool step(reading *stack, const char *address, frame_copy *frame)
+{
+    char bytes[GS_PYTHON_HEAD];
+    uintptr_t start = (uintptr_t)address;
+    if (++stack->steps > STEPS)
+        return false;
+    if (start >= stack->from && start < stack->to && stack->to - start >= stack->frame_size) {
+        *frame = parse(address, stack->memory + (start - stack->from));
+        return true;
+    }
+    if (!gs_python_copy(bytes, address, stack->frame_size))
+        return false;
+    *frame = parse(address, bytes);
+    /* From 3.11 a frame's callers mostly lie just below it. */
+    uintptr_t page = start - start % SMALLEST_PAGE, caller = (uintptr_t)frame->previous;
+    if (frame->position.code && caller >= page && caller < start) {
+        bool is_read = gs_python_copy(stack->memory, (const void *)page, start - page);
+        stack->from = page;
+        stack->to = is_read ? start : page;
+    }
+    return true;
+}
+
+static bool walk(reading *stack, size_t capacity)
+{
+    stack->first = stack->count = stack->from = stack->to = 0;
+    frame_copy frame = {.previous = top_frame(stack)};
+    while (frame.previous && stack->count < capacity) {
+        if (!step(stack, frame.previous, &frame))
+            return false;
+        if (frame.position.code)
+            stack->frames[stack->count++] = frame;
+    }
+    return true;
+}
+
+/* Fills in the results of the frames, at their indexes. */
+static void resolve(reading *stack, gs_python_frame *frames, gs_python_names *names)
+{
+    struct iovec parts[DEPTH];
+    size_t size = gs_python_code_size(), count = stack->count;
+    /* Outermost first, because a copy ends at the first part that is gone. */
+    for (size_t i = 0; i < count; i++)
+        parts[i] = (struct iovec){(void *)stack->frames[count - 1 - i].position.code, size};
+    size_t read = gs_python_copy_parts(stack->memory, parts, count) / size;
+    stack->first = count;
+    for (size_t i = 0; i < read; i++) {
+        size_t at = count - 1 - i;
+        const gs_python_place *place = gs_python_place_of(
+            &stack->frames[at].position, stack->memory + i * size, &stack->proofs[at]);
+        if (!place)
+            return;
+        frames[at] = (gs_python_frame){place->key, NULL, place->line};
+        memcpy(names[at].file, place->names.file, strlen(place->names.file) + 1);
+        memcpy(names[at].function, place->names.function, strlen(place->names.function) + 1);
+        stack->first = at;
+    }
+}
+
+/* Drops the frames that the thread has returned from. False if its top led to none of them. */
+static bool reach_from_top(reading *stack)
+{
+    stack->from = stack->to = 0;
+    frame_copy frame = {.previous = top_frame(stack)};
+    for (size_t depth = 0; frame.previous && depth < DEPTH; depth++) {
+        for (size_t i = stack->first; i < stack->count; i++)
+            if (stack->frames[i].address == frame.previous) {
+                stack->first = i;
+                return true;
+            }
+        if (!step(stack, frame.previous, &frame))
+            break;
+    }
+    return false;
+}
+
+/* Drops the frames that have changed, and those that were called from a frame that has moved on. */
+static void compare(reading *stack)
+{
+    struct iovec parts[DEPTH];
+    size_t offsets[DEPTH], count = 0, size = 0;
+    uintptr_t start = 0, end = 0;
+    for (size_t i = stack->count; i-- > stack->first;) {
+        uintptr_t address = (uintptr_t)stack->frames[i].address;
+        if (!count || address < end || address - end > NEAR) {
+            start = end = address;
+            count++;
+        }
+        offsets[i] = size + (address - end);
+        size = offsets[i] + stack->frame_size;
+        end = address + stack->frame_size;
+        parts[count - 1] = (struct iovec){(void *)start, end - start};
+    }
+    size = gs_python_copy_parts(stack->memory, parts, count);
+
+    size_t kept = stack->count;
+    while (kept > stack->first && offsets[kept - 1] + stack->frame_size <= size) {
+        const frame_copy *was = &stack->frames[kept - 1];
+        frame_copy is = parse(was->address, stack->memory + offsets[kept - 1]);
+        if (is.previous != was->previous || is.position.code != was->position.code)
+            break;
+        kept--;
+        if (is.position.instruction != was->position.instruction)
+            break;
+    }
+    stack->first = kept;
+}
+
+static bool check(reading *stack)
+{
+    for (int passed = 0, missed = 0; passed < CHECKS && stack->first < stack->count;) {
+        if (reach_from_top(stack)) {
+            compare(stack);
+            passed++;
+        } else if (++missed > CHECKS) {
+            return false;
+        }
+    }
+    for (size_t i = stack->count; i-- > stack->first;)
+        if (stack->proofs[i] &&
+            !gs_python_place_confirm(&stack->frames[i].position, stack->proofs[i])) {
+            stack->first = i + 1;
+            break;
+        }
+    return stack->first < stack->count;
+}
+
+/* Moves the results of the frames that remain, and are at a line, to the front. */
+static size_t gather(const reading *stack, gs_python_frame *frames, gs_python_names *names)
+{
+    size_t count = 0;
+    for (size_t i = stack->first; i < stack->count; i++) {
+        if (frames[i].line < 0)
+            continue;
+        if (count != i) {
+            frames[count] = frames[i];
+            names[count] = names[i];
+        }
+        count++;
+    }
+    return count;
+}
+
+size_t gs_python_peek(const void *state, pthread_t thread, gs_python_frame *frames,
+                      gs_python_names *names, size_t capacity)
+{
+    static reading stack;
+    const gs_python_layout *at = &gs_python.at;
+    if (!state || !gs_python.minor)
+        return 0;
+    stack.state = state;
+    stack.thread = thread;
+    stack.steps = 0;
+    stack.frame_size = end_of(at->frame.instruction, at->frame.owner);
+    for (int walks = 0; walks < WALKS && gs_python.is_running(); walks++) {
+        gs_python_copy_begin();
+        if (!walk(&stack, capacity < DEPTH ? capacity : DEPTH))
+            continue;
+        if (!stack.count)
+            break;
+        resolve(&stack, frames, names);
+        if (check(&stack))
+            return gs_python.is_running() ? gather(&stack, frames, names) : 0;
+    }
+    return 0;
+}
