@@ -22,22 +22,22 @@ gs_python_interpreter gs_python;
 static const gs_python_layout layouts[FIRST_WITH_TABLE - OLDEST] = {
     {.thread = {24, ABSENT, 176},
      .frame = {24, 32, 104, ABSENT, 1, ABSENT},
-     .code = {40, ABSENT, 104, 112, 120, ABSENT, ABSENT},
+     .code = {36, 40, ABSENT, 104, 112, 120, ABSENT, ABSENT},
      .text = {24, 32, 48, 72, 2},
      .object = {8, 16, 32}},
     {.thread = {24, ABSENT, 176},
      .frame = {24, 32, 96, ABSENT, 2, ABSENT},
-     .code = {40, ABSENT, 104, 112, 120, ABSENT, ABSENT},
+     .code = {36, 40, ABSENT, 104, 112, 120, ABSENT, ABSENT},
      .text = {24, 32, 48, 72, 2},
      .object = {8, 16, 32}},
     {.thread = {56, 8, 152},
      .frame = {48, 32, 56, 69, 0, ABSENT},
-     .code = {72, ABSENT, 112, 120, 136, ABSENT, 184},
+     .code = {48, 72, ABSENT, 112, 120, 136, ABSENT, 184},
      .text = {24, 32, 48, 72, 2},
      .object = {8, 16, 32}},
     {.thread = {56, 0, 136},
      .frame = {8, 0, 56, 70, 0, ABSENT},
-     .code = {68, 92, 112, 120, 136, ABSENT, 192},
+     .code = {48, 68, 92, 112, 120, 136, ABSENT, 192},
      .text = {24, 32, 40, 56, 2},
      .object = {8, 16, 32}},
 };
@@ -120,13 +120,15 @@ static bool read_table(const uint64_t *words, int minor, gs_python_layout *at)
     at->text.state = offset_in(&from, in->text, TEXT_STATE);
     at->text.ascii_data = offset_in(&from, in->text, TEXT_ASCII_DATA);
 
-    /* The table leaves these out. Each lies next to a field that it has, and the distances checked
+    /* The table leaves these out. Each lies near a field that it has, and the distances checked
      * below hold only if that is still so and the table has the shape that we take it to have. */
     at->code.serial = offset_in(&from, in->code, CODE_LOCAL_NAMES) - 4;
+    at->code.flags = at->object.size + 32;
     at->text.hash = at->text.state - 8;
     at->text.other_data = at->text.ascii_data + 16;
     at->text.kind_bit = has_copies ? 8 : 2;
-    return from.is_sound && at->code.serial == at->code.first_line + 24 &&
+    return from.is_sound && at->code.first_line == at->code.flags + 20 &&
+           at->code.serial == at->code.first_line + 24 &&
            at->code.name == at->code.file + 8 && at->object.size == at->object.type + 8 &&
            at->object.size == offset_in(&from, in->text, TEXT_LENGTH) &&
            at->text.hash == at->object.size + 8 && at->text.ascii_data == at->text.state + 8;

@@ -19,7 +19,7 @@ typedef struct {
         int copy; /* the index of the thread's own copy of the bytecode */
     } frame;
     struct {
-        int first_line, serial, file, name, table, copies, bytecode;
+        int flags, first_line, serial, file, name, table, copies, bytecode;
     } code;
     struct {
         int hash, state, ascii_data, other_data;

@@ -102,6 +102,15 @@ static bool walk(reading *stack, size_t capacity)
     return true;
 }
 
+/* A generator or a coroutine forgets its caller whenever it yields, and then looks like a whole
+ * stack. It may do so too often for the checks to notice. */
+static bool is_suspended(const frame_copy *frame, const char *head)
+{
+    const int generator = 0x20, coroutine = 0x80, async_generator = 0x200;
+    return !frame->previous &&
+           gs_python_int(head, gs_python.at.code.flags) & (generator | coroutine | async_generator);
+}
+
 /* Fills in the results of the frames, at their indexes. */
 static void resolve(reading *stack, gs_python_frame *frames, gs_python_names *names)
 {
@@ -112,6 +121,8 @@ static void resolve(reading *stack, gs_python_frame *frames, gs_python_names *na
         parts[i] = (struct iovec){(void *)stack->frames[count - 1 - i].position.code, size};
     size_t read = gs_python_copy_parts(stack->memory, parts, count) / size;
     stack->first = count;
+    if (read && is_suspended(&stack->frames[count - 1], stack->memory))
+        return;
     for (size_t i = 0; i < read; i++) {
         size_t at = count - 1 - i;
         const gs_python_place *place = gs_python_place_of(

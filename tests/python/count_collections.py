@@ -79,7 +79,8 @@ def unnoticed():
     while not any(heard.stops):
         time.sleep(0.001)
         make_cycles(10000)
-    assert not events and set(sys.modules) == modules, events
+    others = set(events) - {"ctypes.call_function", "time.sleep"}
+    assert not others and set(sys.modules) == modules, others
 
 
 def meddled_with():

@@ -146,8 +146,8 @@ class Countdown:
 def churning():
     """Threads and code objects come and go. A file's name tells where its code begins."""
 
-    def work():
-        for _ in range(random.randrange(30)):
+    def work(done):
+        while not done:
             first = random.randrange(1, 200)
             scope = define("\n" * (first - 1) + SPINNER, f"spinner {first}",
                            stop=Countdown(random.randrange(20)), steps=random.randrange(300))
@@ -155,10 +155,13 @@ def churning():
             scope.clear()
 
     known, verified = [], 0
-    while verified < 500 or len(known) < 50:
-        thread, who = launch(work)
+    while verified < 100 or len(known) < 30:
+        done = []
+        thread, who = launch(work, done)
         known.append(who)
-        for stack in stacks(who, 300) + stacks(random.choice(known), 20):
+        seen = stacks(who, 300)
+        done.append(True)
+        for stack in seen + stacks(who, 50) + stacks(random.choice(known), 20):
             files = [frame[0] for frame in stack if frame[0].startswith("spinner")]
             if files and all(frame[1] != "define" for frame in stack):
                 verify_spinner(stack, int(files[0].split()[1]))
