@@ -12,6 +12,7 @@
 #define CACHE_LINE 64
 #define SMALLEST_PAGE 4096
 #define TABLE_HEAD 64
+#define REPEAT_BITS 5
 #define NO_HASH UINT64_MAX
 
 #define SET_BITS 10
@@ -152,7 +153,7 @@ static bool look_up(const sighting *seen, gs_python_frame *result)
             return (check & NO_LINE) != NO_LINE;
         }
     }
-    return is_code(seen->code) && work_out(seen, stamp, result);
+    return gs_python.is_running() && is_code(seen->code) && work_out(seen, stamp, result);
 }
 
 static bool sight(const char *frame, sighting *seen)
@@ -187,13 +188,34 @@ static void ask_for_names(const char *code)
     __builtin_prefetch(table + CACHE_LINE);
 }
 
+/* Stamps are dear without serial numbers. But a framework's wrappers recur in a stack, and while
+ * that stands still, one address is one code object. Returns the number of results. */
+static size_t look_up_by_content(const sighting *batch, size_t size, gs_python_frame *results)
+{
+    for (size_t i = 0; i < size; i++)
+        ask_for_names(batch[i].code);
+    uint64_t places[1 << REPEAT_BITS] = {0};
+    const gs_python_frame *earlier[1 << REPEAT_BITS];
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++) {
+        size_t slot = batch[i].place >> (64 - REPEAT_BITS);
+        if (places[slot] && places[slot] == batch[i].place) {
+            results[count++] = *earlier[slot];
+        } else if (look_up(&batch[i], &results[count])) {
+            places[slot] = batch[i].place;
+            earlier[slot] = &results[count++];
+        }
+    }
+    return count;
+}
+
 const void *gs_python_thread(void)
 {
     return gs_python.minor && gs_python.is_running() ? gs_python.thread_state() : NULL;
 }
 
-/* An interpreter that shuts down says so first, and then frees daemon threads' frames. So every
- * step asks whether it still runs. */
+/* An interpreter that shuts down says so first, and then frees daemon threads' frames. So the
+ * question comes before each batch and each slow step. */
 size_t gs_python_capture(gs_python_frame *frames, size_t capacity)
 {
     const gs_python_layout *at = &gs_python.at;
@@ -203,24 +225,19 @@ size_t gs_python_capture(gs_python_frame *frames, size_t capacity)
         frame = gs_python_pointer(frame, at->thread.via_cframe);
 
     size_t count = 0, visited = 0;
-    while (frame && count < capacity) {
+    while (frame && count < capacity && gs_python.is_running()) {
         sighting batch[BATCH];
         size_t size = 0, room = capacity - count < BATCH ? capacity - count : BATCH;
         while (frame && size < room) {
-            if (!gs_python.is_running())
-                return 0;
             size += sight(frame, &batch[size]);
             frame = ++visited < MAX_FRAMES_VISITED ? gs_python_pointer(frame, at->frame.previous)
                                                    : NULL;
         }
         if (at->code.serial == GS_PYTHON_ABSENT)
-            for (size_t i = 0; i < size && gs_python.is_running(); i++)
-                ask_for_names(batch[i].code);
-        for (size_t i = 0; i < size; i++) {
-            if (!gs_python.is_running())
-                return 0;
-            count += look_up(&batch[i], &frames[count]);
-        }
+            count += look_up_by_content(batch, size, &frames[count]);
+        else
+            for (size_t i = 0; i < size; i++)
+                count += look_up(&batch[i], &frames[count]);
     }
     return count;
 }

@@ -128,8 +128,8 @@ static bool read_table(const uint64_t *words, int minor, gs_python_layout *at)
     at->text.other_data = at->text.ascii_data + 16;
     at->text.kind_bit = has_copies ? 8 : 2;
     return from.is_sound && at->code.first_line == at->code.flags + 20 &&
-           at->code.serial == at->code.first_line + 24 &&
-           at->code.name == at->code.file + 8 && at->object.size == at->object.type + 8 &&
+           at->code.serial == at->code.first_line + 24 && at->code.name == at->code.file + 8 &&
+           at->object.size == at->object.type + 8 &&
            at->object.size == offset_in(&from, in->text, TEXT_LENGTH) &&
            at->text.hash == at->object.size + 8 && at->text.ascii_data == at->text.state + 8;
 }

@@ -80,6 +80,41 @@ def ordinary_code():
     descend(2 * DEPTH)
 
 
+class Tensor:
+    def __del__(self):
+        check()
+
+
+def hold(tensor):
+    yield tensor
+
+
+def fail(tensor):
+    raise KeyError
+
+
+def frames_that_are_ending():
+    """A framework frees device memory while the interpreter takes the owner's frame apart."""
+    sys.unraisablehook = failures.append
+    for _ in range(100):
+        (lambda tensor: None)(Tensor())
+        next(hold(Tensor()))
+        try:
+            fail(Tensor())
+        except KeyError:
+            pass
+    assert not failures, failures[0].exc_value
+
+
+def under_a_debugger():
+    def trace(*_):
+        return trace
+
+    sys.settrace(trace)
+    ordinary_code()
+    sys.settrace(None)
+
+
 def short_lived_code():
     """Each code object is freed before the next is made, often at the same address."""
     files = ["plain.py", "café.py", "模型.py", "\U0001f680.py", "raw\udce9.py", "x" * 900]
@@ -149,6 +184,8 @@ def capture_until_the_process_ends():
 assert start() == (True, None)
 check()
 ordinary_code()
+frames_that_are_ending()
+under_a_debugger()
 short_lived_code()
 edited_code()
 long_code()

@@ -50,7 +50,10 @@ def agree(ask):
         gc.collect(generation)
     assert heard.thread == threading.get_ident()
     gains = [[new - old for old, new in zip(*pair)] for pair in zip(before, totals(gc))]
-    assert all(gain[:2] == gain[2:] for gain in gains), gains
+    for collections, objects, our_collections, our_objects in gains:
+        # The incremental collector of early 3.14 leaves some of its steps out of its own count.
+        assert our_collections >= collections and our_objects == objects, gains
+        assert our_collections == collections or sys.version_info[:2] == (3, 14), gains
     assert sum(gain[2] for gain in gains) > 6 and sum(gain[3] for gain in gains) >= 100060, gains
     thread = threading.Thread(target=gc.collect)
     thread.start()
