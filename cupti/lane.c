@@ -25,19 +25,17 @@ typedef struct lane {
 } lane;
 
 static lane *_Atomic lanes;
-static _Thread_local lane *mine;
-static pthread_key_t at_thread_exit;
+static pthread_key_t mine;
 static bool abandoned;
 
 static void retire(void *ending)
 {
-    mine = NULL;
     ((lane *)ending)->retired = true;
 }
 
 __attribute__((constructor)) static void create_key(void)
 {
-    pthread_key_create(&at_thread_exit, retire);
+    pthread_key_create(&mine, retire);
 }
 
 static lane *open_lane(void)
@@ -51,8 +49,8 @@ static lane *open_lane(void)
     *opened = (lane){.last = block, .first = block, .next = lanes};
     while (!atomic_compare_exchange_weak(&lanes, &opened->next, opened))
         continue;
-    pthread_setspecific(at_thread_exit, opened);
-    return mine = opened;
+    pthread_setspecific(mine, opened);
+    return opened;
 }
 
 static bool extend(lane *own)
@@ -73,8 +71,8 @@ static bool extend(lane *own)
 
 void *gs_lane_reserve(int kind, size_t size)
 {
-    lane *own = abandoned ? NULL : mine ? mine : open_lane();
-    if (!own)
+    lane *own = pthread_getspecific(mine);
+    if (abandoned || (!own && !(own = open_lane())))
         return NULL;
     own->writing = true;
     atomic_signal_fence(memory_order_seq_cst);
@@ -91,7 +89,7 @@ void *gs_lane_reserve(int kind, size_t size)
 
 void gs_lane_publish(void)
 {
-    lane *own = mine;
+    lane *own = pthread_getspecific(mine);
     atomic_store_explicit(&own->last->used, own->reserved, memory_order_release);
     atomic_signal_fence(memory_order_seq_cst);
     own->writing = false;
@@ -115,7 +113,8 @@ void gs_lane_put_delay(gs_delay_kind kind, int64_t thread, int64_t start, int64_
 
 bool gs_lane_is_ready(void)
 {
-    return mine && !mine->writing;
+    const lane *own = pthread_getspecific(mine);
+    return own && !own->writing;
 }
 
 static void drain(lane *from, void (*take)(int, const void *))

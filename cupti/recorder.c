@@ -5,6 +5,7 @@
 #include "cupti/collector.h"
 #include "cupti/ending.h"
 #include "cupti/entry.h"
+#include "cupti/facts/collections.h"
 #include "cupti/gpu_clocks.h"
 #include "cupti/metadata.h"
 #include "cupti/monitor.h"
@@ -26,14 +27,26 @@ static void forget_in_child(void)
     gs_lanes_abandon();
 }
 
+/* Returns whether the process has an interpreter that can be read. */
+static bool start_python(void)
+{
+    const char *problem;
+    bool is_readable = gs_python_start(&problem);
+    if (is_readable)
+        gs_collections_start();
+    if (problem)
+        gs_metadata_add(gs_store_sink(), "note.python", problem);
+    return is_readable;
+}
+
 /* Where CUPTI is another profiler's, a trace is still written, to say so. */
 static int start_parts(const gs_origin *origin, gs_error *error)
 {
     int64_t start = gs_now();
     gs_store_start(options.ring);
-    if (!gs_stack_start(options.python_lines))
+    if (!gs_stack_start(options.python_lines && start_python()))
         return gs_fail(error, GS_BAD_CALL, "there is no memory for the unwinder.");
-    if (options.sample && !gs_callers_sample())
+    if (options.sample && !gs_samplers_start())
         gs_warn("--sample needs a free real-time signal. The rest is recorded.");
     if (gs_tracing_start(&options, start, error) < 0) {
         if (!gs_tracing_is_displaced())

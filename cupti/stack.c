@@ -22,9 +22,9 @@ typedef struct {
 
 static bool has_python;
 
-bool gs_stack_start(bool python_lines)
+bool gs_stack_start(bool reads_python)
 {
-    has_python = python_lines && gs_python_start();
+    has_python = reads_python;
     return gs_cfi_start();
 }
 

@@ -26,7 +26,7 @@ typedef struct {
 } gs_stack_cache;
 
 /* False without memory. */
-bool gs_stack_start(bool python_lines);
+bool gs_stack_start(bool reads_python);
 /* Takes a zeroed cache, on the thread that it is for. */
 void gs_stack_cache_open(gs_stack_cache *cache);
 void gs_stack_cache_close(gs_stack_cache *cache);

@@ -6,34 +6,31 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 void gs_thread_meter_open(gs_thread_meter *meter, int64_t thread)
 {
-    *meter =
-        (gs_thread_meter){.last = {.thread = thread, .voluntary_switches = -1}, .schedstat = -1};
-    int low = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
-    if (low < 0)
-        return;
-    meter->schedstat = fcntl(low, F_DUPFD_CLOEXEC, GS_FLOOR_THREADS);
-    meter->identity = gs_descriptor_identity(low);
-    close(low);
+    *meter = (gs_thread_meter){.last = {.thread = thread, .voluntary_switches = -1}};
 }
 
-/* The kernel makes the file up in memory: the thread's CPU time, then its run-queue delay. The
- * first tells whether the descriptor is still ours, for the program may have closed it. */
-static int64_t read_run_queue(const gs_thread_meter *meter)
+/* The kernel makes the file up in memory: the thread's CPU time, then its run-queue delay. Keeping
+ * it open would cost the program a descriptor for each thread. Unlike libc's functions, bare system
+ * calls do not let a thread be cancelled here, inside CUDA. */
+static int64_t read_run_queue(void)
 {
-    char text[80], *rest;
-    ssize_t length = pread(meter->schedstat, text, sizeof text - 1, 0);
-    if (length <= 0)
+    char text[80];
+    int file =
+        (int)syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
         return -1;
-    text[length] = '\0';
-    int64_t cpu = strtoll(text, &rest, 10);
-    bool is_ours =
-        *rest == ' ' && cpu >= meter->last.cpu_ns && cpu < meter->last.cpu_ns + GS_SECOND;
-    return is_ours ? strtoll(rest, NULL, 10) : -1;
+    ssize_t length = syscall(SYS_read, file, text, sizeof text - 1);
+    syscall(SYS_close, file);
+    text[gs_max(length, 0)] = '\0';
+    const char *second = strchr(text, ' ');
+    return second ? strtoll(second, NULL, 10) : -1;
 }
 
 void gs_thread_meter_read(gs_thread_meter *meter, int64_t now)
@@ -49,17 +46,11 @@ void gs_thread_meter_read(gs_thread_meter *meter, int64_t now)
     /* A thread that has not left its processor cannot have waited for one. */
     if (usage.ru_nvcsw != state->voluntary_switches ||
         usage.ru_nivcsw != state->involuntary_switches)
-        state->run_queue_ns = read_run_queue(meter);
+        state->run_queue_ns = read_run_queue();
     state->system_ns = usage.ru_stime.tv_sec * GS_SECOND + usage.ru_stime.tv_usec * GS_US;
     state->voluntary_switches = usage.ru_nvcsw;
     state->involuntary_switches = usage.ru_nivcsw;
     state->minor_faults = usage.ru_minflt;
     state->major_faults = usage.ru_majflt;
     gs_lane_put(GS_TABLE_THREAD_STATES, state, sizeof *state);
-}
-
-void gs_thread_meter_close(gs_thread_meter *meter)
-{
-    if (gs_descriptor_is(meter->schedstat, meter->identity))
-        close(meter->schedstat);
 }
