@@ -69,6 +69,7 @@ AS_CASE([$have_cuda:$with_cuda], [yes:* | no:no | no:auto], [],
   [AC_MSG_ERROR([--with-cuda needs a toolkit with nvcc and CUPTI, version 12 or later.])])
 AS_IF([test $have_cuda = yes], [
   GS_REQUIRE([UNWIND], [libunwind-generic], [libunwind-dev])
+  GS_REQUIRE([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
   gs_saved_LIBS=$LIBS
   LIBS="-l:libsqlite3.a -l:libyaml.a $LIBS"
   AC_LINK_IFELSE([AC_LANG_PROGRAM], [],

@@ -8,10 +8,12 @@
 #include "cupti/store.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     PENDING_LIMIT = 256,
-    JIT_HAS_THREAD = 22
+    CUPTI_12_4 = 22,
+    CUPTI_12_5 = 23
 };
 
 /* By how much CUPTI lengthens a load from the JIT cache when it records one, on an H100 host. */
@@ -21,11 +23,6 @@ static gs_map callers, devices_by_context;
 /* A context's first streams are reported before the context. */
 static gs_stream_row pending[PENDING_LIMIT];
 static size_t pending_count;
-
-static int64_t id_or_none(uint32_t id)
-{
-    return id == UINT32_MAX ? 0 : id;
-}
 
 static void take_device(const CUpti_ActivityDevice4 *device)
 {
@@ -67,13 +64,38 @@ static void add_stream(gs_stream_row stream)
         pending[pending_count++] = stream;
 }
 
-static void take_context(const CUpti_ActivityContext *context)
+static void add_context(const gs_context_row *context)
 {
-    gs_map_put(&devices_by_context, context->contextId, context->deviceId);
+    gs_store_add(GS_TABLE_CONTEXTS, context);
+    gs_map_put(&devices_by_context, (uint64_t)context->id, (uint32_t)context->device);
     size_t waiting = pending_count;
     pending_count = 0;
     for (size_t i = 0; i < waiting; i++)
         add_stream(pending[i]);
+}
+
+static void take_context(const CUpti_ActivityContext *context)
+{
+    /* What later releases have appended. */
+    const struct {
+        uint32_t parent;
+        uint8_t is_green;
+        uint16_t sm_count;
+    } *more = (const void *)(context + 1);
+    bool is_green = gs_cupti.file.version >= CUPTI_12_4 && more->is_green;
+    add_context(
+        &(gs_context_row){context->contextId, context->deviceId, is_green ? more->parent : 0,
+                          is_green && gs_cupti.file.version >= CUPTI_12_5 ? more->sm_count : 0,
+                          context->computeApiKind == CUPTI_ACTIVITY_COMPUTE_API_CUDA_MPS});
+}
+
+static void take_green_context(const void *record)
+{
+    const struct {
+        uint32_t kind, id, parent, device, tpc_count;
+        uint16_t sm_count;
+    } *green = record;
+    add_context(&(gs_context_row){green->id, green->device, green->parent, green->sm_count, 0});
 }
 
 static void take_stream(const CUpti_ActivityStream *stream)
@@ -87,29 +109,6 @@ static void take_stream(const CUpti_ActivityStream *stream)
     add_stream((gs_stream_row){stream->contextId, stream->streamId, 0,
                                flag < GS_COUNT(kinds) ? kinds[flag] : GS_STREAM_UNKNOWN,
                                (int32_t)stream->priority});
-}
-
-static void take_event(const CUpti_ActivityCudaEvent *event)
-{
-    gs_store_add(GS_TABLE_LINKS,
-                 &(gs_link_row){event->correlationId, GS_LINK_EVENT_RECORD,
-                                id_or_none(event->contextId), id_or_none(event->streamId),
-                                id_or_none(event->eventId)});
-}
-
-static void take_sync(const CUpti_ActivitySynchronization *sync)
-{
-    static const gs_link_kind kinds[] = {
-        [CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE] = GS_LINK_EVENT_SYNC,
-        [CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT] = GS_LINK_STREAM_WAIT,
-        [CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE] = GS_LINK_STREAM_SYNC,
-        [CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE] = GS_LINK_CONTEXT_SYNC,
-    };
-    if (sync->type && (size_t)sync->type < GS_COUNT(kinds))
-        gs_store_add(GS_TABLE_LINKS,
-                     &(gs_link_row){sync->correlationId, kinds[sync->type],
-                                    id_or_none(sync->contextId), id_or_none(sync->streamId),
-                                    id_or_none(sync->cudaEventId)});
 }
 
 static void add_delay(gs_delay_kind kind, int64_t thread, uint64_t start, uint64_t end)
@@ -135,13 +134,16 @@ static void take_overhead(const CUpti_ActivityOverhead *overhead)
     if (overhead->overheadKind && index < GS_COUNT(kinds))
         add_delay(kinds[index], on_thread ? overhead->objectId.pt.threadId : 0, overhead->start,
                   overhead->end);
+    /* The details are the client's to free. They follow a correlation id and its padding. */
+    if (gs_cupti.file.version >= CUPTI_12_4)
+        free(((void *const *)(overhead + 1))[1]);
 }
 
 static void take_jit(const CUpti_ActivityJit *jit)
 {
     int64_t thread = 0;
 #if CUPTI_API_VERSION >= 22
-    if (gs_cupti.file.version >= JIT_HAS_THREAD)
+    if (gs_cupti.file.version >= CUPTI_12_4)
         thread = ((const CUpti_ActivityJit2 *)jit)->threadId;
 #endif
     if (jit->jitOperationType != CUPTI_ACTIVITY_JIT_OPERATION_CACHE_LOAD) {
@@ -192,7 +194,10 @@ static void take_migration(const CUpti_ActivityUnifiedMemoryCounter2 *counter)
 void gs_activity_take(const CUpti_Activity *record)
 {
     const void *any = record;
-    switch (record->kind) {
+    switch ((int)record->kind) {
+    case GS_KIND_GREEN_CONTEXT:
+        take_green_context(any);
+        break;
     case CUPTI_ACTIVITY_KIND_DEVICE:
         take_device(any);
         break;
@@ -201,12 +206,6 @@ void gs_activity_take(const CUpti_Activity *record)
         break;
     case CUPTI_ACTIVITY_KIND_STREAM:
         take_stream(any);
-        break;
-    case CUPTI_ACTIVITY_KIND_CUDA_EVENT:
-        take_event(any);
-        break;
-    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
-        take_sync(any);
         break;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
         take_overhead(any);

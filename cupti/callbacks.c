@@ -3,8 +3,9 @@
 #include "cupti/buffers.h"
 #include "cupti/caller.h"
 #include "cupti/clock.h"
-#include "cupti/cubin.h"
+#include "cupti/facts/settings.h"
 #include "cupti/functions.h"
+#include "cupti/resources.h"
 #include "cupti/tracing.h"
 
 #include <errno.h>
@@ -27,25 +28,20 @@ enum {
 };
 
 static _Atomic int open_captures;
-static atomic_bool device_launch, awaits_first_call;
+static atomic_bool awaits_first_call, awaits_description;
 static _Atomic int64_t driver_starting_since, driver_thread;
 
-/* Returns whether that took work that is done only once. */
-static bool take_stack(gs_caller *caller)
+static void take_stack(gs_caller *caller)
 {
-    bool is_new;
-    caller->call.row.stack =
-        (int64_t)gs_stack_capture(&caller->stacks, (uint32_t)caller->call.row.name, &is_new);
-    return is_new;
+    caller->call.row.stack = (int64_t)gs_caller_take_stack(caller, (uint32_t)caller->call.row.name);
 }
 
-/* Marks the time since `since` as the recorder's own, if it was unusually long: on a new stack, or
- * with cold caches. Anything longer than those explain is the scheduler's doing. Returns the time.
- */
-static int64_t own_up(const gs_caller *caller, int64_t since, bool is_new)
+/* Marks the time since `since` as the recorder's own, if it was as long as cold caches make it.
+ * Anything longer is the scheduler's doing. Returns the time. */
+static int64_t own_up(const gs_caller *caller, int64_t since)
 {
     int64_t now = gs_now();
-    if (is_new || (now - since > USUAL_COST && now - since < COLD_COST))
+    if (now - since > USUAL_COST && now - since < COLD_COST)
         gs_lane_put_delay(GS_DELAY_TRACER, caller->call.row.thread, since, now);
     return now;
 }
@@ -82,12 +78,13 @@ static void open_call(gs_caller *caller, uint32_t function, uint32_t correlation
     row->start_ns = gs_now();
     row->name = function;
     row->correlation = correlation;
-    bool follows_gap = row->start_ns - row->end_ns > LONG;
-    if (follows_gap)
+    caller->is_cold = row->start_ns - row->end_ns > LONG;
+    if (caller->is_cold)
         gs_thread_meter_read(&caller->meter, row->start_ns);
-    bool is_new = !issues_work(role) && take_stack(caller);
-    if (follows_gap || is_new)
-        own_up(caller, row->start_ns, is_new);
+    if (!issues_work(role))
+        take_stack(caller);
+    if (caller->is_cold)
+        own_up(caller, row->start_ns);
     if (role == GS_ROLE_DESTROY_CONTEXT) {
         /* The times of the context's last operations go with it. */
         int64_t since = gs_now();
@@ -112,16 +109,35 @@ static void follow_graphs(gs_role role, const CUpti_CallbackData *data)
         open_captures--;
 }
 
+static void describe_devices(int64_t thread)
+{
+    if (!atomic_exchange(&awaits_description, false))
+        return;
+    int64_t since = gs_now();
+    gs_settings_describe_devices();
+    gs_lane_put_delay(GS_DELAY_TRACER, thread, since, gs_now());
+}
+
+/* In a steady loop it reads the clock once, which is a good part of its cost. */
 static void close_call(gs_caller *caller, gs_role role, const CUpti_CallbackData *data)
 {
     gs_call_row *row = &caller->call.row;
     row->result = result_of(data);
     caller->call.expects_kernel = role == GS_ROLE_LAUNCH && !row->result && !open_captures;
-    int64_t now = gs_now();
-    bool is_new = issues_work(role) && take_stack(caller);
-    if (now - caller->meter.last.time_ns > (role == GS_ROLE_SYNC ? LONG : STALE))
-        gs_thread_meter_read(&caller->meter, now);
-    row->end_ns = own_up(caller, now, is_new);
+    if (awaits_description)
+        describe_devices(row->thread);
+    int64_t since = caller->is_cold ? gs_now() : 0;
+    if (issues_work(role))
+        take_stack(caller);
+    if (role == GS_ROLE_LAUNCH)
+        gs_arguments_send(&caller->facts.arguments, (uint64_t)row->stack);
+    row->end_ns = gs_now();
+    if (row->end_ns - caller->meter.last.time_ns > (role == GS_ROLE_SYNC ? LONG : STALE)) {
+        since = since ? since : row->end_ns;
+        gs_thread_meter_read(&caller->meter, row->end_ns);
+    }
+    if (since)
+        row->end_ns = own_up(caller, since);
     gs_lane_put(GS_EVENT_CALL, &caller->call, sizeof caller->call);
 }
 
@@ -141,6 +157,9 @@ static void time_context(gs_caller *caller, const CUpti_CallbackData *data)
 
 static void note_context_created(void)
 {
+    static atomic_flag has_one = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&has_one))
+        awaits_description = true;
     gs_caller *caller = gs_tracing_period() ? gs_caller_mine() : NULL;
     if (caller && caller->context_since)
         caller->created_context = true;
@@ -149,13 +168,16 @@ static void note_context_created(void)
                           gs_now());
 }
 
-static void read_facts(const gs_fact_reader *reader, const CUpti_CallbackData *data)
+/* `caller` is NULL during a pause. */
+static void read_facts(const gs_function *function, gs_caller *caller,
+                       const CUpti_CallbackData *data)
 {
-    gs_read_call *read = data->callbackSite == CUPTI_API_ENTER ? reader->before
+    gs_read_call *read = data->callbackSite == CUPTI_API_ENTER ? function->reader->before
                          : result_of(data)                     ? NULL
-                                                               : reader->after;
-    if (read && data->functionParams && !gs_tracing_is_abandoned())
-        read(&(gs_driver_call){data->functionParams, data->correlationId});
+                                                               : function->reader->after;
+    if (read && (caller || (function->is_lasting && !gs_tracing_is_abandoned())))
+        read(&(gs_driver_call){data, data->functionParams, caller ? &caller->facts : NULL,
+                               function->is_per_thread, open_captures > 0});
 }
 
 /* Only a thread's outermost call is recorded. Recording may begin or end in the middle of one. */
@@ -170,18 +192,18 @@ static void on_function(uint32_t function, const CUpti_CallbackData *data)
     }
     if (role >= GS_ROLE_MAKE_GRAPH)
         follow_graphs(role, data);
-    if (gs_functions[function].reader)
-        read_facts(gs_functions[function].reader, data);
     unsigned period = gs_tracing_period();
     gs_caller *caller = period ? gs_caller_mine() : NULL;
-    if (!caller)
-        return;
-    if (role == GS_ROLE_CREATE_CONTEXT)
+    if (caller && role == GS_ROLE_CREATE_CONTEXT)
         time_context(caller, data);
-    if (entering && caller->open_in != period) {
+    if (caller && entering && caller->open_in != period) {
         caller->open_in = period;
         open_call(caller, function, data->correlationId);
-    } else if (!entering && caller->open_in == period && caller->call.row.name == function) {
+    }
+    bool is_open = caller && caller->open_in == period;
+    if (gs_functions[function].reader)
+        read_facts(&gs_functions[function], is_open ? caller : NULL, data);
+    if (is_open && !entering && caller->call.row.name == function) {
         close_call(caller, role, data);
         caller->open_in = 0;
     }
@@ -189,15 +211,12 @@ static void on_function(uint32_t function, const CUpti_CallbackData *data)
 
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
 {
-    if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
+    if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED)
         note_driver_started();
-    } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+    else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
         note_context_created();
-    } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED && !device_launch) {
-        const CUpti_ModuleResourceData *module = data->resourceDescriptor;
-        if (module && gs_cubin_launches_kernels(module->pCubin, module->cubinSize))
-            device_launch = true;
-    }
+    else if (!gs_tracing_is_abandoned())
+        gs_resources_see(id, data);
 }
 
 void CUPTIAPI gs_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -216,13 +235,7 @@ void CUPTIAPI gs_callback(void *unused, CUpti_CallbackDomain domain, CUpti_Callb
 
 void gs_callbacks_start(CUpti_SubscriberHandle subscriber)
 {
-    static const CUpti_CallbackId resources[] = {
-        CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
-        CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
-        CUPTI_CBID_RESOURCE_MODULE_LOADED,
-    };
-    for (size_t i = 0; i < GS_COUNT(resources); i++)
-        gs_cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
+    gs_resources_enable(subscriber);
     gs_cupti.EnableCallback(1, subscriber, (CUpti_CallbackDomain)STATE_DOMAIN, FATAL_ERROR);
     gs_functions_enable_lasting(subscriber);
 }
@@ -232,9 +245,4 @@ void gs_callbacks_await_driver(int64_t since)
     driver_thread = gettid();
     driver_starting_since = since;
     awaits_first_call = true;
-}
-
-bool gs_callbacks_saw_device_launch(void)
-{
-    return device_launch;
 }

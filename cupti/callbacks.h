@@ -4,15 +4,11 @@
 
 #include "cupti/library.h"
 
-#include <stdbool.h>
-
 void CUPTIAPI gs_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           const void *data);
 /* Turns on the callbacks that stay on while recording is paused. */
 void gs_callbacks_start(CUpti_SubscriberHandle subscriber);
 /* This thread is inside cuInit, which began before there were callbacks. */
 void gs_callbacks_await_driver(int64_t since);
-/* Whether a module that can launch kernels from the GPU has been loaded. */
-bool gs_callbacks_saw_device_launch(void);
 
 #endif

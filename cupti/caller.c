@@ -16,6 +16,8 @@ static void release(void *ending)
     gs_caller *caller = ending;
     gs_sampler_close(&caller->sampler);
     gs_stack_cache_close(&caller->stacks);
+    gs_arguments_close(&caller->facts.arguments);
+    gs_map_free(&caller->facts.transfer_uses);
     free(caller);
 }
 
@@ -33,7 +35,7 @@ static gs_caller *create(void)
     gs_thread_event thread = {.id = gettid()};
     prctl(PR_GET_NAME, thread.name);
     gs_lane_put(GS_EVENT_THREAD, &thread, sizeof thread);
-    caller->call.row.thread = thread.id;
+    caller->call.row.thread = caller->facts.thread = thread.id;
     gs_thread_meter_open(&caller->meter, thread.id);
     gs_stack_cache_open(&caller->stacks);
     pthread_setspecific(mine, caller);
@@ -51,4 +53,13 @@ gs_caller *gs_caller_mine(void)
 gs_caller *gs_caller_existing(void)
 {
     return pthread_getspecific(mine);
+}
+
+uint64_t gs_caller_take_stack(gs_caller *caller, uint32_t function)
+{
+    int64_t slow_since = 0;
+    uint64_t key = gs_stack_capture(&caller->stacks, function, &slow_since);
+    if (slow_since)
+        gs_lane_put_delay(GS_DELAY_TRACER, caller->call.row.thread, slow_since, gs_now());
+    return key;
 }

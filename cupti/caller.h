@@ -2,6 +2,7 @@
 #ifndef GS_CUPTI_CALLER_H
 #define GS_CUPTI_CALLER_H
 
+#include "cupti/facts/reader.h"
 #include "cupti/lane.h"
 #include "cupti/sampler.h"
 #include "cupti/stack.h"
@@ -13,14 +14,19 @@ typedef struct {
     gs_call_event call;    /* the open call, or the last */
     int64_t context_since; /* the start of the call that may be creating a context, or 0 */
     bool created_context;
+    bool is_cold; /* the open call follows a long gap */
     gs_thread_meter meter;
     gs_sampler sampler;
     gs_stack_cache stacks;
+    gs_fact_state facts;
 } gs_caller;
 
 /* The calling thread's, made on first use. NULL without memory. */
 gs_caller *gs_caller_mine(void);
 /* The same, or NULL if it has none. Safe in a signal handler. */
 gs_caller *gs_caller_existing(void);
+/* The key of the thread's present stack. The time that a new one takes is marked as the tracer's.
+ */
+uint64_t gs_caller_take_stack(gs_caller *caller, uint32_t function);
 
 #endif

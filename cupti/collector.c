@@ -2,10 +2,10 @@
 
 #include "cupti/activity.h"
 #include "cupti/buffers.h"
-#include "cupti/callbacks.h"
 #include "cupti/catalog.h"
 #include "cupti/clock.h"
 #include "cupti/deadline.h"
+#include "cupti/facts/changes.h"
 #include "cupti/functions.h"
 #include "cupti/loader.h"
 #include "cupti/metadata.h"
@@ -13,6 +13,7 @@
 #include "cupti/output.h"
 #include "cupti/placement.h"
 #include "cupti/pool.h"
+#include "cupti/resources.h"
 #include "cupti/snapshot.h"
 #include "cupti/store.h"
 #include "cupti/system.h"
@@ -55,12 +56,28 @@ static void take_range(const gs_range_event *range)
     gs_deadline_see_range(range);
 }
 
+static void take_node(const gs_graph_node_row *made)
+{
+    gs_graph_node_row node = *made;
+    node.stack = gs_catalog_stack((uint64_t)node.stack);
+    gs_store_add(GS_TABLE_GRAPH_NODES, &node);
+}
+
 static void take_event(int kind, const void *event)
 {
     const gs_thread_event *thread = event;
     switch (kind) {
     case GS_EVENT_CALL:
         take_call(event);
+        break;
+    case GS_EVENT_ARGUMENTS:
+        gs_changes_take_arguments(event);
+        break;
+    case GS_TABLE_SETTINGS:
+        gs_changes_take_setting(event);
+        break;
+    case GS_TABLE_GRAPH_NODES:
+        take_node(event);
         break;
     case GS_EVENT_STACK:
         gs_catalog_add_stack(event);
@@ -128,7 +145,7 @@ static void flush(bool force)
     int64_t lost = gs_buffers_count_lost();
     if (lost)
         add_hole(since, GS_HOLE_DROPPED, lost);
-    note_once(&noted_device_launch, "device_launch", gs_callbacks_saw_device_launch());
+    note_once(&noted_device_launch, "device_launch", gs_resources_saw_device_launch());
     note_once(&noted_migrations, "migrations", gs_tracing_has_migrations());
 }
 

@@ -17,12 +17,14 @@ static const char *const cheap[] = {
     "cuCtxPushCurrent",
     "cuDevicePrimaryCtxGetState",
     "cuFuncGetName",
+    "cuFuncGetParamInfo",
     "cuGetErrorName",
     "cuGetErrorString",
     "cuGetExportTable",
     "cuGetProcAddress",
     "cuKernelGetAttribute",
     "cuKernelGetName",
+    "cuKernelGetParamInfo",
     "cuStreamGetCaptureInfo",
     "cuStreamGetCtx",
     "cuStreamIsCapturing",
@@ -85,9 +87,9 @@ static CUpti_CallbackId id_of(uint32_t number)
     return number % GS_FUNCTIONS_PER_DOMAIN;
 }
 
-static const gs_fact_reader *reader_of(const char *name)
+static const gs_fact_reader *find_reader(const gs_fact_reader *list, const char *name)
 {
-    for (const gs_fact_reader *reader = gs_memory_readers; reader->function; reader++) {
+    for (const gs_fact_reader *reader = list; reader->function; reader++) {
         size_t length = strlen(reader->function);
         if (strncmp(name, reader->function, length) == 0 &&
             (!name[length] || strncmp(name + length, "_pt", 3) == 0))
@@ -96,7 +98,26 @@ static const gs_fact_reader *reader_of(const char *name)
     return NULL;
 }
 
-void gs_functions_load(void)
+static void add_reader(gs_function *function, const char *name, bool is_light)
+{
+    static const struct {
+        const gs_fact_reader *list;
+        bool is_lasting, reads_data;
+    } lists[] = {
+        {gs_memory_readers, .is_lasting = true},
+        {gs_setting_readers, .is_lasting = true},
+        {gs_link_readers},
+        {gs_argument_readers, .reads_data = true},
+        {gs_transfer_readers, .reads_data = true},
+    };
+    for (size_t i = 0; i < GS_COUNT(lists) && !function->reader; i++) {
+        if (!is_light || !lists[i].reads_data)
+            function->reader = find_reader(lists[i].list, name);
+        function->is_lasting |= function->reader && lists[i].is_lasting;
+    }
+}
+
+void gs_functions_load(bool is_light)
 {
     enum {
         LONGEST_NAME = 96
@@ -109,26 +130,23 @@ void gs_functions_load(void)
             continue;
         (void)snprintf(names[number], sizeof names[number], "%s", name);
         const char *plain = gs_api_plain_name(names[number]);
-        gs_functions[number] = (gs_function){plain, role_of(plain), reader_of(name)};
+        gs_role role = role_of(plain);
+        gs_functions[number] = (gs_function){plain, role, NULL, role >= GS_ROLE_MAKE_GRAPH,
+                                             strstr(name, "_pt") != NULL};
+        add_reader(&gs_functions[number], name, is_light);
     }
-}
-
-/* What these tell is needed after the pause. */
-static bool is_lasting(const gs_function *function)
-{
-    return function->role >= GS_ROLE_MAKE_GRAPH || function->reader;
 }
 
 void gs_functions_enable_lasting(CUpti_SubscriberHandle subscriber)
 {
     for (uint32_t number = 0; number < GS_FUNCTION_COUNT; number++)
-        if (is_lasting(&gs_functions[number]))
+        if (gs_functions[number].is_lasting)
             gs_cupti.EnableCallback(1, subscriber, domain_of(number), id_of(number));
 }
 
 void gs_functions_enable(CUpti_SubscriberHandle subscriber, bool on)
 {
     for (uint32_t number = 0; number < GS_FUNCTION_COUNT; number++)
-        if (gs_functions[number].role != GS_ROLE_IGNORED && !is_lasting(&gs_functions[number]))
+        if (gs_functions[number].role != GS_ROLE_IGNORED && !gs_functions[number].is_lasting)
             gs_cupti.EnableCallback(on, subscriber, domain_of(number), id_of(number));
 }

@@ -30,12 +30,15 @@ typedef struct {
     const char *name; /* with no version suffix */
     gs_role role;
     const gs_fact_reader *reader; /* or NULL */
+    bool is_lasting;              /* its callbacks stay on during a pause */
+    bool is_per_thread;           /* its null stream is the thread's own */
 } gs_function;
 
 /* By number. Constant after gs_functions_load. */
 extern gs_function gs_functions[GS_FUNCTION_COUNT];
 
-void gs_functions_load(void);
+/* With `is_light`, the arguments of launches and the bytes of copies are left alone. */
+void gs_functions_load(bool is_light);
 /* Turns on the callbacks that stay on during a pause. */
 void gs_functions_enable_lasting(CUpti_SubscriberHandle subscriber);
 /* Switches all others. */

@@ -12,6 +12,7 @@
  * to a stack, it holds the stack's key. */
 enum {
     GS_EVENT_CALL = GS_TABLE_COUNT,
+    GS_EVENT_ARGUMENTS,
     GS_EVENT_STACK,
     GS_EVENT_PYTHON_FRAME,
     GS_EVENT_THREAD,

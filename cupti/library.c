@@ -20,8 +20,6 @@ int gs_cupti_load(const char *wanted, gs_error *error)
 #define LOAD(name) gs_cupti.name = (__typeof__(gs_cupti.name))require("cupti" #name, &missing);
     GS_CUPTI_FUNCTIONS(LOAD)
 #undef LOAD
-    gs_cupti.ActivityEnableAllSyncRecords =
-        (CUptiResult(*)(uint8_t))dlsym(gs_cupti.file.handle, "cuptiActivityEnableAllSyncRecords");
     if (missing)
         return gs_fail(error, GS_BAD_CALL, "%s lacks %s. Name CUPTI 12 or 13 with --cupti.",
                        gs_cupti.file.path, missing);

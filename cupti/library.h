@@ -6,6 +6,10 @@
 
 #include <cupti.h>
 
+/* From CUDA 13.2, green contexts have records of their own. */
+#define GS_KIND_GREEN_CONTEXT 59
+#define GS_CUPTI_13_2 130200
+
 #define GS_CUPTI_FUNCTIONS(X)                                                                      \
     X(ActivityConfigureUnifiedMemoryCounter)                                                       \
     X(ActivityDisable)                                                                             \
@@ -18,6 +22,10 @@
     X(ActivitySetAttribute)                                                                        \
     X(EnableCallback)                                                                              \
     X(GetCallbackName)                                                                             \
+    X(GetContextId)                                                                                \
+    X(GetGraphId)                                                                                  \
+    X(GetGraphNodeId)                                                                              \
+    X(GetStreamIdEx)                                                                               \
     X(GetTimestamp)                                                                                \
     X(SetThreadIdType)                                                                             \
     X(Subscribe)
@@ -28,7 +36,6 @@ typedef struct {
     __typeof__(cupti##name) *name; /* NOLINT(bugprone-macro-parentheses) */
     GS_CUPTI_FUNCTIONS(GS_CUPTI_MEMBER)
 #undef GS_CUPTI_MEMBER
-    CUptiResult (*ActivityEnableAllSyncRecords)(uint8_t); /* NULL before CUDA 12.8 */
 } gs_cupti_functions;
 
 /* Constant once loaded. */

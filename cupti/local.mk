@@ -15,7 +15,7 @@ libgapscope_so_LDFLAGS = -shared -Wl,-z,defs,-z,now,-z,nodelete,--as-needed
 libgapscope_so_LDADD = -ldl
 
 # SQLite, libyaml and the demangler are private copies, so a program's own cannot clash with them.
-libgapscope_recorder_so_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(UNWIND_CFLAGS)
+libgapscope_recorder_so_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) $(UNWIND_CFLAGS) $(XXHASH_CFLAGS)
 libgapscope_recorder_so_CFLAGS = $(SHARED_CFLAGS) $(SANITIZE_FLAGS)
 libgapscope_recorder_so_LDFLAGS = -shared -static-libgcc \
 	-Wl,-z,now,-z,nodelete,--as-needed,--exclude-libs,ALL
@@ -33,10 +33,20 @@ libgapscope_recorder_so_SOURCES += cupti/collector.c cupti/collector.h
 libgapscope_recorder_so_SOURCES += cupti/cubin.c cupti/cubin.h
 libgapscope_recorder_so_SOURCES += cupti/deadline.c cupti/deadline.h
 libgapscope_recorder_so_SOURCES += cupti/ending.c cupti/ending.h
+libgapscope_recorder_so_SOURCES += cupti/facts/arguments.c cupti/facts/arguments.h
+libgapscope_recorder_so_SOURCES += cupti/facts/changes.c cupti/facts/changes.h
 libgapscope_recorder_so_SOURCES += cupti/facts/collections.c cupti/facts/collections.h
+libgapscope_recorder_so_SOURCES += cupti/facts/devices.c
+libgapscope_recorder_so_SOURCES += cupti/facts/digest.c cupti/facts/digest.h
+libgapscope_recorder_so_SOURCES += cupti/facts/driver.c cupti/facts/driver.h
+libgapscope_recorder_so_SOURCES += cupti/facts/host_bytes.c cupti/facts/host_bytes.h
+libgapscope_recorder_so_SOURCES += cupti/facts/links.c
 libgapscope_recorder_so_SOURCES += cupti/facts/memory.c
 libgapscope_recorder_so_SOURCES += cupti/facts/reader.h
 libgapscope_recorder_so_SOURCES += cupti/facts/regions.c cupti/facts/regions.h
+libgapscope_recorder_so_SOURCES += cupti/facts/settings.c cupti/facts/settings.h
+libgapscope_recorder_so_SOURCES += cupti/facts/streams.c cupti/facts/streams.h
+libgapscope_recorder_so_SOURCES += cupti/facts/transfers.c
 libgapscope_recorder_so_SOURCES += cupti/functions.c cupti/functions.h
 libgapscope_recorder_so_SOURCES += cupti/gpu_clocks.c cupti/gpu_clocks.h
 libgapscope_recorder_so_SOURCES += cupti/lane.c cupti/lane.h
@@ -57,6 +67,7 @@ libgapscope_recorder_so_SOURCES += cupti/python_gc.c cupti/python_gc.h
 libgapscope_recorder_so_SOURCES += cupti/python_layout.c cupti/python_layout.h
 libgapscope_recorder_so_SOURCES += cupti/python_peek.c cupti/python_peek.h
 libgapscope_recorder_so_SOURCES += cupti/readable.h
+libgapscope_recorder_so_SOURCES += cupti/resources.c cupti/resources.h
 libgapscope_recorder_so_SOURCES += cupti/sampler.c cupti/sampler.h
 libgapscope_recorder_so_SOURCES += cupti/snapshot.c cupti/snapshot.h
 libgapscope_recorder_so_SOURCES += cupti/stack.c cupti/stack.h

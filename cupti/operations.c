@@ -98,7 +98,8 @@ static void add_op(gs_op_row op, const gs_shape_row *shape)
 #define TRANSFER(record)                                                                           \
     (gs_op_row)                                                                                    \
     {                                                                                              \
-        COMMON(record), .bytes = (int64_t)(record)->bytes, .channel = (record)->channelID + 1      \
+        COMMON(record), .bytes = (int64_t)(record)->bytes, .channel = (record)->channelID + 1,     \
+                        .node = (int64_t)(record)->graphNodeId                                     \
     }
 #define COPY_SHAPE(record)                                                                         \
     (gs_shape_row)                                                                                 \
@@ -128,8 +129,11 @@ static void take_kernel(const CUpti_ActivityKernel9 *kernel)
                 ? kernel->sharedMemoryCarveoutRequested
                 : -1,
         .graph = kernel->graphId,
+        .local_bytes = kernel->localMemoryPerThread,
     };
-    add_op((gs_op_row){COMMON(kernel), .channel = kernel->channelID + 1}, &shape);
+    add_op((gs_op_row){COMMON(kernel), .channel = kernel->channelID + 1,
+                       .node = (int64_t)kernel->graphNodeId},
+           &shape);
     if (kernel->correlationId)
         tally(&delivered, kernel->correlationId);
 

@@ -1,6 +1,7 @@
 #include "cupti/stack.h"
 
 #include "cupti/cfi.h"
+#include "cupti/clock.h"
 #include "cupti/lane.h"
 #include "cupti/loader.h"
 #include "cupti/unwind.h"
@@ -126,8 +127,9 @@ static uint32_t trail_for(gs_stack_cache *cache, const gs_marks *marks, uint64_t
 
 /* `base` is a frame record: the caller's frame pointer, then the return address. */
 static uint64_t walk(gs_stack_cache *cache, stack *frames, const uintptr_t *base, uintptr_t sp,
-                     uint64_t python, uint64_t circumstances, bool *is_new)
+                     uint64_t python, uint64_t circumstances, int64_t *slow_since)
 {
+    int64_t start = gs_now();
     if (cache->guesses.count > REMEMBERED_LIMIT || cache->known.count > REMEMBERED_LIMIT)
         forget_trails(cache);
     if (cache->sent.count > REMEMBERED_LIMIT)
@@ -142,7 +144,8 @@ static uint64_t walk(gs_stack_cache *cache, stack *frames, const uintptr_t *base
     frames->native_count = found.count;
     uint64_t native = gs_stack_key(frames->native, found.count), key = join_keys(native, python);
     bool is_sent = gs_map_get(&cache->sent, key) != GS_NONE;
-    *is_new = found.was_slow || !is_sent;
+    if (found.was_slow || !is_sent)
+        *slow_since = start;
     if (!is_sent && !send_stack(cache, frames, key))
         return 0;
     uint32_t trail = marks.is_spoilt ? GS_NONE : trail_for(cache, &marks, native);
@@ -152,7 +155,7 @@ static uint64_t walk(gs_stack_cache *cache, stack *frames, const uintptr_t *base
 }
 
 __attribute__((noinline)) uint64_t gs_stack_capture(gs_stack_cache *cache, uint32_t function,
-                                                    bool *is_new)
+                                                    int64_t *slow_since)
 {
     const uintptr_t *base = __builtin_frame_address(0);
     stack frames;
@@ -164,12 +167,11 @@ __attribute__((noinline)) uint64_t gs_stack_capture(gs_stack_cache *cache, uint3
     /* The depth of the stack alone tells most paths through a framework apart. */
     uint64_t circumstances = fold(fold(fold(python, function), (uintptr_t)base), cache->previous);
     uint32_t guess = gs_map_get(&cache->guesses, circumstances);
-    *is_new = false;
     if (guess != GS_NONE && gs_trail_matches(trail_at(cache, guess), base))
         cache->previous = join_keys(trail_at(cache, guess)->key, python);
     else
         cache->previous = walk(cache, &frames, base, (uintptr_t)__builtin_dwarf_cfa(), python,
-                               circumstances, is_new);
+                               circumstances, slow_since);
     return cache->previous;
 }
 

@@ -30,9 +30,9 @@ bool gs_stack_start(bool reads_python);
 /* Takes a zeroed cache, on the thread that it is for. */
 void gs_stack_cache_open(gs_stack_cache *cache);
 void gs_stack_cache_close(gs_stack_cache *cache);
-/* The key of the stack from which this thread called `function`, or 0. Sets `is_new` if it had to
- * do more than usual. */
-uint64_t gs_stack_capture(gs_stack_cache *cache, uint32_t function, bool *is_new);
+/* The key of the stack from which this thread called `function`, or 0. If that took work that is
+ * done only once, `slow_since` becomes the time at which the work began. */
+uint64_t gs_stack_capture(gs_stack_cache *cache, uint32_t function, int64_t *slow_since);
 /* The key of a stack of these native frames. */
 uint64_t gs_stack_key(const uint64_t *places, uint32_t count);
 

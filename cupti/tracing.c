@@ -3,6 +3,8 @@
 #include "cupti/buffers.h"
 #include "cupti/callbacks.h"
 #include "cupti/clock.h"
+#include "cupti/facts/digest.h"
+#include "cupti/facts/driver.h"
 #include "cupti/functions.h"
 #include "cupti/lane.h"
 #include "cupti/system.h"
@@ -26,9 +28,30 @@ static atomic_bool wanted, abandoned, ended, has_migrations, makes_graphs;
 static atomic_flag switching = ATOMIC_FLAG_INIT;
 static unsigned periods; /* guarded by it */
 
-static void set_kind(CUpti_ActivityKind kind, bool on)
+static _Atomic CUptiResult refusal; /* the first, of records without which a trace misleads */
+
+static CUptiResult set_kind(CUpti_ActivityKind kind, bool on)
 {
-    (on ? gs_cupti.ActivityEnable : gs_cupti.ActivityDisable)(kind);
+    return (on ? gs_cupti.ActivityEnable : gs_cupti.ActivityDisable)(kind);
+}
+
+static void set_needed_kind(CUpti_ActivityKind kind, bool on)
+{
+    CUptiResult result = set_kind(kind, on);
+    if (on && !refusal)
+        refusal = result;
+}
+
+static const char *remedy_for(CUptiResult result)
+{
+    if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES ||
+        result == CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES)
+        return "It lacks privileges. On Jetson, run as root, or with CUPTI 13 get access to the "
+               "GPU's device nodes; on a virtual GPU, have profiling enabled.";
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+        return "Another profiler holds it. Run one at a time.";
+    return "Name a CUPTI that suits the driver and the GPU with --cupti; `gapscope doctor` says "
+           "more.";
 }
 
 static void set_migrations(bool on)
@@ -55,19 +78,19 @@ static void set_migrations(bool on)
         gs_warn("CUPTI cannot record migrations of managed memory here. The rest is recorded.");
 }
 
+/* Callbacks give all else. They do not see the driver compile, load lazily or wait for its queue.
+ */
 static void set_kinds(bool on)
 {
     set_kind(CUPTI_ACTIVITY_KIND_OVERHEAD, on);
     set_kind(CUPTI_ACTIVITY_KIND_JIT, on);
-    set_kind(CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, on);
-    set_kind(CUPTI_ACTIVITY_KIND_CUDA_EVENT, on);
     if (options->light)
         return;
-    set_kind(CUPTI_ACTIVITY_KIND_MEMCPY, on);
+    set_needed_kind(CUPTI_ACTIVITY_KIND_MEMCPY, on);
     set_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, on);
-    set_kind(CUPTI_ACTIVITY_KIND_MEMSET, on);
+    set_needed_kind(CUPTI_ACTIVITY_KIND_MEMSET, on);
     if (on || gs_cupti.file.version != CUPTI_13_0_0)
-        set_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, on);
+        set_needed_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, on);
 }
 
 /* CUPTI crashes in the launch of a graph that was instantiated while these records were off and is
@@ -95,6 +118,12 @@ static void turn_on(void)
         gs_lane_put(GS_TABLE_HOLES, &hole, sizeof hole);
     changed_at = hole.end_ns;
     period = ++periods;
+    if (refusal) {
+        gs_warn("CUPTI refuses to record the GPU's work (error %d), so recording has stopped. %s",
+                (int)refusal, remedy_for(refusal));
+        int none = GS_HOLE_PAUSED;
+        atomic_compare_exchange_strong(&reason, &none, GS_HOLE_FAULT);
+    }
 }
 
 static void turn_off(void)
@@ -135,10 +164,8 @@ static int subscribe(gs_error *error)
         gs_tracing_abandon(GS_HOLE_OTHER_CLIENT);
         return gs_fail(error, GS_BAD_CALL, "another profiler holds CUPTI. Run one at a time.");
     }
-    return gs_fail(error, GS_BAD_CALL,
-                   "%s does not start (error %d). Name a CUPTI that suits the driver and the GPU "
-                   "with --cupti; `gapscope doctor` says more.",
-                   gs_cupti.file.path, (int)result);
+    return gs_fail(error, GS_BAD_CALL, "%s does not start (error %d). %s", gs_cupti.file.path,
+                   (int)result, remedy_for(result));
 }
 
 int gs_tracing_start(const gs_recording *recording, int64_t start, gs_error *error)
@@ -151,15 +178,18 @@ int gs_tracing_start(const gs_recording *recording, int64_t start, gs_error *err
         return -1;
     }
     gs_cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-    if (gs_cupti.ActivityEnableAllSyncRecords)
-        gs_cupti.ActivityEnableAllSyncRecords(0);
     if (options->submit_times)
         gs_cupti.ActivityEnableLatencyTimestamps(1);
-    /* These come once, as the thing is made, so they stay on during a pause. */
-    set_kind(CUPTI_ACTIVITY_KIND_DEVICE, true);
-    set_kind(CUPTI_ACTIVITY_KIND_CONTEXT, true);
-    set_kind(CUPTI_ACTIVITY_KIND_STREAM, true);
-    gs_functions_load();
+    /* These come once, as the thing is made, so they stay on during a pause. They tell what no call
+     * does: the numbers that all other records use, and the streams that the driver makes for
+     * itself. */
+    set_needed_kind(CUPTI_ACTIVITY_KIND_DEVICE, true);
+    set_needed_kind(CUPTI_ACTIVITY_KIND_CONTEXT, true);
+    set_needed_kind(CUPTI_ACTIVITY_KIND_STREAM, true);
+    if (gs_cupti.file.version >= GS_CUPTI_13_2)
+        set_kind((CUpti_ActivityKind)GS_KIND_GREEN_CONTEXT, true);
+    gs_driver_load();
+    gs_functions_load(options->light || gs_digest_start() < 0);
     gs_callbacks_start(subscriber);
     gs_tracing_want(!options->paused && !options->delay);
     return 0;

@@ -60,8 +60,8 @@ command -v patchelf >/dev/null || fail "patchelf is missing. Install it, or run 
     echo "make bundle: this build has no recorder, so the bundle holds the analyzer alone." >&2
 mkdir -p "$private" "$licences"
 
-# The recorder links these archives.
-for archive in libsqlite3.a libyaml.a libsupc++.a; do
+# The recorder holds the code of these archives.
+for archive in libsqlite3.a libyaml.a libsupc++.a libxxhash.a; do
     path=$(locate "$archive")
     [ -z "$path" ] || add_licence "$path"
 done

@@ -1,29 +1,43 @@
-/* Allocations and frees. CUPTI's own records of them crash it on a legal program: one that gives
- * cudaFreeAsync a pointer from cudaMalloc. */
+/* Allocations, frees and mappings. CUPTI's own records of them crash it on a legal program: one
+ * that gives cudaFreeAsync a pointer from cudaMalloc. */
+#include "cupti/clock.h"
 #include "cupti/facts/reader.h"
 #include "cupti/facts/regions.h"
 #include "cupti/lane.h"
-#include "cupti/tracing.h"
 #include "util/numbers.h"
 
 /* Looked up before the free, since afterwards another thread may be given its address. */
 static _Thread_local gs_region being_freed;
 
-static void record(const gs_driver_call *call, const gs_region *region, bool freed)
+static void record(const gs_driver_call *call, const gs_region *region, bool freed,
+                   CUmemoryPool pool)
 {
-    gs_allocation_row row = {call->correlation, freed, region->memory,
-                             region->is_handle ? 0 : (int64_t)region->address,
-                             (int64_t)region->bytes};
-    if (gs_tracing_period())
+    int64_t address = region->is_handle ? 0 : (int64_t)region->address;
+    gs_allocation_row row = {call->data->correlationId, freed,         region->memory, address,
+                             (int64_t)region->bytes,    (intptr_t)pool};
+    if (call->state)
         gs_lane_put(GS_TABLE_ALLOCATIONS, &row, sizeof row);
+    if (region->memory != GS_MEMORY_PINNED && region->memory != GS_MEMORY_MANAGED)
+        return;
+    gs_mapping_kind kind = region->memory == GS_MEMORY_MANAGED ? GS_MAPPING_MANAGED
+                           : region->is_registered             ? GS_MAPPING_REGISTERED
+                                                               : GS_MAPPING_PINNED;
+    gs_mapping_row mapping = {gs_now(),  kind,         freed, (int64_t)region->address,
+                              row.bytes, region->flags};
+    gs_lane_put(GS_TABLE_MAPPINGS, &mapping, sizeof mapping);
 }
 
-static void allocated(const gs_driver_call *call, gs_region region)
+static void allocated_from(const gs_driver_call *call, gs_region region, CUmemoryPool pool)
 {
     if (!region.address)
         return;
     gs_regions_add(region);
-    record(call, &region, false);
+    record(call, &region, false, pool);
+}
+
+static void allocated(const gs_driver_call *call, gs_region region)
+{
+    allocated_from(call, region, NULL);
 }
 
 /* All these take the place for the address first, and the size second. */
@@ -38,9 +52,38 @@ static void read_device(const gs_driver_call *call)
     allocated(call, first_two(call, GS_MEMORY_DEVICE));
 }
 
+/* A pool of the host's or of managed memory is known by a region of its own. */
+static void read_pool(const gs_driver_call *call)
+{
+    const cuMemPoolCreate_params *given = call->parameters;
+    gs_memory_kind memory =
+        given->poolProps->allocType != CU_MEM_ALLOCATION_TYPE_PINNED     ? GS_MEMORY_MANAGED
+        : given->poolProps->location.type != CU_MEM_LOCATION_TYPE_DEVICE ? GS_MEMORY_PINNED
+                                                                         : GS_MEMORY_DEVICE;
+    gs_regions_add((gs_region){(uintptr_t)*given->pool, 0, memory, true});
+}
+
+static void read_pooled(const gs_driver_call *call)
+{
+    CUmemoryPool pool = ((const cuMemAllocFromPoolAsync_params *)call->parameters)->pool;
+    gs_memory_kind memory = gs_regions_find((uintptr_t)pool).memory;
+    allocated_from(call, first_two(call, memory ? memory : GS_MEMORY_DEVICE), pool);
+}
+
 static void read_managed(const gs_driver_call *call)
 {
-    allocated(call, first_two(call, GS_MEMORY_MANAGED));
+    gs_region region = first_two(call, GS_MEMORY_MANAGED);
+    region.flags = ((const cuMemAllocManaged_params *)call->parameters)->flags;
+    allocated(call, region);
+}
+
+/* Its row comes as its module is loaded. */
+static void read_managed_variable(const gs_driver_call *call)
+{
+    const cuLibraryGetManaged_params *given = call->parameters;
+    if (given->dptr)
+        gs_regions_add(
+            (gs_region){*given->dptr, given->bytes ? *given->bytes : 0, GS_MEMORY_MANAGED});
 }
 
 static void read_pinned(const gs_driver_call *call)
@@ -48,10 +91,21 @@ static void read_pinned(const gs_driver_call *call)
     allocated(call, first_two(call, GS_MEMORY_PINNED));
 }
 
+static void read_pinned_with_flags(const gs_driver_call *call)
+{
+    gs_region region = first_two(call, GS_MEMORY_PINNED);
+    region.flags = ((const cuMemHostAlloc_params *)call->parameters)->Flags;
+    region.is_slow_to_read = region.flags & CU_MEMHOSTALLOC_WRITECOMBINED;
+    allocated(call, region);
+}
+
+/* Another device's memory may be registered too, and reading that can have effects. */
 static void read_registered(const gs_driver_call *call)
 {
     const cuMemHostRegister_v2_params *given = call->parameters;
-    allocated(call, (gs_region){(uintptr_t)given->p, given->bytesize, GS_MEMORY_PINNED});
+    allocated(call, (gs_region){(uintptr_t)given->p, given->bytesize, GS_MEMORY_PINNED,
+                                .is_slow_to_read = given->Flags & CU_MEMHOSTREGISTER_IOMEMORY,
+                                .is_registered = true, .flags = given->Flags});
 }
 
 static void read_pitched(const gs_driver_call *call)
@@ -127,17 +181,19 @@ static void read_free(const gs_driver_call *call)
     if (!being_freed.address)
         return;
     gs_regions_remove(&being_freed);
-    record(call, &being_freed, true);
+    record(call, &being_freed, true, NULL);
 }
 
 const gs_fact_reader gs_memory_readers[] = {
     {"cuMemAlloc_v2", read_device},
     {"cuMemAllocAsync", read_device},
-    {"cuMemAllocFromPoolAsync", read_device},
+    {"cuMemPoolCreate", read_pool},
+    {"cuMemAllocFromPoolAsync", read_pooled},
     {"cuMemAllocPitch_v2", read_pitched},
     {"cuMemAllocManaged", read_managed},
+    {"cuLibraryGetManaged", read_managed_variable},
     {"cuMemAllocHost_v2", read_pinned},
-    {"cuMemHostAlloc", read_pinned},
+    {"cuMemHostAlloc", read_pinned_with_flags},
     {"cuMemHostRegister_v2", read_registered},
     {"cuMemCreate", read_physical},
     {"cuArrayCreate_v2", read_flat_array},

@@ -2,24 +2,37 @@
 #ifndef GS_CUPTI_FACTS_READER_H
 #define GS_CUPTI_FACTS_READER_H
 
+#include "cupti/facts/arguments.h"
+#include "cupti/facts/streams.h"
 #include "cupti/library.h"
 
-#include <stdbool.h>
+/* What the readers keep for one thread. */
+typedef struct {
+    int64_t thread;
+    gs_argument_state arguments;
+    gs_stream_cache streams;
+    gs_stream_id stream; /* that the open call has named */
+    gs_map transfer_uses;
+} gs_fact_state;
 
 typedef struct {
+    const CUpti_CallbackData *data;
     const void *parameters;
-    int64_t correlation;
+    gs_fact_state *state; /* NULL during a pause */
+    bool is_per_thread;   /* the null stream is the thread's own */
+    bool may_be_captured;
 } gs_driver_call;
 
 typedef void gs_read_call(const gs_driver_call *call);
 
-/* Each file here has a list of these, which an empty one ends. */
 typedef struct {
     const char *function; /* with its version, and without _ptsz or _ptds */
-    gs_read_call *after;  /* once the call has succeeded */
+    gs_read_call *after;  /* once the call has succeeded; or NULL */
     gs_read_call *before; /* or NULL */
 } gs_fact_reader;
 
-extern const gs_fact_reader gs_memory_readers[];
+/* An empty reader ends each list. The first two are read during a pause too. */
+extern const gs_fact_reader gs_memory_readers[], gs_setting_readers[], gs_link_readers[],
+    gs_argument_readers[], gs_transfer_readers[];
 
 #endif

@@ -10,7 +10,9 @@ typedef struct {
     uintptr_t address; /* or the handle of an array or of physical memory */
     uint64_t bytes;
     gs_memory_kind memory;
-    bool is_handle;
+    bool is_handle, is_slow_to_read;
+    bool is_registered;
+    unsigned flags;  /* as the call that made it had them */
     uint64_t serial; /* given by gs_regions_add; 0 in a region that is not known */
 } gs_region;
 

@@ -1,6 +1,7 @@
 /* A libcupti.so.13 for the fake driver. Like the real one it has one subscriber and one pair of
  * buffer callbacks, and hands a buffer back only when all its records are complete. The variable
- * FAKE_CUPTI_ERROR makes it refuse to start. */
+ * FAKE_CUPTI_ERROR makes it refuse to start, and FAKE_CUPTI_REFUSAL is its answer to a request for
+ * records. */
 #include "tests/fake/fake.h"
 
 #include <pthread.h>
@@ -179,6 +180,9 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
+    const char *refusal = getenv("FAKE_CUPTI_REFUSAL");
+    if (refusal)
+        return (CUptiResult)strtol(refusal, NULL, 10);
     kinds[kind] = kind != CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER || fake_has_started();
     return CUPTI_SUCCESS;
 }
@@ -235,5 +239,30 @@ cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterCon
 
 CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)
 {
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetContextId(CUcontext context, uint32_t *contextId)
+{
+    *contextId = (uint32_t)(uintptr_t)context;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t perThreadStream,
+                               uint32_t *streamId)
+{
+    *streamId = stream ? (uint32_t)(uintptr_t)stream : LEGACY_STREAM;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphId(CUgraph graph, uint32_t *pId)
+{
+    *pId = (uint32_t)(uintptr_t)graph;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *nodeId)
+{
+    *nodeId = (uintptr_t)node;
     return CUPTI_SUCCESS;
 }

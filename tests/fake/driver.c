@@ -2,7 +2,7 @@
  * in nanoseconds, but that of `poke` is an address to write to. FAKE_FEATURES may name more:
  * `runtime` wraps launches as cudaLaunchKernel does, `children` lets kernels launch kernels, and
  * `untimed` loses their times; `cached` loads modules from the JIT cache. */
-#include "tests/fake/fake.h"
+#include "tests/fake/crossing.h"
 
 #include <dlfcn.h>
 #include <elf.h>
@@ -12,10 +12,10 @@
 #include <unistd.h>
 
 enum {
-    LEGACY_STREAM = 7,
     STREAM = 13,
-    EVENT = 1,
+    CAPTURED_GRAPH = 1,
     GRAPH = 2,
+    NODES = 3, /* in every graph */
     SHORT_NS = 900
 };
 
@@ -46,10 +46,24 @@ static const char *const names[CUPTI_DRIVER_TRACE_CBID_SIZE] = {
     NAME(cuGraphLaunch),
     NAME(cuProfilerStart),
     NAME(cuProfilerStop),
+    NAME(cuMemHostAlloc),
+    NAME(cuMemFreeHost),
+    NAME(cuMemHostRegister_v2),
+    NAME(cuMemcpyHtoD_v2),
+    NAME(cuMemcpy),
+    NAME(cuMemcpy2D_v2),
+    NAME(cuMemcpy3D_v2),
+    NAME(cuCtxSetLimit),
+    NAME(cuDevicePrimaryCtxSetFlags_v2),
+    NAME(cuDeviceGetDefaultMemPool),
+    NAME(cuMemPoolSetAttribute),
+    NAME(cuStreamWriteValue32_v2),
+    NAME(cuStreamWaitValue32_v2),
+    NAME(cuLaunchHostFunc),
 };
 
 static const fake_tool *_Atomic tool;
-static _Atomic uint32_t last_correlation, context;
+static _Atomic uint32_t last_correlation, context, captured;
 static _Atomic uint64_t gpu_free_at;
 static atomic_bool started, capturing, strayed, broken;
 static char managed[4096];
@@ -85,8 +99,8 @@ static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const vo
         tool->call_back(domain, id, data);
 }
 
-static CUresult cross(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_ApiCallbackSite site,
-                      const void *parameters)
+CUresult fake_cross(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_ApiCallbackSite site,
+                    const void *parameters)
 {
     if (site == CUPTI_API_ENTER ? !depth++ : !depth--)
         correlation = ++last_correlation;
@@ -94,17 +108,13 @@ static CUresult cross(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_Ap
     call_back(domain, id,
               &(CUpti_CallbackData){.callbackSite = site,
                                     .functionParams = parameters,
+                                    .context = (CUcontext)(uintptr_t)context,
+                                    .contextUid = context,
                                     .functionReturnValue = &result,
                                     .correlationId = correlation});
     return result;
 }
 
-#define CROSS(function, site, parameters)                                                          \
-    cross(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_##function, site, parameters)
-#define ENTER(function, ...)                                                                       \
-    const function##_params parameters = {__VA_ARGS__};                                            \
-    CROSS(function, CUPTI_API_ENTER, &parameters)
-#define LEAVE(function) CROSS(function, CUPTI_API_EXIT, &parameters)
 #define RECORD(done, type, name, ...)                                                              \
     do {                                                                                           \
         type record = {.kind = CUPTI_ACTIVITY_KIND_##name, __VA_ARGS__};                           \
@@ -136,13 +146,6 @@ static void wait_for_gpu(void)
     gpu_free_at = 0;
 }
 
-static void record_sync(CUpti_ActivitySynchronizationType kind, uint32_t stream, uint32_t event)
-{
-    RECORD(0, CUpti_ActivitySynchronization, SYNCHRONIZATION, .type = kind,
-           .correlationId = correlation, .contextId = context, .streamId = stream,
-           .cudaEventId = event);
-}
-
 CUresult cuDriverGetVersion(int *driverVersion)
 {
     *driverVersion = 13000;
@@ -172,7 +175,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
     *pctx = (CUcontext)(uintptr_t)++context;
     RECORD(0, CUpti_ActivityStream, STREAM, .contextId = context, .streamId = LEGACY_STREAM,
            .flag = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL);
-    RECORD(0, CUpti_ActivityContext, CONTEXT, .contextId = context, .nullStreamId = LEGACY_STREAM);
+    RECORD(0, CUpti_ActivityContext3, CONTEXT, .contextId = context, .nullStreamId = LEGACY_STREAM);
     call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
               &(CUpti_ResourceData){0});
     return LEAVE(cuDevicePrimaryCtxRetain);
@@ -190,19 +193,24 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     ENTER(cuModuleLoadData, module, image);
     struct cubin {
         Elf64_Ehdr file;
-        Elf64_Shdr section;
+        Elf64_Shdr sections[2];
         char names[32];
+        Elf64_Sym variable;
     } cubin = {
-        {.e_ident = ELFMAG "\2", .e_shoff = sizeof(Elf64_Ehdr), .e_shnum = 1},
-        {.sh_type = SHT_STRTAB, .sh_offset = offsetof(struct cubin, names), .sh_size = 32},
+        {.e_ident = ELFMAG "\2", .e_shoff = sizeof(Elf64_Ehdr), .e_shnum = 2},
+        {{.sh_type = SHT_STRTAB, .sh_offset = offsetof(struct cubin, names), .sh_size = 32},
+         {.sh_type = SHT_SYMTAB,
+          .sh_offset = offsetof(struct cubin, variable),
+          .sh_size = sizeof(Elf64_Sym)}},
         "__cudaCDP2LaunchDeviceV2",
+        {.st_other = strstr(image, ".managed") ? 4 : 0, .st_size = 12},
     };
     if (!has("children"))
         memset(cubin.names, 0, sizeof cubin.names);
     CUpti_ModuleResourceData loaded = {1, sizeof cubin, (const char *)&cubin};
     call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED,
               &(CUpti_ResourceData){.resourceDescriptor = &loaded});
-    RECORD(0, CUpti_ActivityOverhead, OVERHEAD,
+    RECORD(0, CUpti_ActivityOverhead3, OVERHEAD,
            .overheadKind = CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER,
            .objectKind = CUPTI_ACTIVITY_OBJECT_THREAD, .objectId.pt.threadId = (uint32_t)gettid(),
            .start = fake_now() - 1000, .end = fake_now());
@@ -226,6 +234,7 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
 CUresult cuStreamCreate(CUstream *phStream, unsigned Flags)
 {
     ENTER(cuStreamCreate, phStream, Flags);
+    *phStream = (CUstream)STREAM;
     RECORD(0, CUpti_ActivityStream, STREAM, .contextId = context, .streamId = STREAM,
            .flag = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT);
     return LEAVE(cuStreamCreate);
@@ -236,30 +245,19 @@ CUresult cuStreamSynchronize(CUstream hStream)
     ENTER(cuStreamSynchronize, hStream);
     wait_for_gpu();
     broken = strayed;
-    record_sync(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE, STREAM, UINT32_MAX);
     return LEAVE(cuStreamSynchronize);
 }
 
-CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
+CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
 {
-    ENTER(cuEventRecord, hEvent, hStream);
-    RECORD(0, CUpti_ActivityCudaEvent, CUDA_EVENT, .correlationId = correlation,
-           .contextId = context, .streamId = STREAM, .eventId = EVENT);
-    return LEAVE(cuEventRecord);
-}
-
-CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags)
-{
-    ENTER(cuStreamWaitEvent, hStream, hEvent, Flags);
-    record_sync(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT, LEGACY_STREAM, EVENT);
-    return LEAVE(cuStreamWaitEvent);
+    *pctx = (CUcontext)(uintptr_t)context;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuEventSynchronize(CUevent hEvent)
 {
     ENTER(cuEventSynchronize, hEvent);
     wait_for_gpu();
-    record_sync(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE, UINT32_MAX, EVENT);
     return LEAVE(cuEventSynchronize);
 }
 
@@ -306,7 +304,20 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUst
     return LEAVE(cuMemsetD8Async);
 }
 
-static void run_kernel(const char *name, uint64_t argument, uint32_t graph)
+static uint64_t node_id(uint64_t graph, unsigned node)
+{
+    return graph << 32 | node;
+}
+
+static void announce_node(CUpti_CallbackId id, uint64_t graph, unsigned node)
+{
+    CUpti_GraphData made = {.graph = (CUgraph)graph,
+                            .node = (CUgraphNode)node_id(graph, node),
+                            .originalNode = (CUgraphNode)node_id(CAPTURED_GRAPH, node)};
+    call_back(CUPTI_CB_DOMAIN_RESOURCE, id, &(CUpti_ResourceData){.resourceDescriptor = &made});
+}
+
+static void run_kernel(const char *name, uint64_t argument, uint64_t node)
 {
     bool pokes = strcmp(name, "poke") == 0, strays = pokes && argument != (uintptr_t)managed;
     uint64_t duration = SHORT_NS + (pokes ? 0 : argument);
@@ -322,8 +333,8 @@ static void run_kernel(const char *name, uint64_t argument, uint32_t graph)
     span = has("untimed") ? (interval){0} : (interval){span.start, span.end - children};
     RECORD(strays ? NEVER : done, CUpti_ActivityKernel9, CONCURRENT_KERNEL, ON_STREAM(span, STREAM),
            .completed = span.end + children, .name = name, .gridX = 1, .gridY = 1, .gridZ = 1,
-           .blockX = 32, .blockY = 1, .blockZ = 1, .registersPerThread = 16, .graphId = graph,
-           .queued = queued, .submitted = queued + 500);
+           .blockX = 32, .blockY = 1, .blockZ = 1, .registersPerThread = 16, .graphId = node >> 32,
+           .graphNodeId = node, .queued = queued, .submitted = queued + 500);
 }
 
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
@@ -334,14 +345,16 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     const CUpti_CallbackId wrapper = CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000;
     bool wrapped = has("runtime");
     if (wrapped)
-        cross(CUPTI_CB_DOMAIN_RUNTIME_API, wrapper, CUPTI_API_ENTER, NULL);
+        fake_cross(CUPTI_CB_DOMAIN_RUNTIME_API, wrapper, CUPTI_API_ENTER, NULL);
     ENTER(cuLaunchKernel, f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ,
           sharedMemBytes, hStream, kernelParams, extra);
-    if (!capturing && !broken)
+    if (capturing)
+        announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CAPTURED_GRAPH, captured++ % NODES);
+    else if (!broken)
         run_kernel((const char *)f, *(uint64_t *)kernelParams[0], 0);
     CUresult result = LEAVE(cuLaunchKernel);
     if (wrapped)
-        cross(CUPTI_CB_DOMAIN_RUNTIME_API, wrapper, CUPTI_API_EXIT, NULL);
+        fake_cross(CUPTI_CB_DOMAIN_RUNTIME_API, wrapper, CUPTI_API_EXIT, NULL);
     return result;
 }
 
@@ -369,22 +382,25 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
 {
     ENTER(cuGraphInstantiateWithFlags, phGraphExec, hGraph, flags);
     *phGraphExec = (CUgraphExec)(uintptr_t)traces_graphs();
+    for (unsigned node = 0; node < NODES; node++) {
+        announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, GRAPH, node);
+        announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, GRAPH, node);
+    }
     return LEAVE(cuGraphInstantiateWithFlags);
 }
 
-/* Every graph has three kernels. */
 CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
 {
     ENTER(cuGraphLaunch, hGraphExec, hStream);
     if (traces_graphs() && !hGraphExec)
         abort(); /* the real CUPTI crashes too */
     if (traces_graphs()) {
-        interval span = schedule(3 * SHORT_NS);
+        interval span = schedule(NODES * SHORT_NS);
         RECORD(span.end, CUpti_ActivityGraphTrace, GRAPH_TRACE, ON_STREAM(span, STREAM),
                .graphId = GRAPH);
     } else {
-        for (int node = 0; node < 3; node++)
-            run_kernel("_Z4spinl", 0, GRAPH);
+        for (unsigned node = 0; node < NODES; node++)
+            run_kernel("_Z4spinl", 0, node_id(GRAPH, node));
     }
     return LEAVE(cuGraphLaunch);
 }
@@ -398,6 +414,5 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
 
 DO_NOTHING(cuCtxSetCurrent, CUcontext ctx)
 DO_NOTHING(cuCtxGetCurrent, CUcontext *pctx)
-DO_NOTHING(cuEventCreate, CUevent *phEvent, unsigned Flags)
 DO_NOTHING(cuProfilerStart, void)
 DO_NOTHING(cuProfilerStop, void)

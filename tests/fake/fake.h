@@ -14,6 +14,8 @@ typedef struct {
 } fake_tool;
 
 #define NEVER UINT64_MAX
+/* The handle of a context, a stream, a graph or a node is its id. */
+#define LEGACY_STREAM 7
 
 /* Not every toolkit has cudaProfiler.h. */
 CUresult cuProfilerStart(void);

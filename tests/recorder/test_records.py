@@ -53,6 +53,7 @@ def test_waits_name_their_streams_and_events(stage):
         "SELECT name, l.kind, s.kind, event > 0 FROM links l JOIN calls USING (correlation) "
         "LEFT JOIN streams s USING (context, stream) ORDER BY start_ns"
     ) == [
+        ("cuEventCreate", "event-create", None, 1),
         ("cuEventRecord", "event-record", "blocking", 1),
         ("cuStreamWaitEvent", "stream-wait", "legacy", 1),
         ("cuEventSynchronize", "event-sync", None, 1),
