@@ -35,7 +35,7 @@ bool gs_callers_sample(void)
     for (int number = SIGRTMAX - 4; number > SIGRTMIN + 4 && !sample_signal; number--) {
         struct sigaction old, ours = {.sa_handler = take_sample, .sa_flags = SA_RESTART};
         if (sigaction(number, NULL, &old) == 0 && old.sa_handler == SIG_DFL &&
-            sigaction(number, &ours, NULL) == 0)
+            gs_system_shim()->stand_in(number, &ours))
             sample_signal = number;
     }
     return sample_signal != 0;
@@ -81,6 +81,7 @@ static gs_caller *create(void)
     gs_thread_meter_open(&caller->meter, thread.id);
     pthread_setspecific(at_thread_exit, caller);
     gs_stack_cache_open(&caller->stacks);
+    gs_system_shim()->lend_signal_stack();
     if (sample_signal)
         start_timer(caller);
     gs_lane_put_delay(GS_DELAY_TRACER, thread.id, start, gs_now());

@@ -2,10 +2,13 @@
 #ifndef GS_CUPTI_ENDING_H
 #define GS_CUPTI_ENDING_H
 
-/* Registers for exit, and for the fatal signals that the program has left to their default. */
+#include "cupti/entry.h"
+
+/* Registers for exit. */
 void gs_ending_start(void);
-/* Both as gs_entries describes them. */
+/* All as gs_entries describes them. */
 void gs_ending_save(void);
 void gs_ending_finish(void);
+gs_last_words gs_ending_last_words;
 
 #endif

@@ -4,6 +4,9 @@
 
 #include <limits.h>
 #include <sched.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 #define GS_EXPORT __attribute__((visibility("default")))
 
@@ -12,6 +15,25 @@ typedef struct {
     char folder[PATH_MAX]; /* the working folder, or empty */
     cpu_set_t cpus;
 } gs_origin;
+
+/* A signal that is about to end the process. The addresses are 0 where it was sent, not caused. */
+typedef struct {
+    int signal;
+    uintptr_t code, stack; /* the registers of the thread that caused it */
+    uintptr_t address;     /* that it could not reach */
+} gs_fault;
+
+typedef void gs_last_words(const gs_fault *fault);
+
+/* What the recorder asks of the shim, which alone can hide things from the program. */
+typedef struct {
+    /* Handles a signal whenever the program leaves it to its default. False if it does not now. */
+    bool (*stand_in)(int number, const struct sigaction *ours);
+    /* Ends the process as that signal's default does. */
+    void (*die_of)(int number);
+    /* Lets the calling thread take a signal after its stack has overflowed. */
+    void (*lend_signal_stack)(void);
+} gs_shim;
 
 typedef const void *gs_nvtx_tables(unsigned id);
 
@@ -24,6 +46,12 @@ typedef struct {
      * recording goes on. */
     void (*save)(void);
     void (*finish)(void);
+    /* In the handler of a fatal signal, which then ends the process. Takes a second at most. */
+    gs_last_words *last_words;
+    /* Before `start`. */
+    void (*meet_shim)(const gs_shim *shim);
+    /* As attach_nvtx, for each extension of NVTX that a library uses. */
+    int (*attach_nvtx_extension)(void *extension);
 } gs_entries;
 
 #define GS_ENTRIES_SYMBOL "gs_recorder_entries"

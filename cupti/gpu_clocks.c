@@ -29,6 +29,7 @@ static struct gpu {
     int64_t id;
     char uuid[48];
     void *handle;
+    bool lacks_clocks, lacks_reasons; /* the user has been told */
 } gpus[DEVICE_LIMIT];
 static _Atomic int gpu_count;
 
@@ -40,20 +41,52 @@ static bool load_nvml(void)
     nvml.start = (__typeof__(nvml.start))dlsym(library, "nvmlInit_v2");
     nvml.find = (__typeof__(nvml.find))dlsym(library, "nvmlDeviceGetHandleByUUID");
     nvml.clock = (__typeof__(nvml.clock))dlsym(library, "nvmlDeviceGetClockInfo");
-    nvml.reasons =
-        (__typeof__(nvml.reasons))dlsym(library, "nvmlDeviceGetCurrentClocksThrottleReasons");
-    return nvml.start && nvml.find && nvml.clock && nvml.reasons;
+    /* The first name came with driver 535, and CUDA 13 deprecates the second. */
+    void *reasons = dlsym(library, "nvmlDeviceGetCurrentClocksEventReasons");
+    if (!reasons)
+        reasons = dlsym(library, "nvmlDeviceGetCurrentClocksThrottleReasons");
+    nvml.reasons = (__typeof__(nvml.reasons))reasons;
+    return nvml.start && nvml.find && nvml.clock;
+}
+
+/* Without these, a report that names no throttling would read as if there had been none. */
+static void note_no_clocks(void)
+{
+    static const gs_meta_row note = {
+        "note.gpu_clocks",
+        "NVML could not read a GPU's clocks, so throttling cannot be ruled out."};
+    gs_lane_put(GS_TABLE_META, &note, sizeof note);
+}
+
+static void note_no_reasons(void)
+{
+    static const gs_meta_row note = {
+        "note.throttle_reasons",
+        "NVML could not read a GPU's throttle reasons, so only its clocks are recorded."};
+    gs_lane_put(GS_TABLE_META, &note, sizeof note);
 }
 
 static void read_clocks(struct gpu *gpu)
 {
     unsigned sm = 0, memory = 0;
     unsigned long long reasons = 0;
-    if ((!gpu->handle && nvml.find(gpu->uuid, &gpu->handle)) ||
-        nvml.clock(gpu->handle, SM_CLOCK, &sm))
+    int problem = gpu->handle ? 0 : nvml.find(gpu->uuid, &gpu->handle);
+    if (!problem)
+        problem = nvml.clock(gpu->handle, SM_CLOCK, &sm);
+    if (problem && !gpu->lacks_clocks) {
+        gpu->lacks_clocks = true;
+        note_no_clocks();
+        gs_warn("NVML cannot read the clocks of %s (error %d). The rest is recorded.", gpu->uuid,
+                problem);
+    }
+    if (problem)
         return;
     nvml.clock(gpu->handle, MEMORY_CLOCK, &memory);
-    nvml.reasons(gpu->handle, &reasons);
+    if ((!nvml.reasons || nvml.reasons(gpu->handle, &reasons)) && !gpu->lacks_reasons) {
+        gpu->lacks_reasons = true;
+        note_no_reasons();
+        gs_warn("NVML cannot read the throttle reasons of %s. Its clocks are recorded.", gpu->uuid);
+    }
     gs_gpu_clock_row row = {gs_now(), gpu->id, sm, memory, (int64_t)reasons};
     gs_lane_put(GS_TABLE_GPU_CLOCKS, &row, sizeof row);
 }
@@ -61,6 +94,7 @@ static void read_clocks(struct gpu *gpu)
 static void *run(void *unused)
 {
     if (nvml.start()) {
+        note_no_clocks();
         gs_warn("NVML does not start, so --gpu-clocks has no effect. The rest is recorded.");
         return unused;
     }
@@ -72,10 +106,10 @@ static void *run(void *unused)
 
 int gs_gpu_clocks_start(gs_error *error)
 {
-    if (!load_nvml())
-        return gs_fail(error, GS_BAD_CALL,
-                       "it needs libnvidia-ml.so.1, which comes with the driver.");
-    return gs_thread_start("gapscope-clocks", run, error);
+    if (load_nvml())
+        return gs_thread_start("gapscope-clocks", run, error);
+    note_no_clocks();
+    return gs_fail(error, GS_BAD_CALL, "it needs libnvidia-ml.so.1, which comes with the driver.");
 }
 
 void gs_gpu_clocks_add_device(const gs_device_row *device)

@@ -9,7 +9,9 @@ endif
 SHARED_CFLAGS = -std=c11 -fPIC -fvisibility=hidden -pthread $(WARN_CFLAGS)
 
 # The shim has no sanitizer: it is preloaded into programs that have none.
-libgapscope_so_SOURCES = cupti/shim.c cupti/entry.h
+libgapscope_so_SOURCES = cupti/shim.c cupti/entry.h cupti/next.h
+libgapscope_so_SOURCES += cupti/dispositions.c cupti/dispositions.h
+libgapscope_so_SOURCES += cupti/signal_stack.c cupti/signal_stack.h
 libgapscope_so_CFLAGS = $(SHARED_CFLAGS)
 libgapscope_so_LDFLAGS = -shared -Wl,-z,defs,-z,now,-z,nodelete,--as-needed
 libgapscope_so_LDADD = -ldl
@@ -40,11 +42,13 @@ libgapscope_recorder_so_SOURCES += cupti/metadata.c cupti/metadata.h
 libgapscope_recorder_so_SOURCES += cupti/modules.c cupti/modules.h
 libgapscope_recorder_so_SOURCES += cupti/monitor.c cupti/monitor.h
 libgapscope_recorder_so_SOURCES += cupti/nvtx.c cupti/nvtx.h
+libgapscope_recorder_so_SOURCES += cupti/nvtx_payload.c cupti/nvtx_payload.h
 libgapscope_recorder_so_SOURCES += cupti/operations.c cupti/operations.h
 libgapscope_recorder_so_SOURCES += cupti/output.c cupti/output.h
 libgapscope_recorder_so_SOURCES += cupti/page.c cupti/page.h
 libgapscope_recorder_so_SOURCES += cupti/placement.c cupti/placement.h
 libgapscope_recorder_so_SOURCES += cupti/pool.c cupti/pool.h
+libgapscope_recorder_so_SOURCES += cupti/postmortem.c cupti/postmortem.h
 libgapscope_recorder_so_SOURCES += cupti/python.c cupti/python.h
 libgapscope_recorder_so_SOURCES += cupti/stack.c cupti/stack.h
 libgapscope_recorder_so_SOURCES += cupti/store.c cupti/store.h
@@ -53,11 +57,13 @@ libgapscope_recorder_so_SOURCES += cupti/thread_state.c cupti/thread_state.h
 libgapscope_recorder_so_SOURCES += cupti/throttle.c cupti/throttle.h
 libgapscope_recorder_so_SOURCES += cupti/tracing.c cupti/tracing.h
 libgapscope_recorder_so_SOURCES += cupti/trail.c cupti/trail.h
+libgapscope_recorder_so_SOURCES += cupti/warning.c cupti/warning.h
 libgapscope_recorder_so_SOURCES += src/calibrate/cache.c
 libgapscope_recorder_so_SOURCES += src/config/libraries.c
 libgapscope_recorder_so_SOURCES += src/trace/api.c
 libgapscope_recorder_so_SOURCES += src/trace/schema.c
 libgapscope_recorder_so_SOURCES += src/trace/writer.c
+libgapscope_recorder_so_SOURCES += src/util/death.c
 libgapscope_recorder_so_SOURCES += src/util/demangle.c
 libgapscope_recorder_so_SOURCES += src/util/error.c
 libgapscope_recorder_so_SOURCES += src/util/map.c

@@ -2,6 +2,7 @@
 
 #include "cupti/clock.h"
 #include "cupti/lane.h"
+#include "cupti/nvtx_payload.h"
 #include "cupti/tracing.h"
 
 #include <errno.h>
@@ -45,6 +46,7 @@ typedef struct {
 } started_range;
 
 #define SLOT_IN_USE UINT64_MAX
+#define NOTHING_TO_POP (-1)
 
 static pthread_key_t stacks;
 static started_range started[STARTED_LIMIT];
@@ -95,7 +97,15 @@ static label from_wide(const wchar_t *text)
     return name;
 }
 
-static label from_event(const nvtxEventAttributes_t *event)
+static label from_payloads(nvtxDomainHandle_t domain, const gs_payload *payloads, size_t count)
+{
+    label name;
+    if (gs_payloads_read_message(domain, payloads, count, name.text, NAME_SIZE))
+        return name;
+    return from_text(gs_payloads_name(domain, payloads, count));
+}
+
+static label from_event(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event)
 {
     switch (event ? event->messageType : NVTX_MESSAGE_UNKNOWN) {
     case NVTX_MESSAGE_TYPE_ASCII:
@@ -105,6 +115,9 @@ static label from_event(const nvtxEventAttributes_t *event)
     case NVTX_MESSAGE_TYPE_REGISTERED:
         return from_text((const char *)event->message.registered);
     default:
+        if (event && event->payloadType == GS_PAYLOAD_IN_EVENT && event->reserved0 > 0)
+            return from_payloads(domain, (const gs_payload *)(uintptr_t)event->payload.ullValue,
+                                 (size_t)event->reserved0);
         return from_text(NULL);
     }
 }
@@ -145,7 +158,8 @@ static int push(nvtxDomainHandle_t domain, label name)
     return stack->count < INT_MAX ? stack->count++ : INT_MAX;
 }
 
-static int pop_in(nvtxDomainHandle_t domain)
+/* However the range was pushed. A message in the payloads renames it. */
+static int pop_payloads(nvtxDomainHandle_t domain, const gs_payload *payloads, size_t count)
 {
     range_stack *stack = pthread_getspecific(stacks);
     if (stack && stack->count > PUSHED_LIMIT)
@@ -154,11 +168,12 @@ static int pop_in(nvtxDomainHandle_t domain)
         pushed_range *range = &stack->at[i];
         if (range->domain != domain)
             continue;
+        gs_payloads_read_message(domain, payloads, count, range->name.text, NAME_SIZE);
         send_range(range->start, gs_now(), this_thread(), &range->name);
         memmove(range, range + 1, (size_t)(--stack->count - i) * sizeof *range);
         return i;
     }
-    return NVTX_FAIL;
+    return NOTHING_TO_POP;
 }
 
 static nvtxRangeId_t start(nvtxDomainHandle_t domain, label name)
@@ -178,29 +193,38 @@ static nvtxRangeId_t start(nvtxDomainHandle_t domain, label name)
     return 0;
 }
 
-static void end(nvtxRangeId_t id)
+static void end_payloads(nvtxDomainHandle_t domain, nvtxRangeId_t id, const gs_payload *payloads,
+                         size_t count)
 {
     started_range *range = &started[id % STARTED_LIMIT];
     if (!id || id == SLOT_IN_USE || !atomic_compare_exchange_strong(&range->id, &id, SLOT_IN_USE))
         return;
+    gs_payloads_read_message(domain, payloads, count, range->name.text, NAME_SIZE);
     send_range(range->start, gs_now(), range->thread, &range->name);
     range->id = 0;
 }
 
-/* NVTX has four forms of each of these. */
+/* NVTX has five forms of each of these. */
 /* clang-format off */
 #define FORMS(type, result, verb)                                                                  \
     static type verb##_text(const char *text) { result verb(NULL, from_text(text)); }              \
     static type verb##_wide(const wchar_t *text) { result verb(NULL, from_wide(text)); }           \
     static type verb##_event(const nvtxEventAttributes_t *event)                                   \
-    { result verb(NULL, from_event(event)); }                                                      \
+    { result verb(NULL, from_event(NULL, event)); }                                                \
     static type verb##_in(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event)           \
-    { result verb(domain, from_event(event)); }
+    { result verb(domain, from_event(domain, event)); }                                            \
+    static type verb##_payloads(nvtxDomainHandle_t domain, const gs_payload *payloads, size_t n)   \
+    { result verb(domain, from_payloads(domain, payloads, n)); }
 
 FORMS(void, , mark)
 FORMS(int, return, push)
 FORMS(nvtxRangeId_t, return, start)
 /* clang-format on */
+
+static int pop_in(nvtxDomainHandle_t domain)
+{
+    return pop_payloads(domain, NULL, 0);
+}
 
 static int pop(void)
 {
@@ -209,8 +233,18 @@ static int pop(void)
 
 static void end_in(nvtxDomainHandle_t domain, nvtxRangeId_t id)
 {
+    end_payloads(domain, id, NULL, 0);
+}
+
+static void end(nvtxRangeId_t id)
+{
+    end_in(NULL, id);
+}
+
+static uint8_t is_enabled(nvtxDomainHandle_t domain)
+{
     (void)domain;
-    end(id);
+    return 1;
 }
 
 /* NVTX never says that a registered string is done with. */
@@ -278,4 +312,18 @@ int gs_nvtx_attach(gs_nvtx_tables *tables)
             *table[hooks[i].id] = hooks[i].function;
     }
     return callbacks != NULL;
+}
+
+int gs_nvtx_attach_extension(void *extension)
+{
+    const intptr_t payload_hooks[GS_PAYLOAD_SLOT_COUNT] = {
+        [GS_PAYLOAD_MARK] = (intptr_t)mark_payloads,
+        [GS_PAYLOAD_PUSH] = (intptr_t)push_payloads,
+        [GS_PAYLOAD_POP] = (intptr_t)pop_payloads,
+        [GS_PAYLOAD_START] = (intptr_t)start_payloads,
+        [GS_PAYLOAD_END] = (intptr_t)end_payloads,
+        [GS_PAYLOAD_DOMAIN_IS_ENABLED] = (intptr_t)is_enabled,
+    };
+    gs_payloads_attach(extension, payload_hooks);
+    return 1;
 }

@@ -6,5 +6,6 @@
 #include "cupti/entry.h"
 
 int gs_nvtx_attach(gs_nvtx_tables *tables);
+int gs_nvtx_attach_extension(void *extension);
 
 #endif

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,13 +26,15 @@ enum {
 
 /* Shared with the collector. The lock is never held during I/O. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
+static sem_t has_work; /* which a signal handler may post, unlike a condition */
 static gs_page_queue queue;
 static gs_commit_order order;
 static bool is_ordered;
 
 static _Atomic uint64_t committed, progress;
-static atomic_bool failed, full;
+static _Atomic int64_t waits_end_at = INT64_MAX;
+static const gs_death *_Atomic unwritten_death;
+static atomic_bool is_started, failed, full, has_death;
 static gs_error failure; /* constant once `failed` is set */
 static char path[PATH_MAX];
 static int64_t size_limit;
@@ -110,19 +113,37 @@ static int commit(const gs_commit_order *latest)
     return gs_writer_close(writer, &failure);
 }
 
+static void write_death(void)
+{
+    const gs_death *death = atomic_exchange(&unwritten_death, NULL);
+    if (!death || failed)
+        return;
+    gs_sink *sink = gs_writer_sink(writer);
+    gs_metadata_add(sink, GS_META_SIGNAL, death->signal);
+    if (death->module)
+        gs_metadata_add(sink, GS_META_SIGNAL_MODULE, death->module);
+    if (death->cause)
+        gs_metadata_add(sink, GS_META_SIGNAL_CAUSE, death->cause);
+    failed = gs_writer_commit(writer, &failure) < 0;
+    has_death = !failed;
+}
+
 /* The next page, or else NULL and the order to commit. */
 static gs_page *await_work(gs_commit_order *taken)
 {
-    pthread_mutex_lock(&lock);
-    while (!queue.first && !is_ordered)
-        pthread_cond_wait(&has_work, &lock);
-    gs_page *page = gs_page_queue_pop(&queue);
-    if (!page) {
-        *taken = order;
-        is_ordered = false;
+    for (;; sem_wait(&has_work)) {
+        write_death();
+        pthread_mutex_lock(&lock);
+        gs_page *page = gs_page_queue_pop(&queue);
+        bool takes_order = !page && is_ordered;
+        if (takes_order) {
+            *taken = order;
+            is_ordered = false;
+        }
+        pthread_mutex_unlock(&lock);
+        if (page || takes_order)
+            return page;
     }
-    pthread_mutex_unlock(&lock);
-    return page;
 }
 
 /* After a failure the file is left as a crash would leave it, with all that was committed. */
@@ -170,6 +191,7 @@ int gs_output_start(const gs_recording *options, const char *folder, gs_error *e
     size_limit = options->max_size;
     if (name_file(options->output, folder, error) < 0)
         return -1;
+    is_started = sem_init(&has_work, 0, 0) == 0;
     return gs_thread_start("gapscope-write", run, error);
 }
 
@@ -183,7 +205,7 @@ void gs_output_submit(gs_page *page)
     pthread_mutex_lock(&lock);
     gs_page_queue_push(&queue, page);
     pthread_mutex_unlock(&lock);
-    pthread_cond_signal(&has_work);
+    sem_post(&has_work);
 }
 
 size_t gs_output_backlog(void)
@@ -200,7 +222,7 @@ void gs_output_commit(gs_commit_order given)
     order = given;
     is_ordered = true;
     pthread_mutex_unlock(&lock);
-    pthread_cond_signal(&has_work);
+    sem_post(&has_work);
 }
 
 bool gs_output_await(uint64_t ticket, int64_t patience)
@@ -211,10 +233,27 @@ bool gs_output_await(uint64_t ticket, int64_t patience)
             seen = progress;
             since = gs_now();
         }
-        if (gs_now() - since > patience)
+        if (gs_now() - since > patience || gs_now() >= waits_end_at)
             return false;
     }
     return true;
+}
+
+void gs_output_stop_waiting_at(int64_t time)
+{
+    waits_end_at = time;
+}
+
+void gs_output_add_death(const gs_death *given)
+{
+    unwritten_death = given;
+    if (is_started)
+        sem_post(&has_work);
+}
+
+bool gs_output_has_death(void)
+{
+    return has_death;
 }
 
 const char *gs_output_failure(void)

@@ -5,6 +5,7 @@
 
 #include "config/recording.h"
 #include "cupti/page.h"
+#include "util/death.h"
 
 typedef struct {
     uint64_t ticket;    /* never less than the one before */
@@ -25,6 +26,14 @@ void gs_output_commit(gs_commit_order given);
 /* Waits for the commit with that ticket. False once the writer has made no progress for `patience`.
  * Safe in a signal handler. */
 bool gs_output_await(uint64_t ticket, int64_t patience);
+
+/* These three are safe in a signal handler too. */
+
+/* Every wait, begun or not, gives up at that time, whatever progress the writer makes. */
+void gs_output_stop_waiting_at(int64_t time);
+/* Has it committed ahead of all that waits, with no help from the collector. Keeps the pointer. */
+void gs_output_add_death(const gs_death *given);
+bool gs_output_has_death(void);
 
 /* Why nothing more can be written, or NULL. */
 const char *gs_output_failure(void);

@@ -77,4 +77,10 @@ static void start(const gs_origin *origin, const char *home)
     }
 }
 
-const gs_entries gs_recorder_entries = {start, gs_nvtx_attach, gs_ending_save, gs_ending_finish};
+const gs_entries gs_recorder_entries = {start,
+                                        gs_nvtx_attach,
+                                        gs_ending_save,
+                                        gs_ending_finish,
+                                        gs_ending_last_words,
+                                        gs_system_meet_shim,
+                                        gs_nvtx_attach_extension};

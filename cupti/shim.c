@@ -1,6 +1,8 @@
 /* libgapscope.so, which is preloaded into every process of a job. It needs libc alone, and until
  * CUDA starts it does nothing but tell the driver and NVTX to call it. */
+#include "cupti/dispositions.h"
 #include "cupti/entry.h"
+#include "cupti/signal_stack.h"
 
 #include <alloca.h>
 #include <dlfcn.h>
@@ -21,6 +23,7 @@
 
 GS_EXPORT int InitializeInjection(void);
 GS_EXPORT int InitializeInjectionNvtx2(gs_nvtx_tables *tables);
+GS_EXPORT int InitializeInjectionNvtxExtension(void *extension);
 
 typedef int exec_function(const char *, char *const[], char *const[]);
 
@@ -98,11 +101,17 @@ static void load(void)
 
 int InitializeInjection(void)
 {
+    static const gs_shim shim = {gs_dispositions_stand_in, gs_dispositions_die_of,
+                                 gs_signal_stack_lend};
     static atomic_flag started = ATOMIC_FLAG_INIT;
     int saved = errno;
     pthread_once(&loaded, load);
-    if (recorder && !atomic_flag_test_and_set(&started))
+    if (recorder && !atomic_flag_test_and_set(&started)) {
+        recorder->meet_shim(&shim);
+        gs_signal_stack_lend();
+        gs_dispositions_watch(recorder->last_words); /* first, since CUPTI may crash as it starts */
         recorder->start(&origin, home);
+    }
     errno = saved;
     return 1;
 }
@@ -113,6 +122,14 @@ int InitializeInjectionNvtx2(gs_nvtx_tables *tables)
     pthread_once(&loaded, load);
     errno = saved;
     return recorder ? recorder->attach_nvtx(tables) : 0;
+}
+
+int InitializeInjectionNvtxExtension(void *extension)
+{
+    int saved = errno;
+    pthread_once(&loaded, load);
+    errno = saved;
+    return recorder ? recorder->attach_nvtx_extension(extension) : 0;
 }
 
 /* The ways out of a process that run no exit handler. */

@@ -6,9 +6,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -24,11 +22,22 @@
 #endif
 
 static _Atomic pid_t owner;
-static gs_file_identity standard_error;
+static const gs_shim *shim;
+static _Atomic pid_t our_threads[16];
+
+void gs_system_meet_shim(const gs_shim *given)
+{
+    shim = given;
+}
+
+const gs_shim *gs_system_shim(void)
+{
+    return shim;
+}
 
 void gs_system_start(void)
 {
-    standard_error = gs_descriptor_identity(STDERR_FILENO);
+    gs_warnings_start();
     owner = getpid();
 }
 
@@ -37,28 +46,35 @@ bool gs_system_is_ours(void)
     return owner == getpid();
 }
 
-void gs_warn(const char *format, ...)
+bool gs_thread_is_ours(void)
 {
-    static atomic_flag warned = ATOMIC_FLAG_INIT;
-    if (atomic_flag_test_and_set(&warned) || !gs_descriptor_is(STDERR_FILENO, standard_error))
-        return;
-    char line[1400] = "gapscope: ";
-    size_t length = strlen(line);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line + length, sizeof line - length - 1, format, arguments);
-    va_end(arguments);
-    for (; line[length]; length++)
-        if ((unsigned char)line[length] < ' ')
-            line[length] = '?';
-    line[length++] = '\n';
-    (void)!write(STDERR_FILENO, line, length);
+    for (size_t i = 0; i < GS_COUNT(our_threads); i++)
+        if (our_threads[i] == gettid())
+            return true;
+    return false;
+}
+
+/* A fault in a thread that blocks its signal ends the process with no word of where it was. */
+static void admit_faults(void)
+{
+    static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+    sigset_t faults;
+    sigemptyset(&faults);
+    for (size_t i = 0; i < GS_COUNT(signals); i++)
+        sigaddset(&faults, signals[i]);
+    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
 }
 
 static void *enter_thread(void *run)
 {
+    static atomic_uint count;
+    _Atomic pid_t *entry = &our_threads[count++ % GS_COUNT(our_threads)];
+    *entry = gettid();
+    admit_faults();
     gs_placement_adopt();
-    return ((void *(*)(void *))run)(NULL);
+    void *result = ((void *(*)(void *))run)(NULL);
+    *entry = 0;
+    return result;
 }
 
 int gs_thread_start(const char *name, void *(*run)(void *), gs_error *error)

@@ -141,12 +141,30 @@ static void word_finding(gs_finding *finding, gs_arena *arena)
     free(facts.at);
 }
 
+/* Of a run that died, the verdict must not pass for the whole program's. */
+static void word_verdict(gs_analysis *analysis)
+{
+    gs_phrase *verdict = &analysis->verdict.text;
+    if (verdict->text)
+        return;
+    word(verdict, &analysis->arena, &analysis->verdict.facts, GS_DIALECT_CUDA);
+    if (!analysis->processes.count || !analysis->processes.at->death.signal)
+        return;
+    gs_facts facts = {0};
+    GS_PUSH(facts, (gs_fact){"signal", analysis->processes.at->death.signal});
+    GS_PUSH(facts, (gs_fact){"verdict", verdict->text});
+    gs_phrase fragment = {"verdict.fragment"};
+    word(&fragment, &analysis->arena, &facts, GS_DIALECT_CUDA);
+    verdict->text = fragment.text;
+    free(facts.at);
+}
+
 void gs_advice_word(gs_analysis *analysis)
 {
     static pthread_once_t loaded = PTHREAD_ONCE_INIT;
     pthread_once(&loaded, load_book);
     gs_arena *arena = &analysis->arena;
-    word(&analysis->verdict.text, arena, &analysis->verdict.facts, GS_DIALECT_CUDA);
+    word_verdict(analysis);
     GS_EACH(finding, analysis->findings)
         word_finding(finding, arena);
     GS_EACH(finding, analysis->no_gain)

@@ -351,6 +351,9 @@ static const gs_field process_fields[] = {
     INTEGER("waiting_ns", waiting),
     INTEGER("collectives", collectives),
     INTEGER("collective_ns", collective_time),
+    TEXT("signal", death.signal),
+    TEXT("signal_module", death.module),
+    TEXT("signal_cause", death.cause),
 };
 static const gs_record process = RECORD(process_fields, );
 #undef OWNER

@@ -1,4 +1,7 @@
 # What the reader must know about a trace.
+note.died: >-
+  The process died of {signal}[[ in {module}]].{remark} The trace ends there, so its figures and gains
+  may not hold for a whole run.
 note.hole.paused: >-
   Recording was off[[ for {length}]], first at {from}. That time is marked missing, not idle.
 note.hole.dropped: >-

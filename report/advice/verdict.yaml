@@ -1,4 +1,6 @@
 # The first lines of a report, and what limits the program after a fix.
+verdict.fragment: >-
+  This trace is a fragment of a run that died of {signal}. Up to that point: {verdict}
 verdict.host-bound: >-
   The GPU was idle for {idle} of the [[main loop ({iterations} iterations of {period})]][[run
   ({length})]]. The host is the limit.

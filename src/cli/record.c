@@ -2,6 +2,7 @@
 
 #include "config/config.h"
 #include "config/recording_fields.h"
+#include "launch/autopsy.h"
 #include "launch/child.h"
 #include "launch/folder.h"
 #include "launch/preload.h"
@@ -41,6 +42,8 @@ typedef struct {
     gs_folder folder;
     gs_record_sequel *sequel;
     const void *context;
+    bool needs_silence;
+    gs_child_end end;
 } recorded_run;
 
 /* The recorder reads the file itself, perhaps from another working folder. */
@@ -136,6 +139,9 @@ static void finish(const void *argument)
 {
     const recorded_run *run = argument;
     const gs_folder *folder = &run->folder;
+    gs_autopsy_store(folder, &run->end);
+    if (!run->needs_silence || !gs_folder_holds(folder, gs_any_trace))
+        gs_autopsy_tell(folder, run->program, &run->end);
     bool last = complete_traces(folder), recorded = gs_folder_holds(folder, gs_any_trace);
     if (folder->job.rank > 0) {
         /* On a disk that rank 0 cannot see, nobody else would tell. */
@@ -155,14 +161,17 @@ static void finish(const void *argument)
 }
 
 int gs_record(const gs_arguments *arguments, gs_record_sequel *sequel, const void *context,
-              gs_error *error)
+              bool needs_silence, gs_error *error)
 {
     gs_recording recording;
     if (export_options(arguments, &recording, error) < 0)
         return -1;
-    recorded_run run = {.program = arguments->operands[0], .sequel = sequel, .context = context};
+    recorded_run run = {.program = arguments->operands[0],
+                        .sequel = sequel,
+                        .context = context,
+                        .needs_silence = needs_silence};
     /* Before the folder is touched, so that a mistyped command costs no old trace. */
-    int refusal = gs_child_check(run.program, error), wait_status = 0;
+    int refusal = gs_child_check(run.program, error);
     if (!refusal) {
         bool replace = gs_argument(arguments, "force") != NULL;
         if (gs_preload_add(error) < 0)
@@ -171,7 +180,7 @@ int gs_record(const gs_arguments *arguments, gs_record_sequel *sequel, const voi
             refusal = GS_EXIT_LAUNCH_FAILED;
         } else {
             setenv("GAPSCOPE_OUTPUT", run.folder.path, 1);
-            refusal = gs_child_run(arguments->operands, &wait_status, error);
+            refusal = gs_child_run(arguments->operands, &run.end, error);
         }
         if (!refusal)
             gs_child_call(finish, &run);
@@ -179,7 +188,7 @@ int gs_record(const gs_arguments *arguments, gs_record_sequel *sequel, const voi
     }
     if (refusal)
         gs_say("%s", error->message);
-    return refusal ? refusal : gs_child_end_alike(wait_status);
+    return refusal ? refusal : gs_child_end_alike(run.end.wait_status);
 }
 
 void gs_record_name_next_step(const char *folder, const void *context)
@@ -193,7 +202,7 @@ void gs_record_name_next_step(const char *folder, const void *context)
 
 static int record(const gs_arguments *arguments, gs_error *error)
 {
-    return gs_record(arguments, gs_record_name_next_step, NULL, error);
+    return gs_record(arguments, gs_record_name_next_step, NULL, false, error);
 }
 
 const gs_command gs_record_command = {

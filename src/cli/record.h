@@ -13,8 +13,9 @@ typedef void gs_record_sequel(const char *folder, const void *context);
 /* The sequel that prints the command which reports the folder. */
 gs_record_sequel gs_record_name_next_step;
 
-/* Records the operands, and ends as they did. Returns -1 for a failure before their start. */
+/* Records the operands, and ends as they did. Returns -1 for a failure before their start. A sequel
+ * that `needs_silence` has standard error to itself, and must tell of a death by a signal. */
 int gs_record(const gs_arguments *arguments, gs_record_sequel *sequel, const void *context,
-              gs_error *error);
+              bool needs_silence, gs_error *error);
 
 #endif

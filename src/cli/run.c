@@ -9,6 +9,12 @@ static const gs_option options[] = {
     {0},
 };
 
+/* What a script reads from standard error must be the report alone. */
+static bool is_for_script(const gs_report_request *request)
+{
+    return request->format != GS_FORMAT_TEXT && !request->file;
+}
+
 static void report(const char *folder, const void *context)
 {
     const gs_report_request *request = context;
@@ -18,8 +24,8 @@ static void report(const char *folder, const void *context)
         setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     if (gs_report_make(request, &folder, 1, stderr, &error) < 0)
         gs_say("%s", error.message);
-    else if (request->format != GS_FORMAT_TEXT && !request->file)
-        return; /* so that what a script reads from standard error is the report alone */
+    else if (is_for_script(request))
+        return;
     gs_record_name_next_step(folder, NULL);
 }
 
@@ -28,7 +34,7 @@ static int run(const gs_arguments *arguments, gs_error *error)
     gs_report_request request;
     int status = gs_report_prepare(&request, arguments, gs_argument(arguments, "report"), error);
     if (status == 0)
-        status = gs_record(arguments, report, &request, error);
+        status = gs_record(arguments, report, &request, is_for_script(&request), error);
     gs_config_free(&request.config);
     return status;
 }

@@ -127,7 +127,7 @@ static int refuse_start(gs_error *error)
     return GS_EXIT_LAUNCH_FAILED;
 }
 
-int gs_child_run(char *const *command, int *wait_status, gs_error *error)
+int gs_child_run(char *const *command, gs_child_end *end, gs_error *error)
 {
     int failure[2], cause = 0;
     if (pipe2(failure, O_CLOEXEC) != 0)
@@ -145,7 +145,7 @@ int gs_child_run(char *const *command, int *wait_status, gs_error *error)
         result = refuse(command[0], cause, error);
     close(failure[0]);
     if (child > 0)
-        *wait_status = wait_for(child);
+        *end = (gs_child_end){child, wait_for(child)};
     return result;
 }
 

@@ -5,6 +5,7 @@
 #include "util/error.h"
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* What `run` and `record` exit with before the program has started. */
 enum {
@@ -13,11 +14,16 @@ enum {
     GS_EXIT_NOT_FOUND = 127,
 };
 
+typedef struct {
+    pid_t pid;
+    int wait_status;
+} gs_child_end;
+
 /* Looks for the program as a shell would. Returns 0, or one of the exit codes above. */
 int gs_child_check(const char *program, gs_error *error);
-/* Runs the program to its end and gives its wait status. Returns as gs_child_check does. From
+/* Runs the program to its end and says how that came. Returns as gs_child_check does. From
  * here on, signals do not end this process. */
-int gs_child_run(char *const *command, int *wait_status, gs_error *error);
+int gs_child_run(char *const *command, gs_child_end *end, gs_error *error);
 /* Does work in a child, so that no crash, signal or lack of memory in it changes how we end. */
 void gs_child_call(void (*work)(const void *), const void *argument);
 /* Dies of the signal that ended the child, or returns its exit status. */

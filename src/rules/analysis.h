@@ -5,6 +5,7 @@
 #define GS_RULES_ANALYSIS_H
 
 #include "model/model.h"
+#include "util/death.h"
 
 /* A named value, ready to read, that wording may quote as {name}. */
 typedef struct {
@@ -184,6 +185,7 @@ typedef struct {
     int64_t idle_by_cause[GS_IDLE_CAUSE_COUNT];
     int64_t waiting;                      /* for other ranks */
     int64_t collectives, collective_time; /* NCCL kernels */
+    gs_death death;
 } gs_process_summary;
 
 /* How well the unedited replay, with the tracer's cost left in, reproduces the trace. */

@@ -12,3 +12,4 @@ libanalyzer_a_SOURCES += src/util/timed.c src/util/timed.h
 libanalyzer_a_SOURCES += src/util/heap.c src/util/heap.h
 libanalyzer_a_SOURCES += src/util/tally.c src/util/tally.h
 libanalyzer_a_SOURCES += src/util/radix.c src/util/radix.h
+libanalyzer_a_SOURCES += src/util/death.c src/util/death.h

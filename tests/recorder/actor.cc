@@ -27,6 +27,7 @@ int main(int, char **argv)
     Steps steps = cuda_steps();
     steps.merge(nvtx_steps());
     steps.merge(process_steps());
+    steps.merge(signal_steps());
     for (rest = argv + 1; *rest;) {
         std::string step = *rest++;
         size_t colon = step.find(':');

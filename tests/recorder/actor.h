@@ -18,6 +18,7 @@ using Steps = std::map<std::string, std::function<void(long)>>;
 Steps cuda_steps();
 Steps nvtx_steps();
 Steps process_steps();
+Steps signal_steps();
 
 extern char **rest; // the steps that are still to come
 
@@ -28,6 +29,7 @@ extern CUfunction spin, poke;
 extern CUdeviceptr memory;
 
 void require(bool holds, const char *what);
+void *forbidden_page();
 void sleep_ms(long ms);
 void launch(CUfunction kernel, long argument);
 

@@ -6,6 +6,7 @@ tests_recorder_actor_SOURCES = tests/recorder/actor.cc tests/recorder/actor.h
 tests_recorder_actor_SOURCES += tests/recorder/steps_cuda.cc
 tests_recorder_actor_SOURCES += tests/recorder/steps_nvtx.cc
 tests_recorder_actor_SOURCES += tests/recorder/steps_process.cc
+tests_recorder_actor_SOURCES += tests/recorder/steps_signals.cc
 tests_recorder_actor_CPPFLAGS = $(CUDA_CPPFLAGS)
 tests_recorder_actor_CXXFLAGS = -std=c++17 -pthread -Wall $(SANITIZE_FLAGS)
 tests_recorder_actor_LDFLAGS = $(AM_LDFLAGS) -rdynamic
@@ -13,6 +14,8 @@ tests_recorder_actor_LDADD = tests/fake/libcuda.so.1 -ldl
 
 EXTRA_DIST += tests/recorder/conftest.py tests/recorder/stage.py tests/recorder/test_faults.py
 EXTRA_DIST += tests/recorder/test_long_runs.py tests/recorder/test_records.py
+EXTRA_DIST += tests/recorder/test_signals.py tests/recorder/test_nvtx.py
+EXTRA_DIST += tests/recorder/test_warnings.py
 EXTRA_DIST += tests/recorder/live/conftest.py tests/recorder/live/test_on_gpu.py
 EXTRA_DIST += tests/recorder/live/test_other_profilers.py
 

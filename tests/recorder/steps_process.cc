@@ -3,12 +3,10 @@
 
 #include <atomic>
 #include <chrono>
-#include <csignal>
 #include <stdexcept>
 
 #include <fcntl.h>
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,8 +15,8 @@ namespace
 {
 
 // The faults that this process alone sees.
-std::atomic<long> clock_step;
-std::atomic<bool> disk_is_full, disk_is_stalled;
+std::atomic<long> clock_step, disk_delay_ms;
+std::atomic<bool> disk_is_full, disk_is_stalled, disk_crashes;
 
 NOINLINE void work_on_host(long ms)
 {
@@ -75,24 +73,6 @@ void throw_and_catch()
     }
 }
 
-// A handler that passes the signal on to any handler that was there before.
-void chain_handler(long number)
-{
-    static struct sigaction before, ours;
-    ours.sa_flags = SA_SIGINFO;
-    ours.sa_sigaction = [](int signal, siginfo_t *details, void *state) {
-        if (before.sa_flags & SA_SIGINFO)
-            before.sa_sigaction(signal, details, state);
-    };
-    sigaction(static_cast<int>(number), &ours, &before);
-}
-
-void write_to_forbidden_page()
-{
-    *static_cast<volatile int *>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) =
-        1;
-}
-
 void become_real_time()
 {
     sched_param priority = {1};
@@ -115,9 +95,6 @@ Steps process_steps()
         {"execl", [](long) { execlp("sh", "sh", "-c", "echo $0; exit 5", "replaced", nullptr); }},
         {"failed-exec", [](long) { execl("/nonexistent", "x", nullptr), printf("%d\n", errno); }},
         {"fork", fork_child},
-        {"kill", [](long number) { kill(getpid(), static_cast<int>(number)); }},
-        {"crash", [](long) { write_to_forbidden_page(); }},
-        {"handle", chain_handler},
         {"close-all", [](long) { replace_descriptors(); }},
         {"sqlite", [](long) { use_sqlite(); }},
         {"throw", [](long) { throw_and_catch(); }},
@@ -125,6 +102,8 @@ Steps process_steps()
         {"step-clock", [](long seconds) { clock_step += seconds; }},
         {"fill-disk", [](long) { disk_is_full = true; }},
         {"stall-disk", [](long on) { disk_is_stalled = on; }},
+        {"slow-disk", [](long ms) { disk_delay_ms = ms; }},
+        {"crash-disk", [](long) { disk_crashes = true; }},
     };
 }
 
@@ -144,6 +123,10 @@ extern "C" ssize_t pwrite64(int descriptor, const void *data, size_t size, off64
 {
     while (disk_is_stalled)
         usleep(1000);
+    if (disk_delay_ms)
+        usleep(disk_delay_ms * 1000);
+    if (disk_crashes)
+        *static_cast<volatile int *>(forbidden_page()) = 1;
     errno = ENOSPC;
     return disk_is_full ? -1 : syscall(SYS_pwrite64, descriptor, data, size, offset);
 }

@@ -108,9 +108,24 @@ static void note_late_warm_up(gs_analysis *analysis, const gs_model *model)
     gs_facts_time(facts, &analysis->arena, "longest", longest);
 }
 
+static void note_death(gs_analysis *analysis, const gs_trace *trace)
+{
+    gs_death death = {gs_trace_meta(trace, GS_META_SIGNAL),
+                      gs_trace_meta(trace, GS_META_SIGNAL_MODULE),
+                      gs_trace_meta(trace, GS_META_SIGNAL_CAUSE)};
+    if (!death.signal)
+        return;
+    gs_facts *facts = gs_analysis_note(analysis, "note.died");
+    gs_facts_add(facts, &analysis->arena, "signal", "%s", death.signal);
+    gs_facts_add(facts, &analysis->arena, "remark", "%s", gs_death_remark(&death));
+    if (death.module)
+        gs_facts_add(facts, &analysis->arena, "module", "%s", death.module);
+}
+
 void gs_notes_add(gs_analysis *analysis, const gs_model *model)
 {
     const gs_trace *trace = model->trace;
+    note_death(analysis, trace);
     note_range(analysis, model);
     note_holes(analysis, model);
     note_unmatched(analysis, model);

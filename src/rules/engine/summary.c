@@ -222,6 +222,9 @@ void gs_summary_add_process(gs_analysis *analysis, const gs_model *model)
         .origin = trace->origin,
         .host = gs_arena_copy(&analysis->arena, gs_trace_meta(trace, "host")),
         .program = gs_arena_copy(&analysis->arena, gs_trace_meta(trace, "program")),
+        .death = {gs_arena_copy(&analysis->arena, gs_trace_meta(trace, GS_META_SIGNAL)),
+                  gs_arena_copy(&analysis->arena, gs_trace_meta(trace, GS_META_SIGNAL_MODULE)),
+                  gs_arena_copy(&analysis->arena, gs_trace_meta(trace, GS_META_SIGNAL_CAUSE))},
         .verdict = analysis->verdict.kind,
         .iteration =
             analysis->has_main_loop && analysis->loops.count ? analysis->loops.at->pace.p50 : 0};

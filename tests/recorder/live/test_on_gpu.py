@@ -2,4 +2,7 @@
 
 from recorder.test_faults import *  # noqa: F401, F403
 from recorder.test_long_runs import *  # noqa: F401, F403
+from recorder.test_nvtx import *  # noqa: F401, F403
 from recorder.test_records import *  # noqa: F401, F403
+from recorder.test_signals import *  # noqa: F401, F403
+from recorder.test_warnings import *  # noqa: F401, F403
