@@ -45,6 +45,7 @@ bool gs_callers_sample(void)
 static void start_timer(gs_caller *caller)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = sample_signal};
+    event.sigev_value.sival_int = GS_OUR_TIMER;
     event._sigev_un._tid = (pid_t)caller->call.row.thread;
     const struct itimerspec period = {{0, SAMPLE_PERIOD}, {0, SAMPLE_PERIOD}};
     caller->has_timer = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &caller->timer) == 0;

@@ -1,6 +1,7 @@
 /* Where the program leaves a signal to its default, the kernel holds a stand-in of ours. Where it
- * has a handler that may end in a death, the kernel holds a relay to that handler. The program is
- * told of neither. All of this may run in a signal handler or after fork, so there is no lock. */
+ * has a handler that may end in a death or get our timers' signals, the kernel holds a relay to it.
+ * The program is told of neither. All of this may run in a signal handler or after fork, so there
+ * is no lock. */
 #include "cupti/dispositions.h"
 
 #include "cupti/next.h"
@@ -92,7 +93,7 @@ static void on_fatal_signal(int number, siginfo_t *details, void *state)
     next_sigaction()(number, NULL, &present);
     /* Code that goes round libc can find this handler, and call it from its own. It would not have
      * called the default, unless to die of a fault. */
-    bool is_called = present.sa_sigaction != on_fatal_signal && present.sa_handler != SIG_DFL;
+    bool is_called = present.sa_sigaction != on_fatal_signal;
     if (!details || !context || (is_called && !(is_fault(number) && details->si_code > 0)))
         return;
     gs_fault fault = find_fault(number, details, context);
@@ -116,6 +117,9 @@ static void relay(int number, siginfo_t *details, void *context)
         latest = fault_at(number, details, context);
     if (dispositions[number].relayed_flags & SA_RESETHAND)
         cover(number); /* the kernel has brought the default back */
+    if (number >= SIGRTMIN && details && details->si_code == SI_TIMER &&
+        details->si_value.sival_int == GS_OUR_TIMER)
+        return;
     programs(number, details, context);
     /* Once a handler returns, abort restores the default without asking us. */
     if (aborts && latest.signal == SIGABRT)
@@ -142,7 +146,8 @@ static void reveal(int number, struct sigaction *action)
 static bool needs_relay(int number, const struct sigaction *action)
 {
     return action->sa_handler != SIG_IGN && action->sa_sigaction != relay &&
-           (is_fault(number) || number == SIGABRT || (action->sa_flags & SA_RESETHAND));
+           (is_fault(number) || number == SIGABRT || number >= SIGRTMIN ||
+            (action->sa_flags & SA_RESETHAND));
 }
 
 /* Puts a stand-in or a relay in front of what the kernel holds. */

@@ -25,6 +25,9 @@ typedef struct {
 
 typedef void gs_last_words(const gs_fault *fault);
 
+/* The value of our timers' signals, by which the shim keeps them from the program's handlers. */
+#define GS_OUR_TIMER 0x67617073
+
 /* What the recorder asks of the shim, which alone can hide things from the program. */
 typedef struct {
     /* Handles a signal whenever the program leaves it to its default. False if it does not now. */

@@ -170,6 +170,7 @@ Steps signal_steps()
         {"handle", chain_handler<false>},
         {"handle-or-die", chain_handler<true>},
         {"handle-once", [](long number) { handle_with(number, do_nothing, SA_RESETHAND); }},
+        {"announce", [](long number) { handle_with(number, [](int) { puts("signalled"); }); }},
         {"restore", [](long number) { sigaction(static_cast<int>(number), &before, nullptr); }},
         {"survive-crash", [](long) { survive<crash>(SIGSEGV); }},
         {"survive-abort", [](long) { survive<abort>(SIGABRT); }},

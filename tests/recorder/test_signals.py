@@ -48,6 +48,12 @@ def test_sampling_outlives_a_reset_of_every_signal(stage, unsanitized):
     assert stage.trace_of(f"{WORK} defaults work:200", sample=1).count("host_samples") > 0
 
 
+def test_a_handler_for_the_signal_of_the_samples_gets_only_its_own(stage, unsanitized):
+    number = signal.SIGRTMAX - 4
+    outcome = stage.record(f"{WORK} announce:{number} work:200 kill:{number}", sample=1)
+    assert outcome.stdout == "signalled\n"
+
+
 @pytest.mark.parametrize(
     "steps, name, module",
     [
