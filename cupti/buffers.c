@@ -68,7 +68,7 @@ static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buff
         return;
     }
     /* A flush is served by a thread of CUPTI's own. */
-    if (is_flushing && !gs_caller_exists())
+    if (is_flushing && !gs_caller_existing())
         gs_placement_adopt();
     block->used = used;
     /* Refusing CUPTI a buffer crashes it before CUDA 12.9, so a backlog is dropped at this end. */

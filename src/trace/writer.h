@@ -10,7 +10,8 @@ typedef struct gs_writer gs_writer;
 
 /* Fails with GS_BAD_CALL if `path` exists or cannot be made. */
 gs_writer *gs_writer_create(const char *path, gs_error *error);
-/* Opens a trace of this format version, to add rows. Fails with GS_BAD_TRACE. */
+/* Opens a trace, to add rows to tables that its format version has whole. Fails with GS_BAD_TRACE.
+ */
 gs_writer *gs_writer_append(const char *path, gs_error *error);
 /* A row with the key of an earlier one replaces it. NULL text is stored as empty. After a failed
  * `add`, commit and close give the reason. */

@@ -28,6 +28,7 @@ int main(int, char **argv)
     steps.merge(nvtx_steps());
     steps.merge(process_steps());
     steps.merge(signal_steps());
+    steps.merge(stack_steps());
     for (rest = argv + 1; *rest;) {
         std::string step = *rest++;
         size_t colon = step.find(':');

@@ -19,6 +19,7 @@ Steps cuda_steps();
 Steps nvtx_steps();
 Steps process_steps();
 Steps signal_steps();
+Steps stack_steps();
 
 extern char **rest; // the steps that are still to come
 

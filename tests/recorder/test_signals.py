@@ -52,6 +52,7 @@ def test_a_handler_for_the_signal_of_the_samples_gets_only_its_own(stage, unsani
     number = signal.SIGRTMAX - 4
     outcome = stage.record(f"{WORK} announce:{number} work:200 kill:{number}", sample=1)
     assert outcome.stdout == "signalled\n"
+    assert stage.record(f"{WORK} kill:{number}", sample=1).status == -number
 
 
 @pytest.mark.parametrize(
@@ -140,7 +141,8 @@ def test_record_and_the_report_say_where_it_died(
 
     report = stage.trace.report_json()
     [process] = report["processes"]
-    assert [process[f"signal{key}"] for key in ("", "_module", "_cause")] == ["SIGSEGV", path, cause]
+    stated = process["signal"], process["signal_module"], process["signal_cause"]
+    assert stated == ("SIGSEGV", path, cause)
     assert f"died of SIGSEGV in {path}.{remark}" in report["notes"][0]
     fragment = "This trace is a fragment of a run that died of SIGSEGV."
     assert report["verdict"]["text"].startswith(fragment)
