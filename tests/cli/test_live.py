@@ -23,7 +23,7 @@ def kernels_in(gapscope, folder):
 
 def test_run_reports_the_line_of_a_real_call(gapscope, actor):
     done = gapscope("run", actor, "init", "launch:200", "sync", "exit:3", status=3)
-    assert re.search(r"actor\.cc:\d+", done.stderr)
+    assert re.search(r"steps_cuda\.cc:\d+", done.stderr)
     assert kernels_in(gapscope, "gapscope-trace") == 200
 
 
