@@ -20,10 +20,12 @@ def test_a_harmless_warning_hides_no_later_one(stage):
 
 
 def test_a_warning_that_nobody_reads_does_not_end_the_program(stage):
+    stage.needs_fakes()
     reader, writer = os.pipe()
     os.close(reader)
-    command = [stage.actor, "fill-disk", *WORK.split(), "exit:3"]
-    done = subprocess.run(command, env=stage.environment(), stderr=writer, timeout=TIMEOUT)
+    command = [stage.actor, *WORK.split(), "exit:3"]
+    environment = stage.environment(FAKE_CUPTI_ERROR=1)
+    done = subprocess.run(command, env=environment, stderr=writer, timeout=TIMEOUT)
     os.close(writer)
     assert done.returncode == 3
 
