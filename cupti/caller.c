@@ -1,6 +1,7 @@
 #include "cupti/caller.h"
 
 #include "cupti/clock.h"
+#include "cupti/system.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -39,6 +40,7 @@ static gs_caller *create(void)
     gs_thread_meter_open(&caller->meter, thread.id);
     gs_stack_cache_open(&caller->stacks);
     pthread_setspecific(mine, caller);
+    gs_system_shim()->lend_signal_stack();
     gs_sampler_open(&caller->sampler, thread.id);
     gs_lane_put_delay(GS_DELAY_TRACER, thread.id, start, gs_now());
     return caller;

@@ -14,7 +14,8 @@ static int sample_signal;
 
 static void take_sample(int number, siginfo_t *cause, void *interrupted)
 {
-    (void)number, (void)cause;
+    if (cause->si_code != SI_TIMER || cause->si_value.sival_int != GS_OUR_TIMER)
+        gs_system_shim()->die_of(number); /* the program has left it to its default */
     gs_caller *caller = gs_caller_existing();
     unsigned period = gs_tracing_period();
     if (!caller || !period || caller->open_in == period || !gs_lane_is_ready())
@@ -30,7 +31,7 @@ bool gs_samplers_start(void)
         struct sigaction old,
             ours = {.sa_sigaction = take_sample, .sa_flags = SA_RESTART | SA_SIGINFO};
         if (sigaction(number, NULL, &old) == 0 && old.sa_handler == SIG_DFL &&
-            sigaction(number, &ours, NULL) == 0)
+            gs_system_shim()->stand_in(number, &ours))
             sample_signal = number;
     }
     return sample_signal != 0;
@@ -42,6 +43,7 @@ void gs_sampler_open(gs_sampler *sampler, int64_t thread)
     if (!sample_signal)
         return;
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = sample_signal};
+    event.sigev_value.sival_int = GS_OUR_TIMER;
     event._sigev_un._tid = (pid_t)thread;
     const struct itimerspec period = {{0, SAMPLE_PERIOD}, {0, SAMPLE_PERIOD}};
     sampler->is_running = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer) == 0;

@@ -19,6 +19,7 @@ Steps cuda_steps();
 Steps fact_steps();
 Steps nvtx_steps();
 Steps process_steps();
+Steps signal_steps();
 Steps stack_steps();
 
 extern char **rest; // the steps that are still to come
@@ -30,6 +31,7 @@ extern CUfunction spin, poke;
 extern CUdeviceptr memory;
 
 void require(bool holds, const char *what);
+void *forbidden_page();
 void sleep_ms(long ms);
 void launch(CUfunction kernel, long argument);
 
