@@ -1,8 +1,10 @@
 """The recorder's tests once more, with the real driver and CUPTI."""
 
+from recorder.test_facts import *  # noqa: F401, F403
 from recorder.test_faults import *  # noqa: F401, F403
 from recorder.test_long_runs import *  # noqa: F401, F403
 from recorder.test_nvtx import *  # noqa: F401, F403
 from recorder.test_records import *  # noqa: F401, F403
 from recorder.test_signals import *  # noqa: F401, F403
+from recorder.test_stacks import *  # noqa: F401, F403
 from recorder.test_warnings import *  # noqa: F401, F403
