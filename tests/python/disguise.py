@@ -5,7 +5,9 @@ import sys
 
 from reader import Frame, reader, start
 
-table = (ctypes.c_uint64 * 96).in_dll(ctypes.pythonapi, "_PyRuntime")
+# As far as the recorder reads. What follows the table is the interpreter's live state.
+words = {13: 71, 14: 81, 15: 93}[sys.version_info.minor]
+table = (ctypes.c_uint64 * words).in_dll(ctypes.pythonapi, "_PyRuntime")
 if sys.argv[2] == "no table":
     table[0] = 0
 elif sys.argv[2] == "one more word":

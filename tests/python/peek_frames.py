@@ -180,7 +180,8 @@ def nonsense():
         choices += random.sample([0, 1, 2**63, 2**64 - 4, *objects], 2)
         words[:] = random.choices(choices, k=4096)
         words[17:23] = [me] * 6
-        assert not stacks(who, 2)
+        # By chance it may pass for a frame of the one code object that it knows.
+        assert all(frame[1] == "nonsense" for stack in stacks(who, 2) for frame in stack)
     for address in [0, 8, 2**64 - 8]:
         assert not stacks((ctypes.c_void_p(address), who[1]), 1)
 
