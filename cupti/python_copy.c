@@ -64,7 +64,7 @@ static const char *part_of(const char *head, int part)
     return gs_python_pointer(head, fields[part]);
 }
 
-static uint64_t stamp_of(const gs_python_position *position, const char *head)
+uint64_t gs_python_stamp_of(const gs_python_position *position, const char *head)
 {
     uint64_t stamp = gs_hash_mix((uintptr_t)position->code, position->instruction);
     stamp = gs_hash_mix(stamp, gs_python_word(head, gs_python.at.object.type));
@@ -176,7 +176,7 @@ const gs_python_place *gs_python_place_of(const gs_python_position *position, co
     /* From 3.13 a frame may run something other than code. */
     if (gs_python_pointer(head, gs_python.at.object.type) != gs_python.code_type)
         return gs_python.minor >= 13 ? &nowhere : NULL;
-    uint64_t stamp = stamp_of(position, head);
+    uint64_t stamp = gs_python_stamp_of(position, head);
     entry **slot = &entries[stamp % ENTRIES];
     if (!*slot && !(*slot = calloc(1, sizeof **slot)))
         return NULL;
@@ -200,7 +200,7 @@ bool gs_python_place_confirm(const gs_python_position *position, gs_python_proof
     if (!gs_python_copy(head, position->code, gs_python_code_size()) ||
         !work_out(position, head, &again))
         return false;
-    again.stamp = stamp_of(position, head);
+    again.stamp = gs_python_stamp_of(position, head);
     if (proof_of(&again) != proof)
         return false;
     entry *known = entries[again.stamp % ENTRIES];

@@ -32,7 +32,9 @@ typedef uint64_t gs_python_proof;
 
 /* The bytes of a code object that gs_python_place_of needs. */
 size_t gs_python_code_size(void);
-/* `head` is a copy of the code object. NULL if it makes no sense. Valid until the next call. */
+/* `head` is a copy of the code object. Changes when another object takes its address. */
+uint64_t gs_python_stamp_of(const gs_python_position *position, const char *head);
+/* NULL if `head` makes no sense. Valid until the next call. */
 const gs_python_place *gs_python_place_of(const gs_python_position *position, const char *head,
                                           gs_python_proof *proof);
 /* Call it once the frame is known to have lived since gs_python_place_of. If true, the place was

@@ -31,6 +31,7 @@ typedef struct {
     /* Innermost first. Those before `first` have failed. */
     frame_copy frames[DEPTH];
     gs_python_proof proofs[DEPTH];
+    uint64_t stamps[DEPTH];
     size_t first, count;
 
     /* The latest copy of memory, and in a walk the addresses that it is of. */
@@ -111,15 +112,20 @@ static bool is_suspended(const frame_copy *frame, const char *head)
            gs_python_int(head, gs_python.at.code.flags) & (generator | coroutine | async_generator);
 }
 
+/* Outermost first, because a copy ends at the first part that is gone. Returns how many it got. */
+static size_t copy_code_objects(reading *stack)
+{
+    struct iovec parts[DEPTH];
+    size_t size = gs_python_code_size(), count = stack->count - stack->first;
+    for (size_t i = 0; i < count; i++)
+        parts[i] = (struct iovec){(void *)stack->frames[stack->count - 1 - i].position.code, size};
+    return count ? gs_python_copy_parts(stack->memory, parts, count) / size : 0;
+}
+
 /* Fills in the results of the frames, at their indexes. */
 static void resolve(reading *stack, gs_python_frame *frames, gs_python_names *names)
 {
-    struct iovec parts[DEPTH];
-    size_t size = gs_python_code_size(), count = stack->count;
-    /* Outermost first, because a copy ends at the first part that is gone. */
-    for (size_t i = 0; i < count; i++)
-        parts[i] = (struct iovec){(void *)stack->frames[count - 1 - i].position.code, size};
-    size_t read = gs_python_copy_parts(stack->memory, parts, count) / size;
+    size_t size = gs_python_code_size(), count = stack->count, read = copy_code_objects(stack);
     stack->first = count;
     if (read && is_suspended(&stack->frames[count - 1], stack->memory))
         return;
@@ -129,6 +135,8 @@ static void resolve(reading *stack, gs_python_frame *frames, gs_python_names *na
             &stack->frames[at].position, stack->memory + i * size, &stack->proofs[at]);
         if (!place)
             return;
+        stack->stamps[at] =
+            gs_python_stamp_of(&stack->frames[at].position, stack->memory + i * size);
         frames[at] = (gs_python_frame){place->key, NULL, place->line};
         memcpy(names[at].file, place->names.file, strlen(place->names.file) + 1);
         memcpy(names[at].function, place->names.function, strlen(place->names.function) + 1);
@@ -185,6 +193,21 @@ static void compare(reading *stack)
     stack->first = kept;
 }
 
+/* Drops the frames whose code is not the object that was resolved, or was not whole then. */
+static void confirm(reading *stack)
+{
+    size_t size = gs_python_code_size(), read = copy_code_objects(stack);
+    stack->first = stack->count;
+    for (size_t i = 0; i < read; i++) {
+        size_t at = stack->count - 1 - i;
+        const gs_python_position *position = &stack->frames[at].position;
+        if (gs_python_stamp_of(position, stack->memory + i * size) != stack->stamps[at] ||
+            (stack->proofs[at] && !gs_python_place_confirm(position, stack->proofs[at])))
+            return;
+        stack->first = at;
+    }
+}
+
 static bool check(reading *stack)
 {
     for (int passed = 0, missed = 0; passed < CHECKS && stack->first < stack->count;) {
@@ -195,12 +218,7 @@ static bool check(reading *stack)
             return false;
         }
     }
-    for (size_t i = stack->count; i-- > stack->first;)
-        if (stack->proofs[i] &&
-            !gs_python_place_confirm(&stack->frames[i].position, stack->proofs[i])) {
-            stack->first = i + 1;
-            break;
-        }
+    confirm(stack);
     return stack->first < stack->count;
 }
 
