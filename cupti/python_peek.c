@@ -161,6 +161,13 @@ static bool reach_from_top(reading *stack)
     return false;
 }
 
+/* Before 3.11 a frame is an object. Its code keeps it for the next call, unchanged but for the
+ * count of references that it begins with. */
+static bool has_ended(const char *bytes)
+{
+    return gs_python.minor < 11 && !gs_python_word(bytes, 0);
+}
+
 /* Drops the frames that have changed, and those that were called from a frame that has moved on. */
 static void compare(reading *stack)
 {
@@ -183,8 +190,10 @@ static void compare(reading *stack)
     size_t kept = stack->count;
     while (kept > stack->first && offsets[kept - 1] + stack->frame_size <= size) {
         const frame_copy *was = &stack->frames[kept - 1];
-        frame_copy is = parse(was->address, stack->memory + offsets[kept - 1]);
-        if (is.previous != was->previous || is.position.code != was->position.code)
+        const char *bytes = stack->memory + offsets[kept - 1];
+        frame_copy is = parse(was->address, bytes);
+        if (has_ended(bytes) || is.previous != was->previous ||
+            is.position.code != was->position.code)
             break;
         kept--;
         if (is.position.instruction != was->position.instruction)
