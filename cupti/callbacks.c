@@ -180,9 +180,11 @@ static void on_function(uint32_t function, const CUpti_CallbackData *data)
         time_context(caller, data);
     if (entering && caller->open_in != period) {
         caller->open_in = period;
+        gs_post_call(caller->post);
         open_call(caller, function, data->correlationId);
     } else if (!entering && caller->open_in == period && caller->call.row.name == function) {
         close_call(caller, role, data);
+        gs_post_gap(caller->post, caller->call.row.end_ns);
         caller->open_in = 0;
     }
 }

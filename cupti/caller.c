@@ -14,6 +14,7 @@ static pthread_key_t mine;
 static void release(void *ending)
 {
     gs_caller *caller = ending;
+    gs_post_close(caller->post);
     gs_sampler_close(&caller->sampler);
     gs_stack_cache_close(&caller->stacks);
     free(caller);
@@ -36,6 +37,7 @@ static gs_caller *create(void)
     caller->call.row.thread = thread.id;
     gs_thread_meter_open(&caller->meter, thread.id);
     gs_stack_cache_open(&caller->stacks);
+    caller->post = gs_post_open(thread.id, &caller->stacks);
     pthread_setspecific(mine, caller);
     gs_sampler_open(&caller->sampler, thread.id);
     gs_lane_put_delay(GS_DELAY_TRACER, thread.id, start, gs_now());

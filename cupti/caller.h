@@ -2,6 +2,7 @@
 #ifndef GS_CUPTI_CALLER_H
 #define GS_CUPTI_CALLER_H
 
+#include "cupti/gaps/board.h"
 #include "cupti/lane.h"
 #include "cupti/sampler.h"
 #include "cupti/stack.h"
@@ -13,6 +14,7 @@ typedef struct {
     gs_call_event call;    /* the open call, or the last */
     int64_t context_since; /* the start of the call that may be creating a context, or 0 */
     bool created_context;
+    gs_post *post;
     gs_thread_meter meter;
     gs_sampler sampler;
     gs_stack_cache stacks;

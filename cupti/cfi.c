@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
     const struct dl_phdr_info *object;
     uintptr_t address;
-    bool has_information;
+    uintptr_t function; /* 0 if the address has no call frame information */
     unw_word_t loads[PROBE_LOAD_LIMIT];
     size_t load_count;
 } probe;
@@ -86,7 +86,7 @@ static int find_procedure(unw_addr_space_t from, unw_word_t address, unw_proc_in
         };
         if (UNW_OBJ(dwarf_search_unwind_table)(from, address, &table, procedure, needs_unwind_info,
                                                data) == 0) {
-            frame->has_information = true;
+            frame->function = procedure->start_ip;
             return 0;
         }
     }
@@ -181,6 +181,23 @@ static gs_cfi_term term_of(gs_cfi_rule *rule, const probe *frame, unw_cursor_t *
     return term_for(rule, frame, unw_get_reg(caller, number, &value) == 0 ? value : 0);
 }
 
+static uint8_t count_saved(unw_cursor_t *caller)
+{
+    uint8_t count = 0;
+#ifdef __aarch64__
+    (void)caller;
+#else
+    static const int kept[] = {UNW_X86_64_RBX, UNW_X86_64_R12, UNW_X86_64_R13, UNW_X86_64_R14,
+                               UNW_X86_64_R15};
+    for (size_t i = 0; i < GS_COUNT(kept); i++) {
+        unw_word_t value;
+        if (unw_get_reg(caller, kept[i], &value) == 0 && value >= token(GS_CFI_LOADED))
+            count++;
+    }
+#endif
+    return count;
+}
+
 gs_cfi_rule gs_cfi_rule_at(const struct dl_phdr_info *object, uintptr_t address)
 {
     static const gs_cfi_rule by_frame_pointer = {
@@ -194,10 +211,12 @@ gs_cfi_rule gs_cfi_rule_at(const struct dl_phdr_info *object, uintptr_t address)
     probe frame = {.object = object, .address = address};
     unw_cursor_t cursor;
     if (unw_init_remote(&cursor, space, &frame) < 0 || unw_step(&cursor) <= 0)
-        return frame.has_information ? rule : by_frame_pointer;
+        return frame.function ? rule : by_frame_pointer;
     rule.sp = term_of(&rule, &frame, &cursor, UNW_REG_SP);
     rule.pc = term_of(&rule, &frame, &cursor, UNW_REG_IP);
     rule.fp = term_of(&rule, &frame, &cursor, FRAME_POINTER);
+    rule.function = frame.function;
+    rule.saved_count = count_saved(&cursor);
     /* Only there is the stack pointer saved beside the place to go on from. */
     rule.is_signal_frame = rule.sp.source >= GS_CFI_LOADED && rule.pc.source >= GS_CFI_LOADED &&
                            rule.loads[rule.pc.source - GS_CFI_LOADED].source == GS_CFI_SP;

@@ -7,6 +7,7 @@
 #include "cupti/clock.h"
 #include "cupti/deadline.h"
 #include "cupti/functions.h"
+#include "cupti/gaps/sample.h"
 #include "cupti/loader.h"
 #include "cupti/metadata.h"
 #include "cupti/operations.h"
@@ -81,6 +82,9 @@ static void take_event(int kind, const void *event)
         break;
     case GS_EVENT_SNAPSHOT:
         gs_snapshot_take(event);
+        break;
+    case GS_EVENT_SAMPLE:
+        gs_sample_take(event);
         break;
     default:
         gs_store_add((gs_table)kind, event);

@@ -17,6 +17,7 @@ enum {
     GS_EVENT_THREAD,
     GS_EVENT_RANGE,
     GS_EVENT_SNAPSHOT,
+    GS_EVENT_SAMPLE,
 };
 
 typedef struct {

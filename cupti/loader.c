@@ -1,11 +1,14 @@
 /* dl_iterate_phdr holds the lock that keeps the loader's list still and its modules mapped. But the
  * list also has the libraries that another thread is in the middle of opening, and glibc can crash
  * as it looks up their thread-local storage for the callback. Those come last, after every module
- * whose code has run. So no iteration here goes beyond such a module. */
+ * whose code has run. So no iteration here goes beyond such a module. Another thread's stack proves
+ * nothing of the kind, since that thread may be inside dlopen. For its addresses an iteration goes
+ * only as far as the list went before a moment at which no dlopen was in progress. */
 #include "cupti/loader.h"
 
 #include "config/loaded.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,13 +26,21 @@ static char names[NAME_ROOM];
 static size_t names_used;
 static _Atomic unsigned noticed_unloads;
 
+/* The first modules of the list, for as long as none is closed. */
+typedef struct {
+    size_t count;
+    unsigned unloads;
+} prefix;
+
+static prefix settled;
+
 typedef struct {
     uintptr_t address;
     unsigned unloads;
     gs_module_visitor *visit;
     void *data;
     size_t remaining; /* modules that may still be looked at */
-    bool is_found;
+    gs_loader_answer answer;
 } search;
 
 static void take_lock(void)
@@ -113,8 +124,8 @@ static int try_module(struct dl_phdr_info *object, size_t size, void *data)
     if (!holds(object, wanted->address))
         return --wanted->remaining == 0;
     gs_module *module = module_of(object);
-    wanted->is_found = module != NULL;
     if (module) {
+        wanted->answer = GS_LOADER_VISITED;
         module->bias = object->dlpi_addr;
         wanted->visit(module, object, wanted->data);
     }
@@ -134,24 +145,58 @@ static size_t count_whole_modules(uintptr_t address)
     return whole;
 }
 
+static bool is_settled(size_t count)
+{
+    return (settled.unloads == noticed_unloads && count <= settled.count) ||
+           count <= count_whole_modules(UINTPTR_MAX);
+}
+
 static int search_list(struct dl_phdr_info *first, size_t size, void *data)
 {
     search *wanted = data;
     notice_unloads(first, size, NULL);
-    if (wanted->unloads == noticed_unloads || wanted->unloads == GS_LOADER_RUNNING) {
-        wanted->remaining = count_whole_modules(wanted->address);
+    bool is_running = wanted->unloads == GS_LOADER_RUNNING;
+    if (!is_running && wanted->unloads != noticed_unloads)
+        return 1;
+    wanted->remaining = count_whole_modules(wanted->address);
+    if (is_running || is_settled(wanted->remaining))
         dl_iterate_phdr(try_module, wanted);
-    }
+    else
+        wanted->answer = GS_LOADER_EARLY;
     return 1;
 }
 
-bool gs_loader_visit(uintptr_t address, unsigned unloads, gs_module_visitor *visit, void *data)
+gs_loader_answer gs_loader_visit(uintptr_t address, unsigned unloads, gs_module_visitor *visit,
+                                 void *data)
 {
     search wanted = {address, unloads, visit, data};
     take_lock();
     dl_iterate_phdr(search_list, &wanted);
     drop_lock();
-    return wanted.is_found;
+    return wanted.answer;
+}
+
+static int measure_list(struct dl_phdr_info *first, size_t size, void *data)
+{
+    prefix *listed = data;
+    notice_unloads(first, size, NULL);
+    listed->unloads = noticed_unloads;
+    for (const struct link_map *each = gs_loaded_first(); each; each = each->l_next)
+        listed->count++;
+    return 1;
+}
+
+void gs_loader_settle(void)
+{
+    prefix listed = {0};
+    take_lock();
+    dl_iterate_phdr(measure_list, &listed);
+    drop_lock();
+    /* It takes the lock that dlopen holds from start to end. */
+    dladdr(NULL, &(Dl_info){0});
+    take_lock();
+    settled = listed;
+    drop_lock();
 }
 
 unsigned gs_loader_unloads(void)

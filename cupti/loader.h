@@ -26,10 +26,20 @@ typedef struct {
 typedef void gs_module_visitor(const gs_module *module, const struct dl_phdr_info *object,
                                void *data);
 
-/* Calls `visit` for the module that holds `address`, which stays mapped meanwhile. False if there
- * is none. The address must be of code that has run since gs_loader_unloads returned `unloads`, or
- * that the calling thread is inside now: GS_LOADER_RUNNING. */
-bool gs_loader_visit(uintptr_t address, unsigned unloads, gs_module_visitor *visit, void *data);
+typedef enum {
+    GS_LOADER_ABSENT,
+    GS_LOADER_VISITED,
+    GS_LOADER_EARLY, /* the module may be half loaded: ask again after gs_loader_settle */
+} gs_loader_answer;
+
+/* Calls `visit` for the module that holds `address`, which stays mapped meanwhile. For code that
+ * the calling thread is inside now, `unloads` is GS_LOADER_RUNNING. Else the address may be
+ * anything, and is absent unless gs_loader_unloads is still `unloads`. */
+gs_loader_answer gs_loader_visit(uintptr_t address, unsigned unloads, gs_module_visitor *visit,
+                                 void *data);
+/* Waits for any dlopen in progress, which may take for ever. Until the next dlclose, no module that
+ * was listed before is early. */
+void gs_loader_settle(void);
 /* A number that changes when a dlclose is noticed. Safe in a signal handler. */
 unsigned gs_loader_unloads(void);
 /* Notices any dlclose, unless another thread is busy here. */

@@ -6,6 +6,7 @@
 #include "cupti/ending.h"
 #include "cupti/entry.h"
 #include "cupti/facts/collections.h"
+#include "cupti/gaps/watcher.h"
 #include "cupti/gpu_clocks.h"
 #include "cupti/metadata.h"
 #include "cupti/monitor.h"
@@ -60,6 +61,8 @@ static int start_parts(const gs_origin *origin, gs_error *error)
     gs_ending_start();
     if (gs_monitor_start(error) < 0)
         gs_warn("gapscope ctl will not work: %s", error->message);
+    if (gs_gap_watcher_start(error) < 0)
+        gs_warn("long gaps will have no samples: %s", error->message);
     if (options.gpu_clocks && gs_gpu_clocks_start(error) < 0)
         gs_warn("--gpu-clocks has no effect: %s", error->message);
     if (gs_tracing_period()) {

@@ -1,16 +1,24 @@
 #include "cupti/snapshot.h"
 
-#include "cupti/catalog.h"
 #include "cupti/clock.h"
+#include "cupti/gaps/sample.h"
+#include "cupti/lane.h"
 #include "cupti/loader.h"
 #include "cupti/readable.h"
 #include "cupti/store.h"
 #include "util/numbers.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum {
     WORD_LIMIT = 4000,
+    POSTPONED_LIMIT = 512,
     RED_ZONE_WORDS = 16 /* below the stack pointer, where an epilogue leaves saved registers */
 };
+
+/* A queue from the collector to the gap watcher, in which NULL is a free place. */
+static gs_snapshot_event *_Atomic postponed[POSTPONED_LIMIT];
 
 static gs_registers registers_of(const mcontext_t *machine)
 {
@@ -43,13 +51,39 @@ GS_READS_OTHERS_MEMORY void gs_snapshot_send(const gs_stack_cache *cache, int64_
     gs_lane_publish();
 }
 
+static gs_sample sample_of(const gs_snapshot_event *snapshot)
+{
+    return (gs_sample){GS_TABLE_HOST_SAMPLES, snapshot->time, snapshot->thread};
+}
+
+static bool postpone(const gs_snapshot_event *snapshot)
+{
+    static size_t next;
+    size_t size = sizeof *snapshot + (snapshot->from.end - snapshot->from.start);
+    gs_snapshot_event *kept = postponed[next] ? NULL : malloc(size);
+    if (!kept)
+        return false;
+    memcpy(kept, snapshot, size);
+    kept->from.copy = kept->words;
+    postponed[next] = kept;
+    next = (next + 1) % POSTPONED_LIMIT;
+    return true;
+}
+
 void gs_snapshot_take(const gs_snapshot_event *snapshot)
 {
-    uint64_t room[sizeof(gs_stack_event) / sizeof(uint64_t) + GS_NATIVE_DEPTH];
-    gs_stack_event *stack = (gs_stack_event *)room;
-    uint32_t count = gs_unwind(&snapshot->from, stack->frames, GS_NATIVE_DEPTH, NULL).count;
-    *stack = (gs_stack_event){gs_stack_key(stack->frames, count), count, 0};
-    gs_catalog_add_stack(stack);
-    gs_store_add(GS_TABLE_HOST_SAMPLES, &(gs_host_sample_row){snapshot->time, snapshot->thread,
-                                                              gs_catalog_stack(stack->key)});
+    gs_sample sample = sample_of(snapshot);
+    if (!gs_sample_try(&sample, &snapshot->from) && !postpone(snapshot))
+        gs_store_add(GS_TABLE_HOST_SAMPLES, &(gs_host_sample_row){sample.time, sample.thread, 0});
+}
+
+void gs_snapshots_catch_up(void)
+{
+    static size_t next;
+    for (; postponed[next]; next = (next + 1) % POSTPONED_LIMIT) {
+        gs_snapshot_event *snapshot = atomic_exchange(&postponed[next], NULL);
+        gs_sample sample = sample_of(snapshot);
+        gs_sample_send(&sample, &snapshot->from, NULL);
+        free(snapshot);
+    }
 }

@@ -15,7 +15,9 @@ typedef struct {
 
 /* In a signal handler on the thread whose cache that is. */
 void gs_snapshot_send(const gs_stack_cache *cache, int64_t thread, const ucontext_t *interrupted);
-/* For the collector. */
+/* For the collector. It leaves to the gap watcher a snapshot that has to wait for the loader. */
 void gs_snapshot_take(const gs_snapshot_event *snapshot);
+/* For the gap watcher. */
+void gs_snapshots_catch_up(void);
 
 #endif

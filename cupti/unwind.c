@@ -1,6 +1,6 @@
 #include "cupti/unwind.h"
 
-#include "cupti/cfi.h"
+#include "cupti/code.h"
 #include "cupti/loader.h"
 #include "cupti/readable.h"
 #include "util/numbers.h"
@@ -17,6 +17,7 @@ typedef struct known_address {
     const gs_module *module;
     const struct known_address *next;
     gs_cfi_rule rule;
+    gs_code_facts code;
 } known_address;
 
 /* A value, and the word of the stack that it came from, or 0. */
@@ -29,6 +30,10 @@ typedef struct {
     gs_marks *marks;
     uintptr_t readable_page;
     traced_word words[GS_CFI_SOURCES];
+    uintptr_t pc;
+    bool is_return; /* `pc` is a return address */
+    uint64_t *places;
+    uint32_t capacity;
     gs_walk result;
 } walker;
 
@@ -59,9 +64,11 @@ static void learn(const gs_module *module, const struct dl_phdr_info *object, vo
     asked->found = look_up(asked->address);
     if (asked->found)
         return;
+    gs_cfi_rule rule = gs_cfi_rule_at(object, asked->address);
     *asked->spare =
-        (known_address){asked->address, object->dlpi_addr, module, *bucket_of(asked->address),
-                        gs_cfi_rule_at(object, asked->address)};
+        (known_address){asked->address, object->dlpi_addr,
+                        module,         *bucket_of(asked->address),
+                        rule,           gs_code_facts_at(object, asked->address, &rule)};
     *bucket_of(asked->address) = asked->spare;
     asked->found = asked->spare;
     asked->spare = NULL;
@@ -75,9 +82,9 @@ static const known_address *know(walker *walk, uintptr_t address)
         return found;
     walk->result.was_slow = true;
     lesson asked = {address, malloc(sizeof *asked.spare), NULL};
-    if (asked.spare)
-        gs_loader_visit(address, walk->from->copy ? walk->from->unloads : GS_LOADER_RUNNING, learn,
-                        &asked);
+    unsigned unloads = walk->from->copy ? walk->from->unloads : GS_LOADER_RUNNING;
+    if (asked.spare && gs_loader_visit(address, unloads, learn, &asked) == GS_LOADER_EARLY)
+        walk->result.is_early = true;
     free(asked.spare);
     return asked.found;
 }
@@ -128,25 +135,108 @@ static uintptr_t step(walker *walk, const gs_cfi_rule *rule)
     return pc;
 }
 
+static void leave(walker *walk, const known_address *frame)
+{
+    walk->result.is_whole = frame->rule.pc.source == GS_CFI_NOTHING;
+    walk->pc = step(walk, &frame->rule);
+    walk->is_return = !frame->rule.is_signal_frame;
+}
+
+static bool needs_frame_pointer(const gs_cfi_rule *rule)
+{
+    bool needs = rule->sp.source == GS_CFI_FP;
+    for (size_t i = 0; i < rule->load_count; i++)
+        needs |= rule->loads[i].source == GS_CFI_FP;
+    return needs;
+}
+
+/* Walks on. Returns the frame, if any, that a copy's walk cannot leave without a frame pointer. */
+static const known_address *follow(walker *walk)
+{
+    bool is_copy = walk->from->copy != NULL;
+    while (walk->pc && walk->result.count < walk->capacity) {
+        /* A place is looked up as a return address is: one byte before. */
+        uintptr_t address = walk->pc - walk->is_return;
+        const known_address *known = know(walk, address);
+        if (is_copy && walk->is_return &&
+            !(known && (known->code.ends_call || known->rule.is_signal_frame)))
+            break;
+        walk->places[walk->result.count++] =
+            GS_PLACE_ADDRESS(address + 1 - (known ? known->bias : 0)) |
+            (uint64_t)(known ? known->module->number : 0) << 48;
+        if (!known)
+            break;
+        if (is_copy && !walk->words[GS_CFI_FP].value && needs_frame_pointer(&known->rule))
+            return known;
+        leave(walk, known);
+    }
+    return NULL;
+}
+
+static walker leave_with(const walker *walk, const known_address *frame, uintptr_t fp)
+{
+    walker trial = *walk;
+    trial.words[GS_CFI_FP].value = fp;
+    leave(&trial, frame);
+    return trial;
+}
+
+/* Whether that frame pointer leads to the thread's outermost frame, or as far as there is room. */
+static bool leads_out(walker *walk, const known_address *frame, uintptr_t fp)
+{
+    walker trial = leave_with(walk, frame, fp);
+    follow(&trial);
+    walk->result.is_early |= trial.result.is_early;
+    return trial.result.is_whole || trial.result.count == trial.capacity;
+}
+
+/* Whether it leads to a direct call of the frame's own function. */
+static bool names_function(walker *walk, const known_address *frame, uintptr_t fp)
+{
+    uintptr_t pc = leave_with(walk, frame, fp).pc;
+    const known_address *caller =
+        pc > frame->code.start && pc < frame->code.end ? know(walk, pc - 1) : NULL;
+    return caller && caller->code.callee == frame->rule.function;
+}
+
+/* 0 if in doubt. Calls that have returned leave their records in a frame's unused words, and those
+ * lead out as well as the true one. So a record must also lie where the prologue puts it, or name
+ * the function; and unless it does both, there must be no other that does either. */
+static uintptr_t find_frame_pointer(walker *walk, const known_address *frame)
+{
+    if (!frame->rule.function)
+        return 0;
+    uintptr_t least = walk->words[GS_CFI_SP].value + (uintptr_t)gs_max(frame->code.frame_size, 0);
+    uintptr_t found = 0;
+    for (uintptr_t fp = least; fp < walk->from->end; fp += sizeof fp) {
+        bool is_in_place = fp == least && frame->code.frame_size >= 0;
+        bool is_named = names_function(walk, frame, fp);
+        if (!(is_in_place || is_named) || !leads_out(walk, frame, fp))
+            continue;
+        if (is_in_place && is_named)
+            return fp;
+        if (found)
+            return 0;
+        found = fp;
+    }
+    return walk->result.is_early ? 0 : found;
+}
+
 gs_walk gs_unwind(const gs_walk_start *from, uint64_t *places, uint32_t capacity, gs_marks *marks)
 {
-    walker walk = {.from = from, .marks = marks};
+    walker walk = {.from = from, .marks = marks, .pc = from->registers.pc, .capacity = capacity};
+    walk.places = places;
+    walk.is_return = !from->copy;
     walk.words[GS_CFI_SP].value = from->registers.sp;
     walk.words[GS_CFI_FP] = (traced_word){from->registers.fp, from->copy ? 0 : from->start};
     walk.words[GS_CFI_LINK].value = from->registers.link;
     gs_loader_watch();
-    bool is_return = !from->copy;
-    for (uintptr_t pc = from->registers.pc; pc && walk.result.count < capacity;) {
-        /* A place is looked up as a return address is: one byte before. */
-        uintptr_t address = pc - is_return;
-        const known_address *known = know(&walk, address);
-        places[walk.result.count++] = GS_PLACE_ADDRESS(address + 1 - (known ? known->bias : 0)) |
-                                      (uint64_t)(known ? known->module->number : 0) << 48;
-        if (!known)
-            break;
-        walk.result.is_whole = known->rule.pc.source == GS_CFI_NOTHING;
-        pc = step(&walk, &known->rule);
-        is_return = !known->rule.is_signal_frame;
+    const known_address *stuck = follow(&walk);
+    uintptr_t fp = stuck && walk.result.count < capacity ? find_frame_pointer(&walk, stuck) : 0;
+    if (fp) {
+        walk = leave_with(&walk, stuck, fp);
+        follow(&walk);
     }
-    return walk.result;
+    /* Another library may lie where one of the copy's did. */
+    return from->copy && from->unloads != gs_loader_unloads() ? (gs_walk){0} : walk.result;
 }

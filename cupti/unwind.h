@@ -26,9 +26,12 @@ typedef struct {
     uint32_t count;
     bool is_whole; /* it reached the thread's outermost frame */
     bool was_slow; /* it met an address for the first time */
+    bool is_early; /* the walk of a copy would go further after gs_loader_settle */
 } gs_walk;
 
-/* Fills in places, innermost first, and `marks` unless that is NULL. Not for a signal handler. */
+/* Fills in places, innermost first, and `marks` unless that is NULL. Not for a signal handler.
+ * A copy's walk ends before a return address that follows no call. If it needs a frame pointer that
+ * is not known, it searches the copy, and ends there unless the evidence is clear. */
 gs_walk gs_unwind(const gs_walk_start *from, uint64_t *places, uint32_t capacity, gs_marks *marks);
 
 #endif
