@@ -25,6 +25,7 @@ int main(int, char **argv)
 {
     setvbuf(stdout, nullptr, _IOLBF, 0);
     Steps steps = cuda_steps();
+    steps.merge(gap_steps());
     steps.merge(nvtx_steps());
     steps.merge(process_steps());
     steps.merge(stack_steps());

@@ -16,6 +16,7 @@
 using Steps = std::map<std::string, std::function<void(long)>>;
 
 Steps cuda_steps();
+Steps gap_steps();
 Steps nvtx_steps();
 Steps process_steps();
 Steps stack_steps();

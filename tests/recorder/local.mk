@@ -4,6 +4,7 @@ check_PROGRAMS += tests/recorder/actor tests/recorder/libplugin.so
 endif
 tests_recorder_actor_SOURCES = tests/recorder/actor.cc tests/recorder/actor.h
 tests_recorder_actor_SOURCES += tests/recorder/steps_cuda.cc
+tests_recorder_actor_SOURCES += tests/recorder/steps_gaps.cc
 tests_recorder_actor_SOURCES += tests/recorder/steps_nvtx.cc
 tests_recorder_actor_SOURCES += tests/recorder/steps_process.cc
 tests_recorder_actor_SOURCES += tests/recorder/steps_stacks.cc
@@ -19,6 +20,6 @@ tests_recorder_libplugin_so_LDADD =
 
 EXTRA_DIST += tests/recorder/conftest.py tests/recorder/stage.py tests/recorder/test_faults.py
 EXTRA_DIST += tests/recorder/test_long_runs.py tests/recorder/test_records.py
-EXTRA_DIST += tests/recorder/test_stacks.py
+EXTRA_DIST += tests/recorder/test_gaps.py tests/recorder/test_stacks.py
 EXTRA_DIST += tests/recorder/live/conftest.py tests/recorder/live/test_on_gpu.py
 EXTRA_DIST += tests/recorder/live/test_other_profilers.py

@@ -14,6 +14,8 @@ static void count_call(void)
 __attribute__((used)) static void (*choose_slowly(void))(void)
 {
     usleep(12000);
+    for (volatile int i = 0; i < 3000000; i++) /* for a sampler of CPU time to find */
+        continue;
     return count_call;
 }
 

@@ -60,6 +60,14 @@ void open_plugins(long count)
     }
 }
 
+void open_plugins_between_launches(long count)
+{
+    for (long i = 0; i < count; i++) {
+        launch(spin, 0);
+        open_plugin();
+    }
+}
+
 void launch_through_passing_plugins(long count)
 {
     for (long i = 0; i < count; i++) {
@@ -122,6 +130,7 @@ Steps stack_steps()
 {
     return {
         {"plugins", open_plugins},
+        {"lone-plugins", open_plugins_between_launches},
         {"passing-plugins", launch_through_passing_plugins},
         {"fibre", [](long) { run_fibre(); }},
         {"in-handler", [](long) { interrupt_self(); }},

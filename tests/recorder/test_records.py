@@ -213,7 +213,7 @@ def test_our_threads_keep_out_of_the_way(stage):
     ours = our_threads(process)
     settings = [(os.sched_getscheduler(task), os.sched_getaffinity(task)) for task in ours]
     stage.finish(process)
-    assert settings == [(os.SCHED_BATCH, {cpu})] * 3
+    assert settings == [(os.SCHED_BATCH, {cpu})] * 4
 
 
 def test_our_threads_leave_the_processor_of_a_loop(stage):
