@@ -42,6 +42,7 @@ typedef struct {
     const struct dl_phdr_info *object;
     uintptr_t address;
     uintptr_t function; /* 0 if the address has no call frame information */
+    uintptr_t function_end;
     unw_word_t loads[PROBE_LOAD_LIMIT];
     size_t load_count;
 } probe;
@@ -87,6 +88,7 @@ static int find_procedure(unw_addr_space_t from, unw_word_t address, unw_proc_in
         if (UNW_OBJ(dwarf_search_unwind_table)(from, address, &table, procedure, needs_unwind_info,
                                                data) == 0) {
             frame->function = procedure->start_ip;
+            frame->function_end = procedure->end_ip;
             return 0;
         }
     }
@@ -216,6 +218,7 @@ gs_cfi_rule gs_cfi_rule_at(const struct dl_phdr_info *object, uintptr_t address)
     rule.pc = term_of(&rule, &frame, &cursor, UNW_REG_IP);
     rule.fp = term_of(&rule, &frame, &cursor, FRAME_POINTER);
     rule.function = frame.function;
+    rule.function_size = (uint32_t)(frame.function_end - frame.function);
     rule.saved_count = count_saved(&cursor);
     /* Only there is the stack pointer saved beside the place to go on from. */
     rule.is_signal_frame = rule.sp.source >= GS_CFI_LOADED && rule.pc.source >= GS_CFI_LOADED &&

@@ -27,6 +27,7 @@ typedef struct {
     gs_cfi_term loads[GS_CFI_LOAD_LIMIT]; /* addresses */
     gs_cfi_term pc, sp, fp;
     uintptr_t function; /* where it begins, or 0 */
+    uint32_t function_size;
     uint8_t load_count;
     uint8_t saved_count;  /* on x86-64, of the registers that lie below the frame pointer */
     bool is_signal_frame; /* `pc` is where the caller was interrupted, and no return address */

@@ -1,10 +1,13 @@
 #include "cupti/code.h"
 
+#include "util/numbers.h"
+
 #include <string.h>
 
 enum {
     LONGEST_CALL = 8,
-    PROLOGUE_SIZE = 96
+    PROLOGUE_SIZE = 96,
+    LONGEST_FUNCTION = 4096 /* that is searched from end to end */
 };
 
 static int32_t word_at(const uint8_t *at)
@@ -24,13 +27,10 @@ static void read_call(gs_code_facts *facts, const uint8_t *next)
     facts->ends_call = facts->callee || (code & 0xfefff000) == 0xd63f0000; /* blr, blraa, blrab */
 }
 
-static int32_t read_prologue(const uint8_t *at, const uint8_t *end, const gs_cfi_rule *rule)
+/* Frames of a fixed size are mostly unwound without the frame pointer here. */
+static void read_frame(gs_code_facts *facts, const gs_cfi_rule *rule, uintptr_t address)
 {
-    (void)rule;
-    for (; end - at >= 4; at += 4)
-        if (((uint32_t)word_at(at) & 0xffc003ff) == 0x910003fd) /* add x29, sp, #size */
-            return word_at(at) >> 10 & 0xfff;
-    return -1;
+    (void)facts, (void)rule, (void)address;
 }
 
 #else
@@ -57,27 +57,44 @@ static void read_call(gs_code_facts *facts, const uint8_t *next)
     }
 }
 
-/* A compiler sets the frame pointer, pushes the registers that it saves, and then makes room. */
-static int32_t read_prologue(const uint8_t *at, const uint8_t *end, const gs_cfi_rule *rule)
+/* Whether it may move the stack pointer by an amount that only a run can tell. */
+static bool resizes_frame(const uint8_t *code)
 {
-    const int32_t probed_page = 4096; /* a larger frame may be made a page at a time */
-    while (end - at >= 3 && memcmp(at, "\x48\x89\xe5", 3) != 0) /* mov %rsp, %rbp */
+    if ((code[0] != 0x48 && code[0] != 0x4c) || (code[2] & 0xc7) != 0xc4)
+        return false;
+    bool is_from_frame_pointer = code[0] == 0x48 && code[2] == 0xec;
+    return code[1] == 0x29 ||                             /* sub %any, %rsp */
+           (code[1] == 0x89 && !is_from_frame_pointer) || /* mov %any, %rsp */
+           ((code[1] | 2) == 0x83 && code[2] == 0xe4);    /* and $any, %rsp */
+}
+
+/* By how much it lowers the stack pointer, if that is a constant. */
+static int32_t room_made_by(const uint8_t *code)
+{
+    if (memcmp(code, "\x48\x83\xec", 3) == 0) /* sub */
+        return code[3];
+    if (memcmp(code, "\x48\x83\xc4\x80", 4) == 0) /* add $-128 */
+        return 128;
+    return memcmp(code, "\x48\x81\xec", 3) == 0 ? word_at(code + 3) & INT32_MAX / 2 : 0;
+}
+
+/* A compiler sets the frame pointer, pushes the registers that it saves, and then makes room. */
+static void read_frame(gs_code_facts *facts, const gs_cfi_rule *rule, uintptr_t address)
+{
+    const int32_t page = 4096; /* a larger frame may be made a page at a time */
+    const uint8_t *start = (const uint8_t *)rule->function, *at = start;
+    const uint8_t *end = start + gs_min(PROLOGUE_SIZE, (int64_t)(address - rule->function));
+    while (at < end && memcmp(at, "\x48\x89\xe5", 3) != 0) /* mov %rsp, %rbp */
         at++;
-    if (end - at < 3)
-        return -1;
-    int32_t size = rule->saved_count * (int32_t)sizeof(uintptr_t);
-    for (; end - at >= 4; at++) {
-        int32_t room = memcmp(at, "\x48\x83\xec", 3) == 0                    ? at[3] /* sub */
-                       : memcmp(at, "\x48\x83\xc4\x80", 4) == 0              ? 128   /* add -128 */
-                       : end - at >= 7 && memcmp(at, "\x48\x81\xec", 3) == 0 ? word_at(at + 3)
-                                                                             : 0;
-        if (room < 0 || room > INT32_MAX / 2)
-            return -1;
-        size += room;
-        if (room && room != probed_page)
-            break;
-    }
-    return size;
+    if (at == end)
+        return;
+    int32_t room = 0;
+    while (at < end && !room)
+        room = room_made_by(at++);
+    facts->frame_size = rule->saved_count * (int32_t)sizeof(uintptr_t) + room;
+    facts->is_size_fixed = room != page && rule->function_size <= LONGEST_FUNCTION;
+    for (at = start; facts->is_size_fixed && at < start + rule->function_size; at++)
+        facts->is_size_fixed = !resizes_frame(at);
 }
 
 #endif
@@ -85,7 +102,7 @@ static int32_t read_prologue(const uint8_t *at, const uint8_t *end, const gs_cfi
 gs_code_facts gs_code_facts_at(const struct dl_phdr_info *object, uintptr_t address,
                                const gs_cfi_rule *rule)
 {
-    gs_code_facts facts = {.frame_size = -1};
+    gs_code_facts facts = {0};
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         uintptr_t start = object->dlpi_addr + segment->p_vaddr;
@@ -99,10 +116,8 @@ gs_code_facts gs_code_facts_at(const struct dl_phdr_info *object, uintptr_t addr
         return facts;
     if (address - facts.start >= LONGEST_CALL && address + 1 < facts.end)
         read_call(&facts, (const uint8_t *)address + 1);
-    if (rule->sp.source == GS_CFI_FP && rule->function >= facts.start && rule->function < address) {
-        uintptr_t end = rule->function + PROLOGUE_SIZE;
-        facts.frame_size = read_prologue((const uint8_t *)rule->function,
-                                         (const uint8_t *)(end < address ? end : address), rule);
-    }
+    if (rule->sp.source == GS_CFI_FP && rule->function >= facts.start &&
+        rule->function + rule->function_size + LONGEST_CALL <= facts.end)
+        read_frame(&facts, rule, address);
     return facts;
 }

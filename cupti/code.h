@@ -8,8 +8,8 @@
 typedef struct {
     uintptr_t start, end; /* of the segment of code; empty if the address is in none */
     uintptr_t callee;     /* where a direct call ends at the address, else 0 */
-    /* From the stack pointer up to the frame pointer, once the prologue has run, or -1. */
-    int32_t frame_size;
+    int32_t frame_size;   /* the least from the stack pointer up to the frame pointer */
+    bool is_size_fixed;
     bool ends_call;
 } gs_code_facts;
 

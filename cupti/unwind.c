@@ -206,10 +206,10 @@ static uintptr_t find_frame_pointer(walker *walk, const known_address *frame)
 {
     if (!frame->rule.function)
         return 0;
-    uintptr_t least = walk->words[GS_CFI_SP].value + (uintptr_t)gs_max(frame->code.frame_size, 0);
+    uintptr_t least = walk->words[GS_CFI_SP].value + (uintptr_t)frame->code.frame_size;
     uintptr_t found = 0;
     for (uintptr_t fp = least; fp < walk->from->end; fp += sizeof fp) {
-        bool is_in_place = fp == least && frame->code.frame_size >= 0;
+        bool is_in_place = fp == least && frame->code.is_size_fixed;
         bool is_named = names_function(walk, frame, fp);
         if (!(is_in_place || is_named) || !leads_out(walk, frame, fp))
             continue;

@@ -155,8 +155,8 @@ import ctypes, threading, time
 cuda, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
 
 def call():
-    assert cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == cuda.cuCtxSetCurrent(context)
-    assert cuda.cuCtxSynchronize() == 0
+    assert cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
+    assert cuda.cuCtxSetCurrent(context) == cuda.cuStreamSynchronize(None) == 0
 
 def nap():
     time.sleep(0.3)

@@ -229,7 +229,7 @@ def test_our_threads_leave_the_processor_of_a_loop(stage):
         wait_until(lambda: not any(min(cpus) in os.sched_getaffinity(task) for task in ours))
     finally:
         process.kill()
-    assert len(ours) == 3
+    assert len(ours) == 4
 
 
 def test_a_trace_can_be_read_while_it_is_written(stage):
