@@ -83,12 +83,13 @@ static void read_frame(gs_code_facts *facts, const gs_cfi_rule *rule, uintptr_t 
 {
     const int32_t page = 4096; /* a larger frame may be made a page at a time */
     const uint8_t *start = (const uint8_t *)rule->function, *at = start;
-    const uint8_t *end = start + gs_min(PROLOGUE_SIZE, (int64_t)(address - rule->function));
+    const uint8_t *end = start + gs_min(LONGEST_FUNCTION, (int64_t)(address - rule->function));
     while (at < end && memcmp(at, "\x48\x89\xe5", 3) != 0) /* mov %rsp, %rbp */
         at++;
     if (at == end)
         return;
     int32_t room = 0;
+    end = at + gs_min(PROLOGUE_SIZE, end - at);
     while (at < end && !room)
         room = room_made_by(at++);
     facts->frame_size = rule->saved_count * (int32_t)sizeof(uintptr_t) + room;

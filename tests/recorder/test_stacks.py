@@ -14,7 +14,8 @@ def test_libraries_can_be_opened_while_stacks_are_taken(stage):
     assert trace.is_whole
     stacks = trace.column(LAUNCHES)
     assert len(set(stacks)) == len(stacks) > 25
-    assert trace.count("modules WHERE path LIKE '%/plugin-%'") == 25
+    called_from = trace.column(f"SELECT module FROM stack_lines WHERE stack IN ({LAUNCHES})")
+    assert len({module for module in called_from if "/plugin-" in module}) == 25
 
 
 def test_a_library_that_takes_the_place_of_a_closed_one_gets_its_own_name(stage):
