@@ -198,6 +198,7 @@ static void on_function(uint32_t function, const CUpti_CallbackData *data)
         time_context(caller, data);
     if (caller && entering && caller->open_in != period) {
         caller->open_in = period;
+        gs_post_call(caller->post);
         open_call(caller, function, data->correlationId);
     }
     bool is_open = caller && caller->open_in == period;
@@ -205,6 +206,7 @@ static void on_function(uint32_t function, const CUpti_CallbackData *data)
         read_facts(&gs_functions[function], is_open ? caller : NULL, data);
     if (is_open && !entering && caller->call.row.name == function) {
         close_call(caller, role, data);
+        gs_post_gap(caller->post, caller->call.row.end_ns);
         caller->open_in = 0;
     }
 }

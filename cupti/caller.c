@@ -15,6 +15,7 @@ static pthread_key_t mine;
 static void release(void *ending)
 {
     gs_caller *caller = ending;
+    gs_post_close(caller->post);
     gs_sampler_close(&caller->sampler);
     gs_stack_cache_close(&caller->stacks);
     gs_arguments_close(&caller->facts.arguments);
@@ -39,6 +40,7 @@ static gs_caller *create(void)
     caller->call.row.thread = caller->facts.thread = thread.id;
     gs_thread_meter_open(&caller->meter, thread.id);
     gs_stack_cache_open(&caller->stacks);
+    caller->post = gs_post_open(thread.id, &caller->stacks);
     pthread_setspecific(mine, caller);
     gs_system_shim()->lend_signal_stack();
     gs_sampler_open(&caller->sampler, thread.id);

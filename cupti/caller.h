@@ -3,6 +3,7 @@
 #define GS_CUPTI_CALLER_H
 
 #include "cupti/facts/reader.h"
+#include "cupti/gaps/board.h"
 #include "cupti/lane.h"
 #include "cupti/sampler.h"
 #include "cupti/stack.h"
@@ -15,6 +16,7 @@ typedef struct {
     int64_t context_since; /* the start of the call that may be creating a context, or 0 */
     bool created_context;
     bool is_cold; /* the open call follows a long gap */
+    gs_post *post;
     gs_thread_meter meter;
     gs_sampler sampler;
     gs_stack_cache stacks;

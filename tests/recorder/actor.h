@@ -17,6 +17,7 @@ using Steps = std::map<std::string, std::function<void(long)>>;
 
 Steps cuda_steps();
 Steps fact_steps();
+Steps gap_steps();
 Steps nvtx_steps();
 Steps process_steps();
 Steps signal_steps();

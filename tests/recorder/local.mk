@@ -5,6 +5,7 @@ endif
 tests_recorder_actor_SOURCES = tests/recorder/actor.cc tests/recorder/actor.h
 tests_recorder_actor_SOURCES += tests/recorder/steps_cuda.cc
 tests_recorder_actor_SOURCES += tests/recorder/steps_facts.cc
+tests_recorder_actor_SOURCES += tests/recorder/steps_gaps.cc
 tests_recorder_actor_SOURCES += tests/recorder/steps_nvtx.cc
 tests_recorder_actor_SOURCES += tests/recorder/steps_process.cc
 tests_recorder_actor_SOURCES += tests/recorder/steps_signals.cc
@@ -24,5 +25,6 @@ EXTRA_DIST += tests/recorder/test_long_runs.py tests/recorder/test_records.py
 EXTRA_DIST += tests/recorder/test_facts.py tests/recorder/test_stacks.py
 EXTRA_DIST += tests/recorder/test_signals.py tests/recorder/test_nvtx.py
 EXTRA_DIST += tests/recorder/test_warnings.py
+EXTRA_DIST += tests/recorder/test_gaps.py
 EXTRA_DIST += tests/recorder/live/conftest.py tests/recorder/live/test_on_gpu.py
 EXTRA_DIST += tests/recorder/live/test_other_profilers.py

@@ -214,7 +214,7 @@ def test_our_threads_keep_out_of_the_way(stage):
     ours = our_threads(process)
     settings = [(os.sched_getscheduler(task), os.sched_getaffinity(task)) for task in ours]
     stage.finish(process)
-    assert settings == [(os.SCHED_BATCH, {cpu})] * 3
+    assert settings == [(os.SCHED_BATCH, {cpu})] * 4
 
 
 def test_our_threads_leave_the_processor_of_a_loop(stage):
@@ -230,7 +230,7 @@ def test_our_threads_leave_the_processor_of_a_loop(stage):
         wait_until(lambda: not any(min(cpus) in os.sched_getaffinity(task) for task in ours))
     finally:
         process.kill()
-    assert len(ours) == 3
+    assert len(ours) == 4
 
 
 def test_a_trace_can_be_read_while_it_is_written(stage):

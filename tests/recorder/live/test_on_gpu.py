@@ -2,6 +2,7 @@
 
 from recorder.test_facts import *  # noqa: F401, F403
 from recorder.test_faults import *  # noqa: F401, F403
+from recorder.test_gaps import *  # noqa: F401, F403
 from recorder.test_long_runs import *  # noqa: F401, F403
 from recorder.test_nvtx import *  # noqa: F401, F403
 from recorder.test_records import *  # noqa: F401, F403
