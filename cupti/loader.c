@@ -7,8 +7,10 @@
 #include "cupti/loader.h"
 
 #include "config/loaded.h"
+#include "cupti/readable.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -85,10 +87,20 @@ static bool holds(const struct dl_phdr_info *object, uintptr_t address)
     return false;
 }
 
+/* A copy, good until the next. Sanitizers cannot see the loader's lock, which guards the name. */
+GS_READS_OTHERS_MEMORY static const char *name_of(const struct dl_phdr_info *object)
+{
+    static char name[PATH_MAX];
+    const volatile char *from = object->dlpi_name;
+    for (size_t i = 0; i < sizeof name - 1 && (name[i] = from[i]); i++)
+        continue;
+    return name;
+}
+
 /* NULL when there is no room for another. */
 static gs_module *module_of(const struct dl_phdr_info *object)
 {
-    const char *name = object->dlpi_name;
+    const char *name = name_of(object);
     gs_module found = {.number = module_count + 1, .name = names + names_used};
     for (size_t i = 0; i < object->dlpi_phnum; i++)
         if (object->dlpi_phdr[i].p_type == PT_NOTE)
@@ -134,7 +146,7 @@ static int try_module(struct dl_phdr_info *object, size_t size, void *data)
 
 /* How many modules there are up to the last that is known to be whole: ours, or one that has the
  * address between its start and its dynamic section, where linkers put code. */
-static size_t count_whole_modules(uintptr_t address)
+GS_READS_OTHERS_MEMORY static size_t count_whole_modules(uintptr_t address)
 {
     size_t count = 0, whole = 1;
     for (const struct link_map *each = gs_loaded_first(); each; each = each->l_next) {
@@ -176,7 +188,7 @@ gs_loader_answer gs_loader_visit(uintptr_t address, unsigned unloads, gs_module_
     return wanted.answer;
 }
 
-static int measure_list(struct dl_phdr_info *first, size_t size, void *data)
+GS_READS_OTHERS_MEMORY static int measure_list(struct dl_phdr_info *first, size_t size, void *data)
 {
     prefix *listed = data;
     notice_unloads(first, size, NULL);

@@ -87,9 +87,11 @@ def test_calls_that_have_returned_are_not_in_a_stack(stage, step, function):
 
 
 def test_a_stack_ends_where_the_caller_is_in_doubt(stage):
+    """There is no doubt if the library that sleeps keeps a frame pointer too."""
     trace = stage.trace_of("init alloca-by-pointer:300")
-    [[function]] = stacks_in(trace, "waiting", "clock_nanosleep")
-    assert "sleep_over_alloca" in function
+    [stack] = stacks_in(trace, "waiting", "clock_nanosleep")
+    assert "sleep_over_alloca" in stack[0]
+    assert len(stack) == 1 or is_whole_stack_of("sleep_over_alloca", stack), stack
 
 
 def test_a_gap_is_sampled_once_for_each_doubling_of_its_age(stage):
