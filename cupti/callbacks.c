@@ -132,7 +132,8 @@ static void close_call(gs_caller *caller, gs_role role, const CUpti_CallbackData
     if (role == GS_ROLE_LAUNCH)
         gs_arguments_send(&caller->facts.arguments, (uint64_t)row->stack);
     row->end_ns = gs_now();
-    if (row->end_ns - caller->meter.last.time_ns > (role == GS_ROLE_SYNC ? LONG : STALE)) {
+    if (row->end_ns - caller->meter.last.time_ns > STALE ||
+        (role == GS_ROLE_SYNC && row->end_ns - row->start_ns > LONG)) {
         since = since ? since : row->end_ns;
         gs_thread_meter_read(&caller->meter, row->end_ns);
     }

@@ -17,6 +17,7 @@ static void release(void *ending)
     gs_caller *caller = ending;
     gs_post_close(caller->post);
     gs_sampler_close(&caller->sampler);
+    gs_thread_meter_close(&caller->meter);
     gs_stack_cache_close(&caller->stacks);
     gs_arguments_close(&caller->facts.arguments);
     gs_map_free(&caller->facts.transfer_uses);

@@ -3,6 +3,7 @@
 #include "cupti/caller.h"
 #include "cupti/clock.h"
 #include "cupti/cubin.h"
+#include "cupti/facts/regions.h"
 #include "cupti/functions.h"
 
 #include <stdatomic.h>
@@ -68,6 +69,8 @@ void gs_resources_see(CUpti_CallbackId id, const CUpti_ResourceData *data)
 {
     bool ends_context = id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING;
     bool is_copy = id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED;
+    if (ends_context)
+        gs_regions_doubt();
     if (ends_context || id == CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING)
         gs_streams_forget();
     if (ends_context || id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)

@@ -5,32 +5,58 @@
 #include "cupti/placement.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* Opening the file takes 10 us after a sleep, and keeping it open takes one of the program's
+ * descriptors. So it stays open only for the first few threads that read it often. */
+enum {
+    KEPT_LIMIT = 4,
+    OFTEN = 32
+};
+
+static _Atomic int kept_count;
+
 void gs_thread_meter_open(gs_thread_meter *meter, int64_t thread)
 {
-    *meter = (gs_thread_meter){.last = {.thread = thread, .voluntary_switches = -1}};
+    *meter =
+        (gs_thread_meter){.last = {.thread = thread, .voluntary_switches = -1}, .schedstat = -1};
 }
 
-/* The kernel makes the file up in memory: the thread's CPU time, then its run-queue delay. Keeping
- * it open would cost the program a descriptor for each thread. Unlike libc's functions, bare system
- * calls do not let a thread be cancelled here, inside CUDA. */
-static int64_t read_run_queue(void)
+static void keep(gs_thread_meter *meter, int file)
 {
-    char text[80];
-    int file =
-        (int)syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    if (kept_count++ < KEPT_LIMIT)
+        meter->schedstat = fcntl(file, F_DUPFD_CLOEXEC, GS_FLOOR_THREADS);
+    if (meter->schedstat < 0)
+        kept_count--;
+    else
+        meter->identity = gs_descriptor_identity(file);
+}
+
+/* The kernel makes the file up in memory: the thread's CPU time, then its run-queue delay. The
+ * first tells whether a descriptor is still ours, for the program may have closed it. Unlike libc's
+ * functions, bare system calls do not let a thread be cancelled here, inside CUDA. */
+static int64_t read_run_queue(gs_thread_meter *meter)
+{
+    char text[80], *rest;
+    bool is_kept = meter->schedstat >= 0;
+    int file = is_kept ? meter->schedstat
+                       : (int)syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat",
+                                      O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return -1;
-    ssize_t length = syscall(SYS_read, file, text, sizeof text - 1);
-    syscall(SYS_close, file);
-    text[gs_max(length, 0)] = '\0';
-    const char *second = strchr(text, ' ');
-    return second ? strtoll(second, NULL, 10) : -1;
+    text[gs_max(syscall(SYS_pread64, file, text, sizeof text - 1, 0), 0)] = '\0';
+    if (!is_kept && ++meter->openings % OFTEN == 0)
+        keep(meter, file);
+    if (!is_kept)
+        syscall(SYS_close, file);
+    int64_t cpu = strtoll(text, &rest, 10);
+    bool is_ours =
+        *rest == ' ' && cpu >= meter->last.cpu_ns && cpu < meter->last.cpu_ns + GS_SECOND;
+    return is_ours ? strtoll(rest, NULL, 10) : -1;
 }
 
 void gs_thread_meter_read(gs_thread_meter *meter, int64_t now)
@@ -46,11 +72,20 @@ void gs_thread_meter_read(gs_thread_meter *meter, int64_t now)
     /* A thread that has not left its processor cannot have waited for one. */
     if (usage.ru_nvcsw != state->voluntary_switches ||
         usage.ru_nivcsw != state->involuntary_switches)
-        state->run_queue_ns = read_run_queue();
+        state->run_queue_ns = read_run_queue(meter);
     state->system_ns = usage.ru_stime.tv_sec * GS_SECOND + usage.ru_stime.tv_usec * GS_US;
     state->voluntary_switches = usage.ru_nvcsw;
     state->involuntary_switches = usage.ru_nivcsw;
     state->minor_faults = usage.ru_minflt;
     state->major_faults = usage.ru_majflt;
     gs_lane_put(GS_TABLE_THREAD_STATES, state, sizeof *state);
+}
+
+void gs_thread_meter_close(gs_thread_meter *meter)
+{
+    if (meter->schedstat < 0)
+        return;
+    if (gs_descriptor_is(meter->schedstat, meter->identity))
+        close(meter->schedstat);
+    kept_count--;
 }

@@ -7,10 +7,14 @@
 
 typedef struct {
     gs_thread_state_row last;
+    int schedstat; /* a descriptor, or -1 */
+    gs_file_identity identity;
+    unsigned openings;
 } gs_thread_meter;
 
 void gs_thread_meter_open(gs_thread_meter *meter, int64_t thread);
 /* Sends a reading to the collector. It takes about a microsecond. */
 void gs_thread_meter_read(gs_thread_meter *meter, int64_t now);
+void gs_thread_meter_close(gs_thread_meter *meter);
 
 #endif

@@ -57,7 +57,10 @@ static double iteration_noise(const gs_analysis *analysis)
 
 gs_pace gs_pace_of(const gs_analysis *analysis, gs_basis basis)
 {
-    double slowdown = 1 + fmax(analysis->verdict.tracing_added, 0);
+    const gs_replay_summary *replay = &analysis->replay;
+    double slowdown = basis == GS_BASIS_ITERATION && replay->known
+                          ? fmax(gs_share(replay->replayed, replay->untraced), 1)
+                          : 1 + fmax(analysis->verdict.tracing_added, 0);
     double traced = basis == GS_BASIS_ITERATION ? iteration_time(analysis) : work_time(analysis);
     double untraced = traced / slowdown;
     double noise = untraced * iteration_noise(analysis);

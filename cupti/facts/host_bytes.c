@@ -90,7 +90,7 @@ bool gs_host_bytes_digest(gs_fact_state *state, gs_host_bytes host, gs_transfer_
         return false;
     if (bytes <= 0 || region.is_slow_to_read)
         return true;
-    if (!gs_is_readable((const void *)host.start))
+    if (!gs_regions_vouch_for(&region) && !gs_is_readable((const void *)host.start))
         return false;
     if (bytes <= SMALL) {
         row->digest = digest_whole(host, row);

@@ -7,7 +7,7 @@
 /* Only the program's threads take it, so none waits for a thread of lower priority than its own. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *tree;
-static uint64_t last_serial;
+static _Atomic uint64_t last_serial, last_doubtful;
 
 static uintptr_t last_byte(const gs_region *region)
 {
@@ -64,4 +64,15 @@ void gs_regions_remove(const gs_region *region)
     if (found && found->serial == region->serial)
         discard(found);
     pthread_mutex_unlock(&lock);
+}
+
+void gs_regions_doubt(void)
+{
+    last_doubtful = last_serial;
+}
+
+/* The program can unmap memory that it has registered. */
+bool gs_regions_vouch_for(const gs_region *region)
+{
+    return region->serial > last_doubtful && !region->is_registered && !region->is_handle;
 }

@@ -22,5 +22,9 @@ void gs_regions_add(gs_region region);
 gs_region gs_regions_find(uintptr_t address);
 /* Leaves alone another that has been given its address meanwhile. */
 void gs_regions_remove(const gs_region *region);
+/* Before a context goes, and takes with it memory that no call frees. */
+void gs_regions_doubt(void);
+/* Whether the region is certain to be still there. */
+bool gs_regions_vouch_for(const gs_region *region);
 
 #endif

@@ -1,5 +1,6 @@
 #include "calibrate/cache.h"
 
+#include "trace/rows.h"
 #include "util/map.h"
 
 #include <errno.h>
@@ -73,7 +74,8 @@ bool gs_calibration_path(char path[PATH_MAX], const char *gpu)
     }
     if (!base || !*base)
         return false;
-    uint64_t machine = gs_hash_text(0, gpu);
+    /* A recorder that writes another format has other costs. */
+    uint64_t machine = gs_hash_text(GS_FORMAT_VERSION, gpu);
     machine = hash_line(machine, "/proc/driver/nvidia/version", "NVRM");
     machine = hash_line(machine, "/proc/cpuinfo", "model name");
     return snprintf(path, PATH_MAX, "%s%s/gapscope/costs-%016" PRIx64, base, below, machine) <

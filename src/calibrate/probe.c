@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define TRIALS 15
+#define TRIALS 45
 /* Far fewer than a stream's queue holds, so that no call waits for room. */
 #define BATCH 100
 #define LARGE_BATCH 4
@@ -214,8 +214,9 @@ static void measure(gs_probe *probe, gs_calibration *costs)
         {"graph_gap", time_gpu, launch_small_graph},
         {"pinned_copy_latency", time_gpu, upload_tiny},
     };
-    /* The first pass over the driver's command buffers is slower than the rest. */
-    typical(probe, time_host, launch_empty, 2 * BATCH);
+    /* The first pass over the driver's command buffers is slower than the rest, and a recorder's
+     * threads are still starting. */
+    typical(probe, time_host, launch_empty, 4 * BATCH);
     for (size_t i = 0; i < GS_COUNT(plain); i++)
         gs_calibration_set(costs, plain[i].name,
                            typical(probe, plain[i].timer, plain[i].act, BATCH));

@@ -2,7 +2,6 @@
 
 #include "model/order.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,15 +9,6 @@
 enum {
     LAUNCH_SAMPLES = 20000
 };
-/* The runtime and the tracer spend up to this much on a launch outside its timestamps. */
-#define AROUND_LAUNCH (GS_US * 7 / 10)
-/* A launch that is slower than this is held up by something other than cold caches. */
-#define COLDEST_LAUNCH (250 * GS_US)
-/* Tracing a graph as a whole costs more for more nodes, whose number is not recorded. */
-#define TRACED_NODES (30 * GS_US)
-/* CUPTI instruments each block: nanoseconds of an SM's time, up to this share of a kernel's. */
-#define TRACED_BLOCK 9.0
-#define TRACED_KERNEL_SHARE 0.06
 
 /* The reference machine: an H100 with driver 580 (docs/figures.md). */
 static const struct {
@@ -37,6 +27,7 @@ static const struct {
     {"graph_launch", 1770, true},
     {"traced_graph_launch", 4700, true},
     {"graph_launch_node", 1, true},
+    {"traced_graph_launch_node", 370, true},
     {"round_trip", 9100, true},
     {"traced_round_trip", 11250, true},
     {"stream_slot", 1855, false},
@@ -46,6 +37,7 @@ static const struct {
     {"traced_graph_gap", 3080, false},
     {"empty_kernel", 864, false},
     {"pinned_copy_latency", 2380, false},
+    {"traced_pinned_copy_latency", 3680, false},
     {"pinned_h2d_mbps", 48000, false},
     {"pinned_d2h_mbps", 52000, false},
 };
@@ -90,7 +82,7 @@ static int64_t median_launch(const gs_model *model, int64_t fallback)
             model->waits[i].kind == GS_WAIT_NONE && !gs_model_is_first_use(model, (uint32_t)i))
             GS_PUSH(durations, call->end - call->start +
                                    gs_min(call->start - gs_model_gap(model, (uint32_t)i).start,
-                                          AROUND_LAUNCH));
+                                          GS_AROUND_CALL));
     }
     int64_t median = durations.count < 8 ? fallback : gs_values_quantile(&durations, 0.5, 0);
     free(durations.at);
@@ -130,8 +122,10 @@ void gs_costs_estimate(gs_costs *costs, const gs_model *model)
         .tracer_copy = added(&from, "copy_call"),
         .tracer_sync = added(&from, "sync_call"),
         .tracer_graph = added(&from, "graph_launch"),
+        .tracer_graph_node = added(&from, "graph_launch_node"),
         .tracer_other = added(&from, "other_call"),
         .tracer_gap = added(&from, "stream_slot"),
+        .tracer_copy_gap = added(&from, "pinned_copy_latency"),
         .tracer_graph_gap = added(&from, "graph_gap"),
     };
     costs->tracer_latency = gs_max(0, added(&from, "round_trip") - costs->tracer_launch);
@@ -142,60 +136,4 @@ void gs_costs_estimate(gs_costs *costs, const gs_model *model)
         costs->tracer_host_share = 0.35;
         costs->doubt = 0.8;
     }
-}
-
-/* A launch with cold caches is slow throughout, in the tracer's code as in the driver's. */
-static int64_t steady_cost(const gs_costs *costs, const gs_api *api, int64_t whole)
-{
-    switch (api->class) {
-    case GS_API_LAUNCH:
-        return gs_scale(whole, costs->tracer_launch_share);
-    case GS_API_GRAPH_LAUNCH:
-        if (costs->tracer_graph == 0)
-            return 0;
-        return gs_max(costs->tracer_graph,
-                      gs_min(whole, TRACED_NODES) * 3 / 4 +
-                          gs_scale(gs_max(0, whole - TRACED_NODES), costs->tracer_launch_share));
-    case GS_API_COPY:
-    case GS_API_MEMSET:
-        return costs->tracer_copy;
-    default:
-        return gs_api_is_sync(api) ? costs->tracer_sync : costs->tracer_other;
-    }
-}
-
-gs_tracer_cost gs_costs_tracer(const gs_model *model, uint32_t index)
-{
-    const gs_call *call = &model->trace->calls.at[index];
-    gs_span gap = gs_model_gap(model, index);
-    int64_t host = gap.end - gap.start;
-    gs_span working = {call->start + model->waits[index].ns, call->end};
-    int64_t own =
-        working.end - working.start - gs_spans_overlap(&model->tracer[call->thread], working);
-    int64_t whole =
-        gs_model_is_first_use(model, index) ? model->costs.launch : gs_min(own, COLDEST_LAUNCH);
-    int64_t total = steady_cost(&model->costs, gs_call_api(model->trace, call),
-                                whole + gs_min(host, AROUND_LAUNCH));
-    /* Part of the cost falls outside the call's timestamps, where it looks like host code. */
-    int64_t before = gs_min(gs_min(total / 3, model->costs.tracer_other), host * 3 / 4);
-    int64_t operators = gs_scale(gs_min(host, 100 * GS_US), model->costs.tracer_host_share);
-    /* A framework's dispatch fills the caches, and runs slower once the tracer has been in them. */
-    int64_t evicted =
-        call->op != GS_NONE && gs_model_site(model, index)->dialect >= GS_DIALECT_PYTORCH
-            ? gs_min(host * 3 / 10, 5 * model->costs.tracer_launch / 2)
-            : 0;
-    return (gs_tracer_cost){gs_min(total - before, own * 3 / 4),
-                            gs_max(gs_min(before + evicted, host), operators)};
-}
-
-int64_t gs_costs_kernel_tracer(const gs_model *model, uint32_t index)
-{
-    const gs_op *op = &model->trace->ops.at[index];
-    const gs_shape_row *shape = gs_op_shape(model->trace, op);
-    int64_t sms = model->trace->devices.at[gs_op_device(model->trace, op)].sm_count;
-    if (shape->kind != GS_OP_KERNEL || sms <= 0 || model->costs.tracer_launch == 0)
-        return 0;
-    double blocks = (double)shape->grid_x * (double)shape->grid_y * (double)shape->grid_z;
-    return (int64_t)fmax(0, fmin(blocks / (double)sms * TRACED_BLOCK,
-                                 (double)(op->end - op->start) * TRACED_KERNEL_SHARE));
 }

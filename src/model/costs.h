@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The runtime and the tracer spend up to this many nanoseconds on a call outside its timestamps. */
+#define GS_AROUND_CALL 700
+
 struct gs_model;
 
 typedef struct {
@@ -24,25 +27,14 @@ typedef struct {
     double to_device_rate, to_host_rate; /* of pinned copies, in bytes a nanosecond */
 
     /* What the tracer adds. */
-    int64_t tracer_launch, tracer_copy, tracer_sync, tracer_graph, tracer_other;
-    int64_t tracer_gap, tracer_graph_gap; /* on the GPU, before each operation */
-    int64_t tracer_latency;               /* from a launch's return to a sync's */
-    double tracer_launch_share;           /* of a traced launch */
-    double tracer_host_share;             /* of the time outside CUDA, where operators are traced */
+    int64_t tracer_launch, tracer_copy, tracer_sync, tracer_graph, tracer_graph_node, tracer_other;
+    int64_t tracer_gap, tracer_copy_gap, tracer_graph_gap; /* on the GPU, before each operation */
+    int64_t tracer_latency;                                /* from a launch's return to a sync's */
+    double tracer_launch_share;                            /* of a traced launch */
+    double tracer_host_share; /* of the time outside CUDA, where operators are traced */
 } gs_costs;
 
 /* Needs the model's waits. */
 void gs_costs_estimate(gs_costs *costs, const struct gs_model *model);
-
-/* The tracer's steady cost for a call, apart from delays that the trace records. */
-typedef struct {
-    int64_t inside; /* the call's duration */
-    int64_t before; /* the host time that leads up to it */
-} gs_tracer_cost;
-
-gs_tracer_cost gs_costs_tracer(const struct gs_model *model, uint32_t index);
-
-/* What timing it added to a kernel's duration, which shows in kernels of many short blocks. */
-int64_t gs_costs_kernel_tracer(const struct gs_model *model, uint32_t index);
 
 #endif

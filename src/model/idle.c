@@ -3,6 +3,7 @@
 #include "model/idle.h"
 
 #include "model/order.h"
+#include "model/tracer_cost.h"
 
 #include <stdlib.h>
 
@@ -102,7 +103,7 @@ static void explain_call(cursor *c, uint32_t index)
     const gs_model *model = c->model;
     const gs_call *call = &model->trace->calls.at[index];
     const gs_wait *wait = &model->waits[index];
-    gs_tracer_cost tracer = gs_costs_tracer(model, index);
+    gs_tracer_cost tracer = gs_tracer_cost_of_call(model, index);
     explain_host_time(c, index, tracer);
     int64_t waited = call->start;
     if (wait->op != GS_NONE) {

@@ -7,6 +7,7 @@ libanalyzer_a_SOURCES += src/model/idle.c src/model/idle.h
 libanalyzer_a_SOURCES += src/model/model.c src/model/model.h
 libanalyzer_a_SOURCES += src/model/order.c src/model/order.h
 libanalyzer_a_SOURCES += src/model/threads.c src/model/threads.h
+libanalyzer_a_SOURCES += src/model/tracer_cost.c src/model/tracer_cost.h
 libanalyzer_a_SOURCES += src/model/waits.c src/model/waits.h
 libanalyzer_a_SOURCES += src/model/window.c src/model/window.h
 libanalyzer_a_SOURCES += src/model/occupancy.c src/model/occupancy.h

@@ -194,6 +194,7 @@ typedef struct {
     bool calibrated;
     int64_t traced, replayed;
     int64_t untraced; /* replayed with the tracer's cost taken off */
+    uint32_t first_call, end_call;
 } gs_replay_summary;
 
 /* Something that the reader must know: a hole, what the trace lacks, a doubt about a figure. */

@@ -65,6 +65,7 @@ void gs_trace_free(gs_trace *trace)
     };
     for (size_t i = 0; i < GS_COUNT(lists); i++)
         free(lists[i]);
+    gs_map_free(&trace->graph_sizes);
     gs_arena_free(&trace->arena);
     free(trace);
 }

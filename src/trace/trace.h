@@ -9,6 +9,7 @@
 
 #include "trace/rows.h"
 #include "util/arena.h"
+#include "util/map.h"
 #include "util/numbers.h"
 
 #include <stdbool.h>
@@ -46,9 +47,10 @@ typedef enum {
 typedef struct {
     const char *name;
     gs_api_class class;
-    bool async;   /* an Async form */
-    bool pinned;  /* allocates, registers or frees page-locked host memory */
-    bool managed; /* allocates managed memory */
+    bool async;       /* an Async form */
+    bool pinned;      /* allocates, registers or frees page-locked host memory */
+    bool managed;     /* allocates managed memory */
+    bool makes_graph; /* instantiates, updates, uploads or destroys one */
 } gs_api;
 
 /* cudaErrorNotReady and CUDA_ERROR_NOT_READY: an answer, not a failure. */
@@ -156,6 +158,7 @@ typedef struct {
     GS_LIST(gs_migration_row) migrations; /* by start; `device` indexes devices */
     GS_LIST(gs_throttle_row) throttles;   /* by time */
     GS_LIST(gs_gpu_clock_row) clocks;     /* by time; `device` indexes devices */
+    gs_map graph_sizes;                   /* the number of nodes, by a shape's `graph` */
     gs_arena arena;
 } gs_trace;
 

@@ -1,5 +1,6 @@
 /* Takes the tracer's cost out of a plan, so that it predicts the program as it normally runs. */
 #include "model/replay/plan.h"
+#include "model/tracer_cost.h"
 
 static int64_t less(int64_t value, int64_t cost, double factor)
 {
@@ -11,7 +12,7 @@ static void untrace_step(gs_plan *plan, gs_step *step, double factor)
     const gs_model *model = plan->model;
     const gs_call *call = gs_step_call(plan, step);
     const gs_spans *delays = &model->tracer[step->thread];
-    gs_tracer_cost cost = gs_costs_tracer(model, step->call);
+    gs_tracer_cost cost = gs_tracer_cost_of_call(model, step->call);
 
     step->host -= gs_spans_overlap(delays, (gs_span){call->start - step->host, call->start});
     step->host = less(step->host, cost.before, factor);
@@ -25,8 +26,10 @@ static void untrace_step(gs_plan *plan, gs_step *step, double factor)
         step->after -=
             gs_min(delayed, gs_max(0, step->after)) + gs_scale(model->costs.tracer_latency, factor);
     gs_task *own_task = gs_step_task(plan, step);
-    if (step->await == GS_AWAIT_OWN && own_task)
+    if (step->await == GS_AWAIT_OWN && own_task) {
         own_task->latency = less(own_task->latency, model->costs.tracer_copy, factor);
+        step->after = less(step->after, gs_tracer_cost_of_turn(model, own_task->op) / 2, factor);
+    }
     /* A graph starts before its launch returns, but never sooner than a kernel would. */
     else if (own_task && gs_task_shape(plan, own_task)->kind == GS_OP_GRAPH &&
              own_task->latency < 0)
@@ -37,12 +40,15 @@ static void untrace_step(gs_plan *plan, gs_step *step, double factor)
 static void untrace_task(const gs_plan *plan, gs_task *task, double factor)
 {
     const gs_costs *costs = &plan->model->costs;
-    bool graph = gs_task_shape(plan, task)->kind == GS_OP_GRAPH;
-    task->work = less(task->work, gs_costs_kernel_tracer(plan->model, task->op), factor);
+    int64_t turn = gs_tracer_cost_of_turn(plan->model, task->op);
+    gs_op_kind kind = (gs_op_kind)gs_task_shape(plan, task)->kind;
+    /* A copy's timestamps hold part of what they cost. */
+    int64_t within = kind == GS_OP_COPY || kind == GS_OP_MEMSET ? gs_min(turn, task->work) / 3 : 0;
+    task->work = less(task->work, within + gs_tracer_cost_of_kernel(plan->model, task->op), factor);
     if (task->node)
         task->gap = gs_min(task->gap, gs_max(0, costs->node_gap));
     else
-        task->gap = less(task->gap, graph ? costs->tracer_graph_gap : costs->tracer_gap, factor);
+        task->gap = less(task->gap, turn - within, factor);
 }
 
 void gs_plan_untrace(gs_plan *plan, int lean)

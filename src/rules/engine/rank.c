@@ -307,8 +307,13 @@ bool gs_rank_main(gs_analysis *analysis, const gs_model *model, gs_bound *bound)
     if (known) {
         const gs_plan *plan = &r.forecast.plans[GS_LIKELIEST];
         *bound = gs_replay_bound(&r.forecast.replay, plan);
-        analysis->replay = (gs_replay_summary){true, model->costs.calibrated, plan->traced,
-                                               r.forecast.replayed, r.forecast.replay.time};
+        analysis->replay = (gs_replay_summary){true,
+                                               model->costs.calibrated,
+                                               plan->traced,
+                                               r.forecast.replayed,
+                                               r.forecast.replay.time,
+                                               slice.first_call,
+                                               slice.end_call};
         if (plan->doubtful && !gs_trace_meta(model->trace, "note.links"))
             gs_analysis_note(analysis, "note.unknown-events");
         run_rounds(&r);

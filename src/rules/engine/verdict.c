@@ -2,6 +2,7 @@
 
 #include "model/holes.h"
 #include "model/place.h"
+#include "model/tracer_cost.h"
 #include "rules/capacity.h"
 #include "rules/finding.h"
 #include "util/text.h"
@@ -231,6 +232,22 @@ static const char *choose_wording(const gs_analysis *analysis, const ledger *boo
     return keys[analysis->verdict.kind];
 }
 
+/* What is replayed may be a busier stretch than the loop as a whole, which took `length`. In the
+ * rest the same part of the tracer's cost is taken to be on the critical path. */
+static double slowdown_of(const gs_replay_summary *replay, const gs_model *model, int64_t length)
+{
+    const gs_loop *loop = gs_model_main_loop(model);
+    double replayed = gs_share(replay->replayed, replay->untraced);
+    if (!loop || loop->paced || replay->traced >= length / 2)
+        return replayed;
+    double part = gs_tracer_cost_of_calls(model, replay->first_call, replay->end_call);
+    double whole =
+        gs_tracer_cost_of_calls(model, loop->iterations.at[loop->warm_up].first_call,
+                                loop->iterations.at[loop->iterations.count - 1].end_call);
+    double added = (double)(replay->replayed - replay->untraced) * whole / fmax(part, 1);
+    return fmin(replayed, (double)length / fmax((double)length - added, 1));
+}
+
 void gs_verdict_reach(gs_analysis *analysis, const gs_model *model, const gs_bound *bound)
 {
     const gs_loop *loop = gs_model_main_loop(model);
@@ -250,7 +267,9 @@ void gs_verdict_reach(gs_analysis *analysis, const gs_model *model, const gs_bou
                                : span.start;
     if (analysis->replay.known)
         verdict->tracing_added =
-            fmax(0, gs_share(analysis->replay.replayed, analysis->replay.untraced) - 1);
+            fmax(0, slowdown_of(&analysis->replay, model,
+                                judged + book.by_cause[GS_IDLE_OTHER_PROCESS]) -
+                        1);
     verdict->kind =
         agree_with_first_finding(analysis, choose_kind(model, &book, bound, verdict->idle_share));
     verdict->text.key = choose_wording(analysis, &book);

@@ -34,7 +34,7 @@ static const struct {
 /* No analysis asks for these. */
 static const gs_table unused_tables[] = {
     GS_TABLE_CONTEXTS,  GS_TABLE_SETTINGS,    GS_TABLE_MAPPINGS,    GS_TABLE_ARGUMENTS,
-    GS_TABLE_TRANSFERS, GS_TABLE_GRAPH_NODES, GS_TABLE_COLLECTIONS, GS_TABLE_GAP_SAMPLES,
+    GS_TABLE_TRANSFERS, GS_TABLE_COLLECTIONS, GS_TABLE_GAP_SAMPLES,
 };
 
 static uint32_t number_stream(gs_builder *builder, gs_stream_name name)
@@ -97,6 +97,13 @@ static void add_link(gs_builder *builder, const gs_link_row *row)
     GS_PUSH(builder->links, link);
 }
 
+static void count_node(gs_trace *trace, const gs_graph_node_row *row)
+{
+    uint32_t before = gs_map_get(&trace->graph_sizes, (uint64_t)row->graph);
+    if (row->graph)
+        gs_map_set(&trace->graph_sizes, (uint64_t)row->graph, before == GS_NONE ? 1 : before + 1);
+}
+
 static int check_limits(gs_builder *builder, gs_table table)
 {
     const struct {
@@ -132,6 +139,8 @@ static int add(gs_sink *sink, gs_table table, const void *row)
         add_op(builder, row);
     else if (table == GS_TABLE_LINKS)
         add_link(builder, row);
+    else if (table == GS_TABLE_GRAPH_NODES)
+        count_node(builder->trace, row);
     else
         gs_builder_keep_row(builder, table, row);
     return check_limits(builder, table);
