@@ -7,6 +7,18 @@ static int64_t less(int64_t value, int64_t cost, double factor)
     return value <= 0 ? value : gs_max(value / 8, value - gs_scale(cost, factor));
 }
 
+/* A graph starts before its launch returns, but never sooner than a kernel would. One that also
+ * ends about then has run at the pace at which the host submitted its nodes. */
+static void untrace_early_graph(gs_task *graph, const gs_costs *costs, int64_t traced_call,
+                                int64_t call)
+{
+    int64_t tail = graph->latency + graph->work;
+    graph->latency =
+        gs_max(gs_scale(graph->latency, gs_share(call, traced_call)), costs->launch - call);
+    if (tail < costs->launch)
+        graph->work = gs_clamp(tail - graph->latency, graph->work / 2, graph->work);
+}
+
 static void untrace_step(gs_plan *plan, gs_step *step, double factor)
 {
     const gs_model *model = plan->model;
@@ -29,12 +41,10 @@ static void untrace_step(gs_plan *plan, gs_step *step, double factor)
     if (step->await == GS_AWAIT_OWN && own_task) {
         own_task->latency = less(own_task->latency, model->costs.tracer_copy, factor);
         step->after = less(step->after, gs_tracer_cost_of_turn(model, own_task->op) / 2, factor);
+    } else if (own_task && gs_task_shape(plan, own_task)->kind == GS_OP_GRAPH &&
+               own_task->latency < 0) {
+        untrace_early_graph(own_task, &model->costs, traced, step->entry);
     }
-    /* A graph starts before its launch returns, but never sooner than a kernel would. */
-    else if (own_task && gs_task_shape(plan, own_task)->kind == GS_OP_GRAPH &&
-             own_task->latency < 0)
-        own_task->latency = gs_max(gs_scale(own_task->latency, gs_share(step->entry, traced)),
-                                   model->costs.launch - step->entry);
 }
 
 static void untrace_task(const gs_plan *plan, gs_task *task, double factor)
