@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -15,22 +16,23 @@ enum {
 static cpu_set_t allowed;
 static bool is_fixed; /* by --writer-cpus */
 static _Atomic int64_t called_at[CPU_SETSIZE];
+static _Atomic int sibling_of[CPU_SETSIZE]; /* another thread of the same core, plus one */
 static _Atomic pid_t threads[THREAD_LIMIT];
 static atomic_bool has_newcomer;
 
-static void parse_cpus(const char *text)
+static void parse_cpus(const char *text, cpu_set_t *cpus)
 {
     for (char *end; *text; text = end + (*end != '\0')) {
         unsigned long first = strtoul(text, &end, 10);
         unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
         for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
-            CPU_SET(cpu, &allowed);
+            CPU_SET(cpu, cpus);
     }
 }
 
 void gs_placement_start(const char *wanted, const cpu_set_t *first_cpus)
 {
-    parse_cpus(wanted);
+    parse_cpus(wanted, &allowed);
     is_fixed = *wanted;
     cpu_set_t caller, shared;
     if (is_fixed || sched_getaffinity(0, sizeof caller, &caller) < 0)
@@ -58,20 +60,48 @@ void gs_placement_adopt(void)
     }
 }
 
+static void find_siblings(int cpu)
+{
+    char path[80], text[64];
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
+    FILE *file = fopen(path, "rce");
+    if (!file)
+        return;
+    cpu_set_t siblings = {0};
+    if (fgets(text, sizeof text, file))
+        parse_cpus(text, &siblings);
+    fclose(file);
+    for (int other = 0; other < CPU_SETSIZE; other++)
+        if (other != cpu && CPU_ISSET(other, &siblings))
+            sibling_of[other] = cpu + 1;
+}
+
 void gs_placement_note_caller(int64_t now)
 {
     int cpu = sched_getcpu();
-    if (cpu >= 0 && cpu < CPU_SETSIZE)
-        atomic_store_explicit(&called_at[cpu], now, memory_order_relaxed);
+    if (cpu < 0 || cpu >= CPU_SETSIZE)
+        return;
+    bool is_first = !atomic_load_explicit(&called_at[cpu], memory_order_relaxed);
+    atomic_store_explicit(&called_at[cpu], now, memory_order_relaxed);
+    if (is_first && !is_fixed)
+        find_siblings(cpu);
 }
 
-/* False if no allowed processor has been free of calls since then. */
+/* False if no allowed processor has been free of calls since then. Work on one thread of a core
+ * slows the other, so a whole free core is better. */
 static bool find_quiet(cpu_set_t *quiet, int64_t since)
 {
+    cpu_set_t cores = allowed;
     *quiet = allowed;
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, quiet) && called_at[cpu] > since)
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        int sibling = sibling_of[cpu] - 1;
+        if (called_at[cpu] > since)
             CPU_CLR(cpu, quiet);
+        if (called_at[cpu] > since || (sibling >= 0 && called_at[sibling] > since))
+            CPU_CLR(cpu, &cores);
+    }
+    if (CPU_COUNT(&cores))
+        *quiet = cores;
     return CPU_COUNT(quiet) > 0;
 }
 

@@ -149,6 +149,9 @@ static uint64_t walk(gs_stack_cache *cache, stack *frames, const uintptr_t *base
     if (!is_sent && !send_stack(cache, frames, key))
         return 0;
     uint32_t trail = marks.is_spoilt ? GS_NONE : trail_for(cache, &marks, native);
+    uint32_t displaced = gs_map_get(&cache->guesses, circumstances);
+    if (trail != GS_NONE && displaced != GS_NONE && displaced != trail)
+        gs_map_put(&cache->guesses, circumstances + 1, displaced);
     if (trail != GS_NONE)
         gs_map_put(&cache->guesses, circumstances, trail);
     return key;
@@ -166,12 +169,13 @@ __attribute__((noinline)) uint64_t gs_stack_capture(gs_stack_cache *cache, uint3
     }
     /* The depth of the stack alone tells most paths through a framework apart. */
     uint64_t circumstances = fold(fold(fold(python, function), (uintptr_t)base), cache->previous);
-    uint32_t guess = gs_map_get(&cache->guesses, circumstances);
-    if (guess != GS_NONE && gs_trail_matches(trail_at(cache, guess), base))
-        cache->previous = join_keys(trail_at(cache, guess)->key, python);
-    else
-        cache->previous = walk(cache, &frames, base, (uintptr_t)__builtin_dwarf_cfa(), python,
-                               circumstances, slow_since);
+    for (uint64_t way = 0; way < 2; way++) {
+        uint32_t guess = gs_map_get(&cache->guesses, circumstances + way);
+        if (guess != GS_NONE && gs_trail_matches(trail_at(cache, guess), base))
+            return cache->previous = join_keys(trail_at(cache, guess)->key, python);
+    }
+    cache->previous = walk(cache, &frames, base, (uintptr_t)__builtin_dwarf_cfa(), python,
+                           circumstances, slow_since);
     return cache->previous;
 }
 

@@ -20,7 +20,7 @@ typedef struct {
     unsigned unloads;
     uint64_t *trails; /* one after another */
     size_t used, capacity;
-    gs_map guesses; /* by circumstances: the trail that came the last time */
+    gs_map guesses; /* by circumstances: the trails that came the last two times */
     gs_map known;   /* trails by their stack and base */
     gs_map sent;    /* keys of stacks and of Python frames */
 } gs_stack_cache;

@@ -164,7 +164,10 @@ const char *gs_wording_rebuild(gs_arena *arena, const gs_analysis *analysis)
 
 static const char *tracing_sentence(gs_arena *arena, double share)
 {
-    if (share <= 0)
+    if (share < 0)
+        return gs_arena_print(arena, "Tracing made it about %s shorter.",
+                              gs_percent_text(-share).text);
+    if (share == 0)
         return NULL;
     return gs_arena_print(arena, "Tracing added %s%s.", share < 0.01 ? "" : "about ",
                           gs_percent_text(share).text);

@@ -117,7 +117,7 @@ static int run_round(session *run, gs_error *error)
 {
     static const char *const traced[] = {
         "launch",      "copy_call", "sync_call",  "other_call",        "graph_launch",
-        "stream_slot", "graph_gap", "round_trip", "graph_launch_node", "pinned_copy_latency"};
+        "stream_slot", "graph_gap", "round_trip", "graph_launch_node", "copy_slot"};
     gs_calibration costs[MODE_COUNT] = {0}, *all = &costs[UNTRACED];
     char *folders[MODE_COUNT];
     for (mode how = 0; how < MODE_COUNT; how++) {

@@ -13,6 +13,7 @@
 #define LARGE_BATCH 4
 #define GRAPH_NODES 101
 #define TINY_BYTES 8
+#define SMALL_BYTES 4096
 #define LARGE_BYTES (16 << 20)
 
 /* gs_hold keeps the stream busy for so many nanoseconds. */
@@ -94,6 +95,11 @@ static void launch_large_graph(gs_probe *probe)
 static void upload_tiny(gs_probe *probe)
 {
     CALL(probe, upload, probe->device_memory, probe->host_memory, TINY_BYTES, probe->stream);
+}
+
+static void upload_small(gs_probe *probe)
+{
+    CALL(probe, upload, probe->device_memory, probe->host_memory, SMALL_BYTES, probe->stream);
 }
 
 static void upload_large(gs_probe *probe)
@@ -213,6 +219,7 @@ static void measure(gs_probe *probe, gs_calibration *costs)
         {"stream_slot", time_gpu, launch_empty},
         {"graph_gap", time_gpu, launch_small_graph},
         {"pinned_copy_latency", time_gpu, upload_tiny},
+        {"copy_slot", time_gpu, upload_small},
     };
     /* The first pass over the driver's command buffers is slower than the rest, and a recorder's
      * threads are still starting. */

@@ -15,6 +15,7 @@
 #define RECORDER_CORE "libgapscope-recorder.so"
 #define OLDEST_DRIVER 12000
 #define CUDA_HAS_NO_DEVICE 100
+#define CUPTI_LACKS_PRIVILEGES 35
 #define CUPTI_HAS_ANOTHER_CLIENT 39
 
 /* What earlier examinations found, for later ones. */
@@ -123,6 +124,10 @@ static bool examine_cupti(machine *here)
                         "%s A program that brings its own, as PyTorch does, needs none.",
                         error.message);
     int status = *here->gpu ? try_subscribing(&cupti) : 0;
+    if (status == CUPTI_LACKS_PRIVILEGES)
+        return conclude(here, false,
+                        "CUPTI lacks privileges. On Jetson, run as root, or with CUPTI 13 get "
+                        "access to the GPU's device nodes.");
     if (status == CUPTI_HAS_ANOTHER_CLIENT)
         return conclude(here, false,
                         "another profiler or debugger holds CUPTI. Run without it, and unset "

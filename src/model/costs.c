@@ -37,7 +37,8 @@ static const struct {
     {"traced_graph_gap", 3080, false},
     {"empty_kernel", 864, false},
     {"pinned_copy_latency", 2380, false},
-    {"traced_pinned_copy_latency", 3680, false},
+    {"copy_slot", 2760, false},
+    {"traced_copy_slot", 4060, false},
     {"pinned_h2d_mbps", 48000, false},
     {"pinned_d2h_mbps", 52000, false},
 };
@@ -125,7 +126,7 @@ void gs_costs_estimate(gs_costs *costs, const gs_model *model)
         .tracer_graph_node = added(&from, "graph_launch_node"),
         .tracer_other = added(&from, "other_call"),
         .tracer_gap = added(&from, "stream_slot"),
-        .tracer_copy_gap = added(&from, "pinned_copy_latency"),
+        .tracer_copy_gap = added(&from, "copy_slot"),
         .tracer_graph_gap = added(&from, "graph_gap"),
     };
     costs->tracer_latency = gs_max(0, added(&from, "round_trip") - costs->tracer_launch);

@@ -4,14 +4,23 @@
 #include "model/tracer_cost.h"
 
 #include "model/order.h"
+#include "util/text.h"
 
 #include <math.h>
-#include <string.h>
 
 #define COLD_SHARE 0.5
 /* A longer excess has other causes than cold caches: for calls that issue work, and for others. */
 #define COLDEST_WORK (40 * GS_US)
 #define COLDEST_OTHER (3 * GS_US / 2)
+/* A warm launch may take this much longer than calibration's, for its arguments and the runtime. */
+#define WARM_SPREAD GS_US
+/* The runtime's function has callbacks besides the driver's: this part of what any call is added.
+ */
+#define RUNTIME_SHARE 0.3
+/* A framework's dispatch fills the caches, and runs slower once the tracer has been in them. A
+ * longer time outside CUDA is probably a wait. */
+#define EVICTED_SHARE 0.09
+#define LONGEST_DISPATCH (200 * GS_US)
 /* A call that is only captured does little besides what the tracer does. */
 #define CAPTURED_SHARE 0.65
 /* Making, changing and destroying a graph take twice as long, since each node is instrumented. */
@@ -60,7 +69,7 @@ static int64_t launch_cost(const gs_model *model, uint32_t index, int64_t whole)
     const gs_costs *costs = &model->costs;
     if (whole < costs->launch + costs->tracer_launch || contends(model->trace, index))
         return gs_scale(gs_min(whole, 2 * COLDEST_WORK), costs->tracer_launch_share);
-    return with_cold_part(costs->launch, costs->tracer_launch, whole, COLDEST_WORK);
+    return with_cold_part(costs->launch + WARM_SPREAD, costs->tracer_launch, whole, COLDEST_WORK);
 }
 
 static int64_t graph_launch_cost(const gs_model *model, const gs_call *call, int64_t whole)
@@ -115,15 +124,17 @@ gs_tracer_cost gs_tracer_cost_of_call(const gs_model *model, uint32_t index)
         working.end - working.start - gs_spans_overlap(&model->tracer[call->thread], working);
     int64_t whole = gs_model_is_first_use(model, index) ? model->costs.launch : own;
     int64_t total = total_cost(model, index, whole + gs_min(host, GS_AROUND_CALL));
+    if (gs_text_starts_with(gs_call_api(model->trace, call)->name, "cuda"))
+        total += gs_scale(model->costs.tracer_other, RUNTIME_SHARE);
     /* Part of the cost falls outside the call's timestamps, where it looks like host code. */
     int64_t before = gs_min(gs_min(total / 3, model->costs.tracer_other), host * 3 / 4);
     int64_t operators = gs_scale(gs_min(host, 100 * GS_US), model->costs.tracer_host_share);
-    /* A framework's dispatch fills the caches, and runs slower once the tracer has been in them. */
-    int64_t evicted =
-        call->op != GS_NONE && gs_model_site(model, index)->dialect >= GS_DIALECT_PYTORCH
-            ? gs_min(host * 3 / 10, 5 * model->costs.tracer_launch / 2)
-            : 0;
-    return (gs_tracer_cost){gs_min(total - before, own * 7 / 8),
+    bool is_framework =
+        model->costs.tracer_launch && gs_model_site(model, index)->dialect >= GS_DIALECT_PYTORCH;
+    int64_t evicted = is_framework ? gs_min(host / 5, 2 * model->costs.tracer_other) +
+                                         gs_scale(gs_min(host, LONGEST_DISPATCH), EVICTED_SHARE)
+                                   : 0;
+    return (gs_tracer_cost){gs_min(total - before, own - gs_least_untraced(own)),
                             gs_max(gs_min(before + evicted, host), operators)};
 }
 

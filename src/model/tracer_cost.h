@@ -9,6 +9,12 @@ typedef struct {
     int64_t before; /* the host time that leads up to it */
 } gs_tracer_cost;
 
+/* What is left of a time however much seems to be the tracer's. */
+static inline int64_t gs_least_untraced(int64_t traced)
+{
+    return gs_min(traced / 8, 2 * GS_US);
+}
+
 gs_tracer_cost gs_tracer_cost_of_call(const gs_model *model, uint32_t index);
 /* What timing it added to a kernel's duration, which shows in kernels of many short blocks. */
 int64_t gs_tracer_cost_of_kernel(const gs_model *model, uint32_t index);

@@ -5,5 +5,6 @@ EXTRA_DIST += tests/analysis/test_inference.py
 EXTRA_DIST += tests/analysis/test_overlap.py
 EXTRA_DIST += tests/analysis/test_predictions.py
 EXTRA_DIST += tests/analysis/test_properties.py
+EXTRA_DIST += tests/analysis/test_tracer_cost.py
 EXTRA_DIST += tests/analysis/test_windows.py
 EXTRA_DIST += tests/analysis/test_wording.py

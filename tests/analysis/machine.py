@@ -12,11 +12,12 @@ COSTS = {
     "stream_slot": 1 * US + Program.dispatch_gap,
     "graph_gap": 1 * US + Program.dispatch_gap,
     "graph_launch_node": 0,
-    "pinned_copy_latency": 1 * US,
+    "copy_slot": 1 * US,
 }
 UNTRACED = {
     "empty_kernel": 1 * US,
     "graph_slot": 1 * US,
+    "pinned_copy_latency": 1 * US,
     "pinned_h2d_mbps": 50_000,
     "pinned_d2h_mbps": 50_000,
 }

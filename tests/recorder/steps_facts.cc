@@ -1,7 +1,9 @@
 // The actor's steps that give the recorder facts to read.
 #include "actor.h"
 
+#include <atomic>
 #include <cstring>
+#include <thread>
 #include <vector>
 
 namespace
@@ -113,6 +115,45 @@ void wait_in_stream()
         stream, [](void *) {}, nullptr));
 }
 
+// Threads that have slept between their launches, and are still there at the `await`.
+void gather_crowd(long count)
+{
+    std::atomic<long> ready{0};
+    std::vector<std::thread> threads(count);
+    for (std::thread &thread : threads)
+        thread = std::thread([&] {
+            CHECK(cuCtxSetCurrent(context));
+            for (int i = 0; i < 50; i++, sleep_ms(1))
+                launch(spin, 0);
+            for (ready++; ready >= 0;)
+                sleep_ms(5);
+        });
+    while (ready < count)
+        sleep_ms(5);
+    process_steps().at("await")(0);
+    ready = -1;
+    for (std::thread &thread : threads)
+        thread.join();
+}
+
+#define DRIVER(name) find<decltype(name)>("libcuda.so.1", #name)
+
+void launch_in_green_context()
+{
+#if CUDA_VERSION >= 12050
+    CUdevResource all, part;
+    CUdevResourceDesc description;
+    CUgreenCtx green;
+    unsigned parts = 1;
+    CHECK(DRIVER(cuDeviceGetDevResource)(0, &all, CU_DEV_RESOURCE_TYPE_SM));
+    CHECK(DRIVER(cuDevSmResourceSplitByCount)(&part, &parts, &all, nullptr, 0, 16));
+    CHECK(DRIVER(cuDevResourceGenerateDesc)(&description, &part, 1));
+    CHECK(DRIVER(cuGreenCtxCreate)(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+    CHECK(DRIVER(cuGreenCtxStreamCreate)(&stream, green, CU_STREAM_NON_BLOCKING, -1));
+    launch(spin, 0);
+#endif
+}
+
 } // namespace
 
 Steps fact_steps()
@@ -123,6 +164,8 @@ Steps fact_steps()
         {"round-trip", [](long) { download_and_upload(); }},
         {"upload-elsewhere", [](long) { upload_from_elsewhere(); }},
         {"upload-shapes", [](long) { upload_shapes(); }},
+        {"crowd", gather_crowd},
+        {"green", [](long) { launch_in_green_context(); }},
         {"host-memory", [](long) { share_host_memory(); }},
         {"settings", [](long) { change_settings(); }},
         {"stream-waits", [](long) { wait_in_stream(); }},

@@ -1,8 +1,13 @@
 """The facts on which a fix depends."""
 
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
+
+from recorder.stage import TIMEOUT, reach_await
 
 TRANSFERS = "FROM transfers JOIN calls USING (correlation) ORDER BY start_ns"
 
@@ -130,3 +135,39 @@ def test_a_refusal_of_records_is_named(stage):
     stage.needs_fakes()
     trace = stage.trace_of("init launch:3 sync", "run as root", FAKE_CUPTI_REFUSAL=35)
     assert trace.holes == ["fault"]
+
+
+COLLECTOR = """
+import ctypes, gc, time
+gc.disable()
+ctypes.CDLL("libcuda.so.1").cuInit(0)
+for _ in range(1000):
+    cycle = []
+    cycle.append(cycle)
+before = time.time_ns()
+print(before, gc.collect(2), time.time_ns())
+"""
+
+
+def test_pythons_collections(stage):
+    if b"san.so" in (stage.build / "libgapscope-recorder.so").read_bytes():
+        pytest.skip("Python is built without this sanitizer")
+    before, collected, after = map(int, subprocess.check_output(
+        [sys.executable, "-c", COLLECTOR], env=stage.environment(), timeout=TIMEOUT
+    ).split())
+    start, end, *rest = stage.trace.rows(
+        "SELECT start_ns, end_ns, generation, collected FROM collections ORDER BY start_ns"
+    )[0]
+    assert rest == [2, collected] and collected >= 999
+    assert before - 100_000 < start < end < after + 100_000
+
+
+def test_threads_take_no_more_than_a_few_descriptors(stage):
+    counts = []
+    for threads in (1, 40):
+        process = stage.start(f"init crowd:{threads}")
+        reach_await(process)
+        counts.append(len(os.listdir(f"/proc/{process.pid}/fd")))
+        assert stage.finish(process).status == 0
+    assert counts[1] - counts[0] <= 4
+    assert stage.traces[-1].count("thread_states WHERE run_queue_ns >= 0") > 40 * 40

@@ -4,7 +4,6 @@ import sqlite3
 from collections import defaultdict
 
 APPLICATION_ID = 0x47415053
-FORMAT_VERSION = 1
 
 TABLES = {
     "meta": "key value",
@@ -33,7 +32,18 @@ TABLES = {
     "gpu_clocks": "time_ns device sm_mhz memory_mhz reasons",
     "host_samples": "time_ns thread stack",
 }
+# Of the tables that format 2 adds, these are the ones that the analyzer reads.
+SINCE_2 = {
+    "shapes": "local_bytes",
+    "gpu_ops": "node",
+    "links": "flags",
+    "allocations": "pool",
+    "graph_nodes": "id graph kind original stack",
+}
 COLUMNS = {table: columns.split() for table, columns in TABLES.items()}
+COLUMNS_2 = {
+    table: COLUMNS.get(table, []) + SINCE_2.get(table, "").split() for table in TABLES | SINCE_2
+}
 DEFAULTS = {
     "carveout": -1,
     "direction": "none",
@@ -46,13 +56,14 @@ class TraceFile:
     """`rows[table]` is a list of dicts and `meta` a dict; both may be edited before write()."""
 
     def __init__(self):
+        self.version = 1
         self.meta = {}
         self.rows = defaultdict(list)
         self._ids = defaultdict(dict)
 
     def add(self, table, **columns):
         """Adds a row and returns it. Columns left out are 0, empty or unknown."""
-        assert set(columns) <= set(COLUMNS[table]), columns
+        assert set(columns) <= set(COLUMNS_2[table]), columns
         self.rows[table].append(columns)
         return columns
 
@@ -73,10 +84,10 @@ class TraceFile:
         rows = {**self.rows, "meta": [{"key": k, "value": str(v)} for k, v in self.meta.items()]}
         database = sqlite3.connect(path)
         database.executescript(
-            f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+            f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {self.version};"
             "PRAGMA synchronous = OFF; BEGIN"
         )
-        for table, columns in COLUMNS.items():
+        for table, columns in (COLUMNS if self.version == 1 else COLUMNS_2).items():
             values = [
                 [row.get(column, DEFAULTS.get(column, 0)) for column in columns]
                 for row in rows.get(table, [])

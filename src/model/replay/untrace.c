@@ -4,19 +4,21 @@
 
 static int64_t less(int64_t value, int64_t cost, double factor)
 {
-    return value <= 0 ? value : gs_max(value / 8, value - gs_scale(cost, factor));
+    return value <= 0 ? value : gs_max(gs_least_untraced(value), value - gs_scale(cost, factor));
 }
 
-/* A graph starts before its launch returns, but never sooner than a kernel would. One that also
- * ends about then has run at the pace at which the host submitted its nodes. */
+/* A graph starts before its launch returns, but never sooner than a kernel would. Until the return
+ * it runs at the pace at which the host submits its nodes, about a third of its own. */
 static void untrace_early_graph(gs_task *graph, const gs_costs *costs, int64_t traced_call,
                                 int64_t call)
 {
-    int64_t tail = graph->latency + graph->work;
+    int64_t early = -graph->latency;
+    int64_t tail = gs_max(0, graph->work - early - costs->tracer_graph_gap);
     graph->latency =
         gs_max(gs_scale(graph->latency, gs_share(call, traced_call)), costs->launch - call);
-    if (tail < costs->launch)
-        graph->work = gs_clamp(tail - graph->latency, graph->work / 2, graph->work);
+    int64_t still_early = gs_max(0, -graph->latency);
+    int64_t put_off = gs_clamp((early - still_early) / 3, 0, tail);
+    graph->work = gs_clamp(still_early + put_off + tail, graph->work / 3, graph->work);
 }
 
 static void untrace_step(gs_plan *plan, gs_step *step, double factor)

@@ -15,6 +15,7 @@ enum {
     NAMED_CALLS = 3,
     NAMED_KERNELS = 3
 };
+#define LEAST_GAIN_FROM_TRACING 0.15
 #define MOSTLY_BUSY 0.8
 #define MUCH_MOVING 0.2
 
@@ -238,6 +239,9 @@ static double slowdown_of(const gs_replay_summary *replay, const gs_model *model
 {
     const gs_loop *loop = gs_model_main_loop(model);
     double replayed = gs_share(replay->replayed, replay->untraced);
+    /* Tracing can change how threads take turns on the GPU. A small gain is the replay's error. */
+    if (replayed <= 1)
+        return replayed < 1 - LEAST_GAIN_FROM_TRACING ? replayed : 1;
     if (!loop || loop->paced || replay->traced >= length / 2)
         return replayed;
     double part = gs_tracer_cost_of_calls(model, replay->first_call, replay->end_call);
@@ -267,9 +271,8 @@ void gs_verdict_reach(gs_analysis *analysis, const gs_model *model, const gs_bou
                                : span.start;
     if (analysis->replay.known)
         verdict->tracing_added =
-            fmax(0, slowdown_of(&analysis->replay, model,
-                                judged + book.by_cause[GS_IDLE_OTHER_PROCESS]) -
-                        1);
+            slowdown_of(&analysis->replay, model, judged + book.by_cause[GS_IDLE_OTHER_PROCESS]) -
+            1;
     verdict->kind =
         agree_with_first_finding(analysis, choose_kind(model, &book, bound, verdict->idle_share));
     verdict->text.key = choose_wording(analysis, &book);

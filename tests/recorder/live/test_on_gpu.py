@@ -9,3 +9,11 @@ from recorder.test_records import *  # noqa: F401, F403
 from recorder.test_signals import *  # noqa: F401, F403
 from recorder.test_stacks import *  # noqa: F401, F403
 from recorder.test_warnings import *  # noqa: F401, F403
+
+
+def test_a_green_context_has_its_share_and_its_syncs(stage):
+    trace = stage.trace_of("init green sync")
+    assert trace.rows(
+        "SELECT parent > 0, sm_count FROM contexts WHERE id IN (SELECT context FROM kernels)"
+    ) == [(1, 16)]
+    assert trace.count("links JOIN kernels USING (context, stream)") == 1
