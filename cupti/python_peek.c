@@ -168,6 +168,16 @@ static bool has_ended(const char *bytes)
     return gs_python.minor < 11 && !gs_python_word(bytes, 0);
 }
 
+/* A walk passes over the interpreter's own frames. One that was ending just then looks the same. */
+static bool only_hidden_between(reading *stack, const char *from, const char *caller)
+{
+    stack->from = stack->to = 0;
+    for (frame_copy frame = {.previous = from}; frame.previous != caller;)
+        if (!step(stack, frame.previous, &frame) || frame.position.code)
+            return false;
+    return true;
+}
+
 /* Drops the frames that have changed, and those that were called from a frame that has moved on. */
 static void compare(reading *stack)
 {
@@ -194,6 +204,8 @@ static void compare(reading *stack)
         frame_copy is = parse(was->address, bytes);
         if (has_ended(bytes) || is.previous != was->previous ||
             is.position.code != was->position.code)
+            break;
+        if (kept < stack->count && !only_hidden_between(stack, was->previous, was[1].address))
             break;
         kept--;
         if (is.position.instruction != was->position.instruction)

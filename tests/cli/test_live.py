@@ -14,6 +14,9 @@ import pytest
 @pytest.fixture
 def actor(build, recorder, monkeypatch):
     monkeypatch.setenv("LD_LIBRARY_PATH", str(build / "tests/fake"))
+    # LeakSanitizer misreads the thread-local storage of a library that was opened, and crashes.
+    options = os.environ.get("ASAN_OPTIONS", "")
+    monkeypatch.setenv("ASAN_OPTIONS", f"{options}:intercept_tls_get_addr=0")
     return build / "tests/recorder/actor"
 
 

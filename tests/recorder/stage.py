@@ -114,6 +114,11 @@ class Stage:
         if self.live:
             pytest.skip("real hardware does not do this on request")
 
+    def skip_under(self, sanitizer, reason):
+        """`sanitizer` is asan, tsan, or san for any."""
+        if f"{sanitizer}.so".encode() in self.actor.read_bytes():
+            pytest.skip(reason)
+
     def environment(self, traced=True, **variables):
         """Lower-case names are recording options, such as ring="1s"."""
         environment = dict(os.environ)

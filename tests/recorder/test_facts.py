@@ -150,8 +150,7 @@ print(before, gc.collect(2), time.time_ns())
 
 
 def test_pythons_collections(stage):
-    if b"san.so" in (stage.build / "libgapscope-recorder.so").read_bytes():
-        pytest.skip("Python is built without this sanitizer")
+    stage.skip_under("san", "Python is built without this sanitizer")
     before, collected, after = map(int, subprocess.check_output(
         [sys.executable, "-c", COLLECTOR], env=stage.environment(), timeout=TIMEOUT
     ).split())

@@ -97,8 +97,7 @@ if __name__ == "__main__":
 
 @pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
 def test_python_workers_each_have_a_trace_with_their_lines(stage, method, tmp_path):
-    if b"san.so" in (stage.build / "libgapscope-recorder.so").read_bytes():
-        pytest.skip("Python is built without this sanitizer")
+    stage.skip_under("san", "Python is built without this sanitizer")
     (tmp_path / "job.py").write_text(WORKERS)
     command = [sys.executable, "job.py", method]
     subprocess.run(command, env=stage.environment(), check=True, timeout=TIMEOUT)

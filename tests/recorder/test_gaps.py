@@ -178,8 +178,7 @@ time.sleep(0.05)
 
 
 def test_python_lines_are_the_parents_of_native_frames(stage, tmp_path):
-    if b"san.so" in (stage.build / "libgapscope-recorder.so").read_bytes():
-        pytest.skip("Python is built without this sanitizer")
+    stage.skip_under("san", "Python is built without this sanitizer")
     (tmp_path / "job.py").write_text(PROGRAM)
     subprocess.run([sys.executable, "job.py"], env=stage.environment(), check=True, timeout=TIMEOUT)
     lines = stage.trace.rows(

@@ -151,6 +151,7 @@ def test_thread_states_tell_sleep_from_work(stage):
 
 
 def test_samples_name_the_host_function_and_leave_sleep_alone(stage):
+    stage.skip_under("tsan", "it delivers a signal later, when the stack has changed")
     outcome = stage.finish(stage.start("init launch:1 work:300 sleep:100 launch:1 sync", sample=1))
     trace = stage.trace
     assert (outcome.status, outcome.stdout) == (0, "")

@@ -22,8 +22,7 @@ def death_in(trace):
 
 @pytest.fixture
 def unsanitized(stage):
-    if b"san.so" in stage.actor.read_bytes():
-        pytest.skip("a sanitizer stands between the program and its signals")
+    stage.skip_under("san", "a sanitizer stands between the program and its signals")
 
 
 @pytest.fixture

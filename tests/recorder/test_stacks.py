@@ -28,12 +28,14 @@ def test_a_library_that_takes_the_place_of_a_closed_one_gets_its_own_name(stage)
 
 
 def test_a_stack_on_a_fibre(stage):
+    stage.skip_under("asan", "it does not follow swapcontext")
     trace = stage.trace_of("init fibre fibre sync")
     first, second = trace.column(LAUNCHES)
     assert first == second and "launch_on_fibre" in trace.functions(first)[1]
 
 
 def test_a_stack_goes_on_through_a_signal_handler(stage):
+    stage.skip_under("tsan", "it forbids a CUDA call in a handler")
     trace = stage.trace_of("init in-handler sync")
     functions = trace.functions(trace.value(LAUNCHES))
     assert "launch_in_handler" in functions[1] and "interrupt_self" in functions[2]

@@ -32,13 +32,20 @@ TABLES = {
     "gpu_clocks": "time_ns device sm_mhz memory_mhz reasons",
     "host_samples": "time_ns thread stack",
 }
-# Of the tables that format 2 adds, these are the ones that the analyzer reads.
 SINCE_2 = {
     "shapes": "local_bytes",
     "gpu_ops": "node",
     "links": "flags",
     "allocations": "pool",
+    "contexts": "id device parent sm_count mps",
+    "settings": "time_ns name object value",
+    "mappings": "time_ns kind freed address bytes flags",
+    "arguments": "correlation count digest changed",
+    "transfers": "correlation source destination width height depth source_pitch "
+    "destination_pitch probe digest",
     "graph_nodes": "id graph kind original stack",
+    "collections": "start_ns end_ns thread generation collected",
+    "gap_samples": "time_ns thread state system_call stack",
 }
 COLUMNS = {table: columns.split() for table, columns in TABLES.items()}
 COLUMNS_2 = {
