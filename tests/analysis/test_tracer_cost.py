@@ -65,3 +65,17 @@ def test_the_slowdown_is_the_whole_loops_and_not_its_busiest_stretchs(analyse):
 
     stated, true = slowdowns(analyse, run)
     assert stated == pytest.approx(true, abs=0.03) and true < 0.15
+
+
+def test_the_start_of_each_threads_tracing_counts(analyse):
+    def run(program, traced):
+        for _ in range(50):
+            worker = program.thread()
+            with worker.delay("tracer"):
+                worker.work(traced * 200 * US + 1)
+            worker.launch("step", 10 * US, at="app.cu:21 work")
+            worker.sync(at="app.cu:22 work")
+            program.main.wait_until(worker.now + 200 * US)
+
+    stated, true = slowdowns(analyse, run)
+    assert stated == pytest.approx(true, abs=0.05) and true > 0.8

@@ -235,13 +235,11 @@ static const char *choose_wording(const gs_analysis *analysis, const ledger *boo
 
 /* What is replayed may be a busier stretch than the loop as a whole, which took `length`. In the
  * rest the same part of the tracer's cost is taken to be on the critical path. */
-static double slowdown_of(const gs_replay_summary *replay, const gs_model *model, int64_t length)
+static double replayed_slowdown(const gs_replay_summary *replay, const gs_model *model,
+                                int64_t length)
 {
     const gs_loop *loop = gs_model_main_loop(model);
     double replayed = gs_share(replay->replayed, replay->untraced);
-    /* Tracing can change how threads take turns on the GPU. A small gain is the replay's error. */
-    if (replayed <= 1)
-        return replayed < 1 - LEAST_GAIN_FROM_TRACING ? replayed : 1;
     if (!loop || loop->paced || replay->traced >= length / 2)
         return replayed;
     double part = gs_tracer_cost_of_calls(model, replay->first_call, replay->end_call);
@@ -250,6 +248,19 @@ static double slowdown_of(const gs_replay_summary *replay, const gs_model *model
                                 loop->iterations.at[loop->iterations.count - 1].end_call);
     double added = (double)(replay->replayed - replay->untraced) * whole / fmax(part, 1);
     return fmin(replayed, (double)length / fmax((double)length - added, 1));
+}
+
+/* A replay keeps the recorded pace of threads that start late or run beside the loop, and so misses
+ * what tracing cost them. The time that the GPU idled for the tracer shows it. Tracing can also
+ * change how threads take turns on the GPU, but a small gain is the replay's error. */
+static double slowdown_of(const gs_replay_summary *replay, const gs_model *model,
+                          const ledger *book)
+{
+    int64_t length =
+        book->length - book->by_cause[GS_IDLE_PACING] - book->by_cause[GS_IDLE_MISSING];
+    double replayed = replayed_slowdown(replay, model, length);
+    double idled = gs_share(length, gs_max(length - book->by_cause[GS_IDLE_TRACER], 1));
+    return replayed < 1 - LEAST_GAIN_FROM_TRACING ? replayed : fmax(fmax(replayed, idled), 1);
 }
 
 void gs_verdict_reach(gs_analysis *analysis, const gs_model *model, const gs_bound *bound)
@@ -270,9 +281,7 @@ void gs_verdict_reach(gs_analysis *analysis, const gs_model *model, const gs_bou
                                ? loop->iterations.at[loop->warm_up].start - model->window.start
                                : span.start;
     if (analysis->replay.known)
-        verdict->tracing_added =
-            slowdown_of(&analysis->replay, model, judged + book.by_cause[GS_IDLE_OTHER_PROCESS]) -
-            1;
+        verdict->tracing_added = slowdown_of(&analysis->replay, model, &book) - 1;
     verdict->kind =
         agree_with_first_finding(analysis, choose_kind(model, &book, bound, verdict->idle_share));
     verdict->text.key = choose_wording(analysis, &book);
