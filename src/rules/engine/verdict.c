@@ -259,7 +259,11 @@ static double slowdown_of(const gs_replay_summary *replay, const gs_model *model
     int64_t length =
         book->length - book->by_cause[GS_IDLE_PACING] - book->by_cause[GS_IDLE_MISSING];
     double replayed = replayed_slowdown(replay, model, length);
-    double idled = gs_share(length, gs_max(length - book->by_cause[GS_IDLE_TRACER], 1));
+    gs_span span = gs_steady_span(model);
+    int64_t ops =
+        gs_trace_find_op(model->trace, span.end) - gs_trace_find_op(model->trace, span.start);
+    int64_t gpu_needs = book->busy + ops * gs_max(0, model->costs.stream_gap);
+    double idled = gs_share(length, gs_max(length - book->by_cause[GS_IDLE_TRACER], gpu_needs));
     return replayed < 1 - LEAST_GAIN_FROM_TRACING ? replayed : fmax(fmax(replayed, idled), 1);
 }
 
