@@ -1,5 +1,6 @@
 #include "cupti/functions.h"
 
+#include "cupti/facts/nodes.h"
 #include "trace/api.h"
 
 #include <stdio.h>
@@ -107,6 +108,7 @@ static void add_reader(gs_function *function, const char *name, bool is_light)
         {gs_memory_readers, .is_lasting = true},
         {gs_setting_readers, .is_lasting = true},
         {gs_link_readers},
+        {gs_node_readers},
         {gs_argument_readers, .reads_data = true},
         {gs_transfer_readers, .reads_data = true},
     };
@@ -131,8 +133,12 @@ void gs_functions_load(bool is_light)
         (void)snprintf(names[number], sizeof names[number], "%s", name);
         const char *plain = gs_api_plain_name(names[number]);
         gs_role role = role_of(plain);
-        gs_functions[number] = (gs_function){plain, role, NULL, role >= GS_ROLE_MAKE_GRAPH,
-                                             strstr(name, "_pt") != NULL};
+        gs_functions[number] = (gs_function){plain,
+                                             role,
+                                             NULL,
+                                             role >= GS_ROLE_MAKE_GRAPH,
+                                             strstr(name, "_pt") != NULL,
+                                             gs_node_kind_of(plain)};
         add_reader(&gs_functions[number], name, is_light);
     }
 }

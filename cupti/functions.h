@@ -32,6 +32,7 @@ typedef struct {
     const gs_fact_reader *reader; /* or NULL */
     bool is_lasting;              /* its callbacks stay on during a pause */
     bool is_per_thread;           /* its null stream is the thread's own */
+    gs_node_kind node_kind;
 } gs_function;
 
 /* By number. Constant after gs_functions_load. */

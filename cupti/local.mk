@@ -45,6 +45,7 @@ libgapscope_recorder_so_SOURCES += cupti/facts/driver.c cupti/facts/driver.h
 libgapscope_recorder_so_SOURCES += cupti/facts/host_bytes.c cupti/facts/host_bytes.h
 libgapscope_recorder_so_SOURCES += cupti/facts/links.c
 libgapscope_recorder_so_SOURCES += cupti/facts/memory.c
+libgapscope_recorder_so_SOURCES += cupti/facts/nodes.c cupti/facts/nodes.h
 libgapscope_recorder_so_SOURCES += cupti/facts/reader.h
 libgapscope_recorder_so_SOURCES += cupti/facts/regions.c cupti/facts/regions.h
 libgapscope_recorder_so_SOURCES += cupti/facts/settings.c cupti/facts/settings.h

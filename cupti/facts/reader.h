@@ -5,6 +5,7 @@
 #include "cupti/facts/arguments.h"
 #include "cupti/facts/streams.h"
 #include "cupti/library.h"
+#include "trace/rows.h"
 
 /* What the readers keep for one thread. */
 typedef struct {
@@ -13,6 +14,8 @@ typedef struct {
     gs_stream_cache streams;
     gs_stream_id stream; /* that the open call has named */
     gs_map transfer_uses;
+    gs_node_kind added_node; /* by the call with the correlation `added_in` */
+    int64_t added_in;
 } gs_fact_state;
 
 typedef struct {
@@ -33,6 +36,6 @@ typedef struct {
 
 /* An empty reader ends each list. The first two are read during a pause too. */
 extern const gs_fact_reader gs_memory_readers[], gs_setting_readers[], gs_link_readers[],
-    gs_argument_readers[], gs_transfer_readers[];
+    gs_node_readers[], gs_argument_readers[], gs_transfer_readers[];
 
 #endif

@@ -43,6 +43,9 @@ static const char *const names[CUPTI_DRIVER_TRACE_CBID_SIZE] = {
     NAME(cuStreamBeginCapture_v2),
     NAME(cuStreamEndCapture),
     NAME(cuGraphInstantiateWithFlags),
+#if CUDA_VERSION >= 12030
+    NAME(cuGraphAddNode_v2),
+#endif
     NAME(cuGraphLaunch),
     NAME(cuProfilerStart),
     NAME(cuProfilerStop),
@@ -115,9 +118,13 @@ CUresult fake_cross(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_ApiC
     return result;
 }
 
+/* The fields that later releases have appended are zero. */
 #define RECORD(done, type, name, ...)                                                              \
     do {                                                                                           \
-        type record = {.kind = CUPTI_ACTIVITY_KIND_##name, __VA_ARGS__};                           \
+        struct {                                                                                   \
+            type known;                                                                            \
+            uint64_t appended[2];                                                                  \
+        } record = {{.kind = CUPTI_ACTIVITY_KIND_##name, __VA_ARGS__}};                            \
         if (tool)                                                                                  \
             tool->record(&record, sizeof record, done);                                            \
     } while (0)
@@ -175,7 +182,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
     *pctx = (CUcontext)(uintptr_t)++context;
     RECORD(0, CUpti_ActivityStream, STREAM, .contextId = context, .streamId = LEGACY_STREAM,
            .flag = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL);
-    RECORD(0, CUpti_ActivityContext3, CONTEXT, .contextId = context, .nullStreamId = LEGACY_STREAM);
+    RECORD(0, CUpti_ActivityContext, CONTEXT, .contextId = context, .nullStreamId = LEGACY_STREAM);
     call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
               &(CUpti_ResourceData){0});
     return LEAVE(cuDevicePrimaryCtxRetain);
@@ -210,7 +217,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     CUpti_ModuleResourceData loaded = {1, sizeof cubin, (const char *)&cubin};
     call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED,
               &(CUpti_ResourceData){.resourceDescriptor = &loaded});
-    RECORD(0, CUpti_ActivityOverhead3, OVERHEAD,
+    RECORD(0, CUpti_ActivityOverhead, OVERHEAD,
            .overheadKind = CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER,
            .objectKind = CUPTI_ACTIVITY_OBJECT_THREAD, .objectId.pt.threadId = (uint32_t)gettid(),
            .start = fake_now() - 1000, .end = fake_now());
@@ -295,26 +302,48 @@ CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
     return LEAVE(cuMemcpyDtoH_v2);
 }
 
-CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
-{
-    ENTER(cuMemsetD8Async, dstDevice, uc, N, hStream);
-    interval span = schedule(SHORT_NS);
-    RECORD(span.end, CUpti_ActivityMemset4, MEMSET, ON_STREAM(span, STREAM), .bytes = N,
-           .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
-    return LEAVE(cuMemsetD8Async);
-}
-
 static uint64_t node_id(uint64_t graph, unsigned node)
 {
     return graph << 32 | node;
 }
 
+/* Like the real CUPTI's, it has no type yet. */
 static void announce_node(CUpti_CallbackId id, uint64_t graph, unsigned node)
 {
     CUpti_GraphData made = {.graph = (CUgraph)graph,
                             .node = (CUgraphNode)node_id(graph, node),
                             .originalNode = (CUgraphNode)node_id(CAPTURED_GRAPH, node)};
     call_back(CUPTI_CB_DOMAIN_RESOURCE, id, &(CUpti_ResourceData){.resourceDescriptor = &made});
+}
+
+static void add_node(void)
+{
+    announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CAPTURED_GRAPH, captured++ % NODES);
+}
+
+#if CUDA_VERSION >= 12030
+CUresult cuGraphAddNode_v2(CUgraphNode *phGraphNode, CUgraph hGraph,
+                           const CUgraphNode *dependencies, const CUgraphEdgeData *dependencyData,
+                           size_t numDependencies, CUgraphNodeParams *nodeParams)
+{
+    ENTER(cuGraphAddNode_v2, phGraphNode, hGraph, dependencies, dependencyData, numDependencies,
+          nodeParams);
+    add_node();
+    return LEAVE(cuGraphAddNode_v2);
+}
+#endif
+
+CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
+{
+    ENTER(cuMemsetD8Async, dstDevice, uc, N, hStream);
+    if (capturing) {
+        add_node();
+        return LEAVE(cuMemsetD8Async);
+    }
+    interval span = schedule(SHORT_NS);
+    RECORD(span.end, CUpti_ActivityMemset4, MEMSET, ON_STREAM(span, STREAM), .bytes = N,
+           .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
+    return LEAVE(cuMemsetD8Async);
 }
 
 static void run_kernel(const char *name, uint64_t argument, uint64_t node)
@@ -349,7 +378,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     ENTER(cuLaunchKernel, f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ,
           sharedMemBytes, hStream, kernelParams, extra);
     if (capturing)
-        announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CAPTURED_GRAPH, captured++ % NODES);
+        add_node();
     else if (!broken)
         run_kernel((const char *)f, *(uint64_t *)kernelParams[0], 0);
     CUresult result = LEAVE(cuLaunchKernel);

@@ -136,6 +136,25 @@ void gather_crowd(long count)
         thread.join();
 }
 
+void make_mixed_graph()
+{
+    CUgraph graph;
+    CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CHECK(cuMemsetD8Async(memory, 0, 4096, stream));
+    launch(spin, 0);
+    CHECK(cuStreamEndCapture(stream, &graph));
+#if CUDA_VERSION >= 12030
+    CUgraphNode added;
+    CUgraphNodeParams empty = {CU_GRAPH_NODE_TYPE_EMPTY};
+    using Add =
+        CUresult(CUgraphNode *, CUgraph, const void *, const void *, size_t, CUgraphNodeParams *);
+    CHECK(
+        find<Add>("libcuda.so.1", "cuGraphAddNode_v2")(&added, graph, nullptr, nullptr, 0, &empty));
+#else
+    puts("too old");
+#endif
+}
+
 #define DRIVER(name) find<decltype(name)>("libcuda.so.1", #name)
 
 void launch_in_green_context()
@@ -164,6 +183,7 @@ Steps fact_steps()
         {"round-trip", [](long) { download_and_upload(); }},
         {"upload-elsewhere", [](long) { upload_from_elsewhere(); }},
         {"upload-shapes", [](long) { upload_shapes(); }},
+        {"mixed-graph", [](long) { make_mixed_graph(); }},
         {"crowd", gather_crowd},
         {"green", [](long) { launch_in_green_context(); }},
         {"host-memory", [](long) { share_host_memory(); }},

@@ -125,10 +125,17 @@ def test_a_graphs_kernels_have_the_stacks_that_captured_them(stage, paused):
         "SELECT n.kind, n.stack, n.graph = s.graph FROM gpu_ops o JOIN node_stacks n USING (node) "
         "JOIN shapes s ON s.id = o.shape ORDER BY start_ns"
     )
-    assert [(kind, same) for kind, _, same in nodes] == [("kernel", 1)] * 3
+    assert [(kind, same) for kind, _, same in nodes] == [("unknown" if paused else "kernel", 1)] * 3
     assert nodes[0][1] != nodes[2][1]
     for _, stack, _ in nodes:
         assert "capture_graph" in str(trace.functions(stack))
+
+
+def test_nodes_have_the_kinds_of_the_calls_that_made_them(stage):
+    if stage.record("init mixed-graph").stdout == "too old\n":
+        pytest.skip("the actor was built with CUDA before 12.3")
+    trace = stage.trace
+    assert trace.column("SELECT kind FROM graph_nodes ORDER BY id") == ["memset", "kernel", "empty"]
 
 
 def test_a_refusal_of_records_is_named(stage):

@@ -1,4 +1,4 @@
-"""Every release reads the traces of earlier ones, so format-1.gapscope.gz is never made again."""
+"""Every release reads the traces of earlier ones, so format-N.gapscope.gz are never made again."""
 
 import gzip
 import json
@@ -26,6 +26,22 @@ def test_format_1_is_still_read(gapscope):
     first = report["findings"][0]
     assert (report["counts"]["kernels"], report["counts"]["copies"]) == (401, 1)
     assert (first["rule"], first["call"], first["site"]["line"]) == ("hidden-sync", "cudaFree", 21)
+
+
+def test_format_1_lacks_nothing_that_it_ought_to_have(gapscope):
+    report = gapscope("report", "--format", "json", unpacked(HERE / "format-1.gapscope.gz")).stdout
+    assert not [note for note in json.loads(report)["notes"] if "missing" in note]
+
+
+def test_format_2_is_still_read(gapscope):
+    trace = unpacked(HERE / "format-2.gapscope.gz")
+    with closing(sqlite3.connect(trace)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        for table in "contexts settings visible_memory arguments transfers node_stacks".split():
+            assert database.execute(f"SELECT * FROM {table}").fetchone(), table
+    report = json.loads(gapscope("report", "--format", "json", trace).stdout)
+    assert (report["counts"]["kernels"], report["counts"]["copies"]) == (210, 11)
+    assert not [note for note in report["notes"] if "missing" in note or "not know" in note]
 
 
 def test_no_recording_names_its_machine():
