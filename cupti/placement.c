@@ -1,5 +1,6 @@
 #include "cupti/placement.h"
 
+#include "cupti/system.h"
 #include "util/numbers.h"
 
 #include <signal.h>
@@ -64,13 +65,9 @@ static void find_siblings(int cpu)
 {
     char path[80], text[64];
     snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
-    FILE *file = fopen(path, "rce");
-    if (!file)
-        return;
+    gs_read_kernel_text(path, text, sizeof text);
     cpu_set_t siblings = {0};
-    if (fgets(text, sizeof text, file))
-        parse_cpus(text, &siblings);
-    fclose(file);
+    parse_cpus(text, &siblings);
     for (int other = 0; other < CPU_SETSIZE; other++)
         if (other != cpu && CPU_ISSET(other, &siblings))
             sibling_of[other] = cpu + 1;

@@ -4,13 +4,13 @@
 #include "cupti/python.h"
 
 #include "cupti/python_code.h"
+#include "cupti/readable.h"
 
 #include <stdatomic.h>
 
 #define MAX_FRAMES_VISITED 4096
 #define BATCH 64
 #define CACHE_LINE 64
-#define SMALLEST_PAGE 4096
 #define TABLE_HEAD 64
 #define REPEAT_BITS 5
 #define NO_HASH UINT64_MAX
@@ -65,16 +65,15 @@ static uint64_t stamp_of(const sighting *seen)
     uint32_t serial = gs_python_serial_of(code);
     /* Each interpreter of a process counts from the start, so the file's address goes in too. */
     if (serial)
-        return gs_python_fold(gs_python_fold(seen->place, serial),
-                              gs_python_word(code, at->code.file));
+        return gs_hash_fold(gs_hash_fold(seen->place, serial), gs_python_word(code, at->code.file));
     gs_python_text table = table_of(code);
-    uint64_t stamp = gs_python_fold(seen->place, (uintptr_t)table.data);
-    stamp = gs_python_fold(stamp,
-                           table.length << 32 | (uint32_t)gs_python_int(code, at->code.first_line));
+    uint64_t stamp = gs_hash_fold(seen->place, (uintptr_t)table.data);
+    stamp = gs_hash_fold(stamp,
+                         table.length << 32 | (uint32_t)gs_python_int(code, at->code.first_line));
     table.length = table.length < TABLE_HEAD ? table.length : TABLE_HEAD;
-    stamp = gs_python_fold(stamp, gs_python_hash(0, table));
-    stamp = gs_python_fold(stamp, hash_at(code, at->code.name));
-    return gs_python_fold(stamp, hash_at(code, at->code.file));
+    stamp = gs_hash_fold(stamp, gs_python_hash(0, table));
+    stamp = gs_hash_fold(stamp, hash_at(code, at->code.name));
+    return gs_hash_fold(stamp, hash_at(code, at->code.file));
 }
 
 static const char *bytecode_of(const sighting *seen)
@@ -134,7 +133,7 @@ static bool is_code(const char *object)
  * on the object's page: it will match no memo of another object. */
 static bool can_stamp(const char *object)
 {
-    bool is_within_page = (uintptr_t)object % SMALLEST_PAGE <= SMALLEST_PAGE - GS_PYTHON_HEAD;
+    bool is_within_page = (uintptr_t)object % GS_LEAST_PAGE <= GS_LEAST_PAGE - GS_PYTHON_HEAD;
     return (is_within_page && gs_python_serial_of(object)) || is_code(object);
 }
 
@@ -162,8 +161,8 @@ static bool sight(const char *frame, sighting *seen)
     const char *code = gs_python_code_of(frame);
     if (!code)
         return false;
-    uint64_t place = gs_python_fold(0, (uintptr_t)code);
-    *seen = (sighting){frame, code, gs_python_fold(place, gs_python_instruction_of(frame))};
+    uint64_t place = gs_hash_fold(0, (uintptr_t)code);
+    *seen = (sighting){frame, code, gs_hash_fold(place, gs_python_instruction_of(frame))};
     __builtin_prefetch(memos_for(seen));
     __builtin_prefetch(code + at->code.file);
     if (at->code.serial != GS_PYTHON_ABSENT) {

@@ -4,6 +4,7 @@
 #define GS_CUPTI_PYTHON_CODE_H
 
 #include "cupti/python_layout.h"
+#include "util/map.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -34,12 +35,6 @@ static inline int gs_python_int(const void *object, int offset)
     int value;
     memcpy(&value, (const char *)object + offset, sizeof value);
     return value;
-}
-
-/* One multiplication where gs_hash_mix spends three. Its upper bits are the well mixed ones. */
-static inline uint64_t gs_python_fold(uint64_t hash, uint64_t value)
-{
-    return ((hash << 29 | hash >> 35) ^ value) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
 /* NULL for a frame that the interpreter made for its own purposes. */
@@ -114,14 +109,14 @@ static inline uint64_t gs_python_hash(uint64_t hash, gs_python_text text)
     uint64_t word = 0;
     for (; done + sizeof word <= size; done += sizeof word) {
         memcpy(&word, text.data + done, sizeof word);
-        hash = gs_python_fold(hash, word);
+        hash = gs_hash_fold(hash, word);
     }
     if (size >= sizeof word)
         memcpy(&word, text.data + size - sizeof word, sizeof word);
     else
         while (done < size)
             word = word << 8 | text.data[done++];
-    return gs_python_fold(hash + size, word);
+    return gs_hash_fold(hash + size, word);
 }
 
 /* As UTF-8, cut short where need be. */

@@ -8,13 +8,13 @@
 
 #include "cupti/python_code.h"
 #include "cupti/python_copy.h"
+#include "cupti/readable.h"
 
 #define DEPTH 256
 #define CHECKS 10
 #define WALKS 3
 /* The most frames that a peek follows, which bounds its time whatever memory holds. */
 #define STEPS 2048
-#define SMALLEST_PAGE 4096
 /* Copying this many more bytes costs less than copying one more part. */
 #define NEAR 1024
 
@@ -81,7 +81,7 @@ static bool step(reading *stack, const char *address, frame_copy *frame)
         return false;
     *frame = parse(address, bytes);
     /* From 3.11 a frame's callers mostly lie just below it. */
-    uintptr_t page = start - start % SMALLEST_PAGE, caller = (uintptr_t)frame->previous;
+    uintptr_t page = start - start % GS_LEAST_PAGE, caller = (uintptr_t)frame->previous;
     if (frame->position.code && caller >= page && caller < start) {
         bool is_read = gs_python_copy(stack->memory, (const void *)page, start - page);
         stack->from = page;

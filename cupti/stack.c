@@ -29,15 +29,9 @@ bool gs_stack_start(bool reads_python)
     return gs_cfi_start();
 }
 
-/* Cheaper than gs_hash_mix for each frame, since this runs in every call. */
-static uint64_t fold(uint64_t key, uint64_t value)
-{
-    return ((key << 23 | key >> 41) ^ value) * 0x9e3779b97f4a7c15U;
-}
-
 static uint64_t join_keys(uint64_t native, uint64_t python)
 {
-    return fold(native, python) | 1;
+    return gs_hash_fold(native, python) | 1;
 }
 
 uint64_t gs_stack_key(const uint64_t *places, uint32_t count)
@@ -51,7 +45,7 @@ static uint64_t take_python(stack *frames)
         has_python ? (uint32_t)gs_python_capture(frames->python, GS_PYTHON_DEPTH) : 0;
     uint64_t key = 0;
     for (uint32_t i = 0; i < frames->python_count; i++)
-        key = fold(key, frames->python[i].key);
+        key = gs_hash_fold(key, frames->python[i].key);
     return key;
 }
 
@@ -105,7 +99,7 @@ static void forget_trails(gs_stack_cache *cache)
 static uint32_t trail_for(gs_stack_cache *cache, const gs_marks *marks, uint64_t native)
 {
     /* Frames that change their size give one stack several trails. */
-    uint64_t shape = gs_hash_bytes(fold(native, (uintptr_t)marks->base), marks->places,
+    uint64_t shape = gs_hash_bytes(gs_hash_fold(native, (uintptr_t)marks->base), marks->places,
                                    marks->count * sizeof *marks->places);
     uint32_t index = gs_map_get(&cache->known, shape);
     if (index == GS_NONE) {
@@ -168,7 +162,8 @@ __attribute__((noinline)) uint64_t gs_stack_capture(gs_stack_cache *cache, uint3
         forget_trails(cache);
     }
     /* The depth of the stack alone tells most paths through a framework apart. */
-    uint64_t circumstances = fold(fold(fold(python, function), (uintptr_t)base), cache->previous);
+    uint64_t circumstances = gs_hash_fold(
+        gs_hash_fold(gs_hash_fold(python, function), (uintptr_t)base), cache->previous);
     for (uint64_t way = 0; way < 2; way++) {
         uint32_t guess = gs_map_get(&cache->guesses, circumstances + way);
         if (guess != GS_NONE && gs_trail_matches(trail_at(cache, guess), base))

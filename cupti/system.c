@@ -110,6 +110,16 @@ void gs_sleep(int64_t ns)
 
 /* These are raw system calls because sanitizers take all threads to share one table. */
 
+void gs_read_kernel_text(const char *path, char *text, size_t size)
+{
+    long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), length = 0;
+    if (file >= 0) {
+        length = syscall(SYS_read, file, text, size - 1);
+        syscall(SYS_close, file);
+    }
+    text[gs_max(length, 0)] = '\0';
+}
+
 void gs_descriptors_fill(gs_fillers *fillers, gs_floor floor)
 {
     for (fillers->count = 0; fillers->count < (int)GS_COUNT(fillers->at);) {

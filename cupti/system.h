@@ -23,6 +23,9 @@ int gs_thread_start(const char *name, void *(*run)(void *), gs_error *error);
 /* Whether the calling thread was started so. Safe in a signal handler. */
 bool gs_thread_is_ours(void);
 void gs_sleep(int64_t ns);
+/* Reads the start of one of the kernel's files. The text is empty where that fails. It is no point
+ * at which a thread can be cancelled, so it suits the program's threads too. */
+void gs_read_kernel_text(const char *path, char *text, size_t size);
 
 /* A program may close every descriptor and open files of its own, which get the lowest numbers.
  * Ours lie from these numbers up, so that nothing of ours reaches such a file. */

@@ -3,6 +3,7 @@
 #include "cupti/code.h"
 #include "cupti/loader.h"
 #include "cupti/readable.h"
+#include "util/map.h"
 #include "util/numbers.h"
 
 #include <stdlib.h>
@@ -41,7 +42,7 @@ static const known_address *_Atomic buckets[1 << BUCKET_BITS];
 
 static const known_address *_Atomic *bucket_of(uintptr_t address)
 {
-    return &buckets[address * 0x9e3779b97f4a7c15U >> (64 - BUCKET_BITS)];
+    return &buckets[gs_hash_fold(0, address) >> (64 - BUCKET_BITS)];
 }
 
 static const known_address *look_up(uintptr_t address)

@@ -66,7 +66,7 @@ static const uint16_t *layout_of(const gs_driver_call *call, CUfunction kernel)
         state->used = 0;
         gs_map_free(&state->layouts);
     }
-    uint64_t key = (uintptr_t)kernel * 0x9e3779b97f4a7c15U ^ (uintptr_t)call->data->symbolName;
+    uint64_t key = gs_hash_fold(0, (uintptr_t)kernel) ^ (uintptr_t)call->data->symbolName;
     uint32_t index = gs_map_get(&state->layouts, key);
     if (index == GS_NONE) {
         int64_t since = gs_now();

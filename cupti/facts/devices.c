@@ -1,6 +1,7 @@
 /* What CUPTI's record of a device leaves out. */
 #include "cupti/facts/driver.h"
 #include "cupti/facts/settings.h"
+#include "cupti/system.h"
 #include "util/numbers.h"
 
 #include <stdio.h>
@@ -26,18 +27,14 @@ static int attribute_of(CUdevice device, CUdevice_attribute attribute)
 /* The number that starts a file in the device's folder on the PCI bus, or 0. */
 static double read_bus_file(CUdevice device, const char *name)
 {
-    char path[96], text[32] = "";
+    char path[96], text[32], *point;
     snprintf(path, sizeof path, "/sys/bus/pci/devices/%04x:%02x:%02x.0/%s",
              attribute_of(device, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
              attribute_of(device, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
              attribute_of(device, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID), name);
-    FILE *file = fopen(path, "rce");
-    if (!file)
-        return 0;
-    char *point = fgets(text, sizeof text, file);
-    fclose(file);
+    gs_read_kernel_text(path, text, sizeof text);
     /* strtod would follow the program's locale. */
-    long whole = point ? strtol(text, &point, 10) : 0;
+    long whole = strtol(text, &point, 10);
     return (double)whole + (whole && *point == '.' ? (point[1] - '0') / 10.0 : 0);
 }
 

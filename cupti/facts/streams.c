@@ -2,6 +2,7 @@
 
 #include "cupti/facts/driver.h"
 #include "cupti/library.h"
+#include "util/map.h"
 #include "util/numbers.h"
 
 #include <stdatomic.h>
@@ -27,7 +28,7 @@ gs_stream_id gs_streams_identify(gs_stream_cache *cache, CUstream handle, CUcont
 {
     if (!handle)
         handle = is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-    size_t place = ((uintptr_t)handle * 0x9e3779b97f4a7c15U >> 40) % GS_COUNT(cache->recent);
+    size_t place = (gs_hash_fold(0, (uintptr_t)handle) >> 40) % GS_COUNT(cache->recent);
     __typeof__(&cache->recent[0]) known = &cache->recent[place];
     unsigned now = losses;
     if (known->handle != handle || known->current != current || known->losses != now ||

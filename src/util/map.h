@@ -25,4 +25,11 @@ uint64_t gs_hash_mix(uint64_t hash, uint64_t value);
 uint64_t gs_hash_bytes(uint64_t hash, const void *bytes, size_t size);
 uint64_t gs_hash_text(uint64_t hash, const char *text);
 
+/* For code that runs in every CUDA call: one multiplication where gs_hash_mix spends three. Its
+ * upper bits are the well mixed ones. */
+static inline uint64_t gs_hash_fold(uint64_t hash, uint64_t value)
+{
+    return ((hash << 29 | hash >> 35) ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 #endif
