@@ -12,11 +12,6 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-/* A thread's state is read after a gap or a sync of LONG, and at least every STALE while it calls
- * CUDA. Every long gap then has a reading at its end and a recent one before its start. */
-#define LONG (50 * GS_US)
-#define STALE (200 * GS_US)
-
 /* The most that one callback takes, in a steady loop and after a sleep. */
 #define USUAL_COST (3 * GS_US)
 #define COLD_COST (150 * GS_US)
@@ -78,7 +73,7 @@ static void open_call(gs_caller *caller, uint32_t function, uint32_t correlation
     row->start_ns = gs_now();
     row->name = function;
     row->correlation = correlation;
-    caller->is_cold = row->start_ns - row->end_ns > LONG;
+    caller->is_cold = row->start_ns - row->end_ns > GS_LONG_STRETCH;
     if (caller->is_cold)
         gs_thread_meter_read(&caller->meter, row->start_ns);
     if (!issues_work(role))
@@ -132,8 +127,7 @@ static void close_call(gs_caller *caller, gs_role role, const CUpti_CallbackData
     if (role == GS_ROLE_LAUNCH)
         gs_arguments_send(&caller->facts.arguments, (uint64_t)row->stack);
     row->end_ns = gs_now();
-    if (row->end_ns - caller->meter.last.time_ns > STALE ||
-        (role == GS_ROLE_SYNC && row->end_ns - row->start_ns > LONG)) {
+    if (row->end_ns > caller->meter.stale_at || row->end_ns - row->start_ns > GS_LONG_STRETCH) {
         since = since ? since : row->end_ns;
         gs_thread_meter_read(&caller->meter, row->end_ns);
     }

@@ -61,10 +61,6 @@ static gs_role role_of(const char *name)
     switch (api.class) {
     case GS_API_LAUNCH:
         return GS_ROLE_LAUNCH;
-    case GS_API_DEVICE_SYNC:
-    case GS_API_STREAM_SYNC:
-    case GS_API_EVENT_SYNC:
-        return GS_ROLE_SYNC;
     case GS_API_CAPTURE:
         return strstr(name, "Begin") ? GS_ROLE_BEGIN_CAPTURE : GS_ROLE_END_CAPTURE;
     case GS_API_CONTEXT:

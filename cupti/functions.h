@@ -16,7 +16,6 @@ typedef enum {
     GS_ROLE_PLAIN,
     GS_ROLE_LAUNCH,
     GS_ROLE_OTHER_WORK, /* a copy, a memset or a graph */
-    GS_ROLE_SYNC,
     GS_ROLE_CREATE_CONTEXT,
     GS_ROLE_DESTROY_CONTEXT,
     GS_ROLE_MAKE_GRAPH, /* from here on, their callbacks stay on during a pause */

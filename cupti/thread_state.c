@@ -18,6 +18,11 @@ enum {
     OFTEN = 32
 };
 
+/* Switches and page faults between two readings are put down to the long gap that ends them. So the
+ * readings come often while there are any, and ever more rarely while there are none. */
+#define SHORTEST_INTERVAL (200 * GS_US)
+#define LONGEST_INTERVAL (3200 * GS_US)
+
 static _Atomic int kept_count;
 
 void gs_thread_meter_open(gs_thread_meter *meter, int64_t thread)
@@ -63,6 +68,7 @@ void gs_thread_meter_read(gs_thread_meter *meter, int64_t now)
 {
     gs_thread_state_row *state = &meter->last;
     state->time_ns = now;
+    meter->stale_at = now + LONGEST_INTERVAL;
     gs_placement_note_caller(now);
     /* The times of getrusage advance only with the scheduler's tick. */
     state->cpu_ns = gs_clock_read(CLOCK_THREAD_CPUTIME_ID);
@@ -70,9 +76,14 @@ void gs_thread_meter_read(gs_thread_meter *meter, int64_t now)
     if (getrusage(RUSAGE_THREAD, &usage) < 0)
         return;
     /* A thread that has not left its processor cannot have waited for one. */
-    if (usage.ru_nvcsw != state->voluntary_switches ||
-        usage.ru_nivcsw != state->involuntary_switches)
+    bool has_left = usage.ru_nvcsw != state->voluntary_switches ||
+                    usage.ru_nivcsw != state->involuntary_switches;
+    if (has_left)
         state->run_queue_ns = read_run_queue(meter);
+    bool is_quiet = !has_left && usage.ru_minflt == state->minor_faults &&
+                    usage.ru_majflt == state->major_faults;
+    meter->interval = is_quiet ? gs_min(2 * meter->interval, LONGEST_INTERVAL) : SHORTEST_INTERVAL;
+    meter->stale_at = now + meter->interval;
     state->system_ns = usage.ru_stime.tv_sec * GS_SECOND + usage.ru_stime.tv_usec * GS_US;
     state->voluntary_switches = usage.ru_nvcsw;
     state->involuntary_switches = usage.ru_nivcsw;

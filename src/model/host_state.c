@@ -12,7 +12,8 @@ static int64_t growth(int64_t before, int64_t after)
 
 /* Readings say how much of the interval between them was spent off the CPU, and not when. CUDA
  * calls spin, so that time is put into the span first. Where the interval is much longer than the
- * span's part of it (it may hold many such spans), the span gets its share. */
+ * span's part of it (it may hold many such spans), the span gets its share. But a long span that
+ * ends the interval is the only one in it. */
 static void add_interval(gs_host_state *state, const gs_thread_state_row *before,
                          const gs_thread_state_row *after, gs_span span)
 {
@@ -29,8 +30,9 @@ static void add_interval(gs_host_state *state, const gs_thread_state_row *before
     if (never_slept && (preemptions || queued))
         queued = off;
 
+    bool is_alone = part > GS_LONG_STRETCH && after->time_ns <= span.end;
     int64_t own_off =
-        4 * part >= length ? gs_min(off, part) : gs_scale(off, gs_share(part, length));
+        is_alone || 4 * part >= length ? gs_min(off, part) : gs_scale(off, gs_share(part, length));
     int64_t own_queued = gs_scale(own_off, gs_share(queued, off));
     state->running += part - own_off;
     state->not_scheduled += own_queued;

@@ -34,8 +34,6 @@
 #define TRACED_BLOCK 9.0
 #define TRACED_KERNEL_SHARE 0.06
 #define USUAL_BLOCK_THREADS 256
-/* A sync of this length ends with a reading of the thread's state. */
-#define LONG_SYNC (50 * GS_US)
 
 enum {
     SUMMED_RUNS = 32,
@@ -109,8 +107,8 @@ static int64_t total_cost(const gs_model *model, uint32_t index, int64_t whole)
         return with_cold_part(costs->copy_call, costs->tracer_copy, whole, COLDEST_OTHER);
     if (api->makes_graph && costs->tracer_graph)
         return gs_max(costs->tracer_other, gs_scale(whole, GRAPH_MAKING_SHARE));
-    if (gs_api_is_sync(api))
-        return costs->tracer_sync * (call->end - call->start > LONG_SYNC ? 3 : 1);
+    if (gs_api_is_sync(api)) /* a long one ends with a reading of the thread's state */
+        return costs->tracer_sync * (call->end - call->start > GS_LONG_STRETCH ? 3 : 1);
     return with_cold_part(costs->sync_call, costs->tracer_other, whole, COLDEST_OTHER);
 }
 

@@ -269,6 +269,9 @@ typedef struct {
     int64_t voluntary_switches, involuntary_switches, minor_faults, major_faults;
 } gs_thread_state_row;
 
+/* The recorder reads them after each gap or call that is longer than this, in nanoseconds. */
+#define GS_LONG_STRETCH INT64_C(50000)
+
 /* The running totals of the process's cgroup: at the start, and on both sides of each change. */
 typedef struct {
     int64_t time_ns, periods, throttled_ns;

@@ -115,6 +115,17 @@ def test_cause_with_place_and_evidence(analyse, cause, paced):
     assert evidence in finding["why"] and "{" not in finding["why"] + finding["fix"]
 
 
+def test_a_short_sleep_is_told_long_after_the_reading_before(analyse):
+    program = Program(seed=1, noise=0.03)
+    main, host = program.main, Host(program.main)
+    for frame in range(200):
+        main.launch("filter", 20 * US, at="app.cu:10 frame")
+        main.sync(at="app.cu:11 frame")
+        if frame in PLANTED:
+            host.sleep(300 * US)
+    assert slow(analyse(program)) == dict.fromkeys(PLANTED, "host-asleep")
+
+
 def test_host_where_the_trace_has_no_thread_state(analyse):
     program = Loop("host-asleep").program
     program.rows["thread_states"].clear()

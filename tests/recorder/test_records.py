@@ -150,6 +150,19 @@ def test_thread_states_tell_sleep_from_work(stage):
     assert working[1] > asleep[1] and working[1] + working[3] > 50 * MS
 
 
+def test_thread_states_end_each_long_stretch_and_are_rare_in_a_quiet_loop(stage):
+    stage.skip_under("san", "its own memory faults all the time")
+    trace = stage.trace_of("init launch:20000 sleep:1 launch:20000 sync")
+    readings = trace.column("SELECT time_ns FROM thread_states ORDER BY 1")
+    calls = trace.rows("SELECT start_ns, end_ns FROM api_calls ORDER BY 1")
+    gaps = [(a[1], b[0]) for a, b in zip(calls, calls[1:])]
+    # A call's end moves on by what a reading takes, so the gaps alone are exact.
+    assert {end for start, end in gaps if end - start > 50_000} <= set(readings)
+    long = [end for start, end in gaps + calls if end - start > 50_000]
+    quiet = [b - a for a, b in zip(readings, readings[1:]) if not any(a < t < b + MS for t in long)]
+    assert max(quiet) > 400_000
+
+
 def test_samples_name_the_host_function_and_leave_sleep_alone(stage):
     stage.skip_under("tsan", "it delivers a signal later, when the stack has changed")
     outcome = stage.finish(stage.start("init launch:1 work:300 sleep:100 launch:1 sync", sample=1))
