@@ -7,10 +7,10 @@
 #include "cupti/system.h"
 #include "cupti/tracing.h"
 
-/* A tenth of CUPTI's default. It reads a device buffer back in one go, and launches wait meanwhile.
- * The limit on their number rises to match. */
-#define DEVICE_BUFFER_SIZE 320000
-#define DEVICE_BUFFER_LIMIT 2500
+/* A fiftieth of CUPTI's default. The launch that fills one waits while CUPTI clears memory of that
+ * size for the next. The limit on their number rises to match. */
+#define DEVICE_BUFFER_SIZE 64000
+#define DEVICE_BUFFER_LIMIT 12500
 
 static gs_block *_Atomic returned; /* newest first */
 static _Atomic int64_t lost;

@@ -41,6 +41,11 @@ static int64_t digest_whole(gs_host_bytes host, const gs_transfer_row *copy)
     return (int64_t)(digest >> 16 | 1);
 }
 
+static size_t piece_offset(size_t piece, size_t width, size_t size)
+{
+    return piece * (width - size) / (PIECES - 1);
+}
+
 /* The pieces lie on the diagonal, from the first byte to the last. */
 static int64_t digest_probe(gs_host_bytes host, const gs_transfer_row *copy)
 {
@@ -50,9 +55,18 @@ static int64_t digest_probe(gs_host_bytes host, const gs_transfer_row *copy)
     for (size_t i = 0; i < PIECES; i++)
         memcpy(pieces + i * size,
                row_at(host, copy, i * last_row / (PIECES - 1)) +
-                   i * ((size_t)copy->width - size) / (PIECES - 1),
+                   piece_offset(i, (size_t)copy->width, size),
                size);
     return (uint32_t)gs_digest_join(0, gs_digest(pieces, PIECES * size)) | 1;
+}
+
+void gs_host_bytes_prefetch(const void *start, size_t bytes)
+{
+    for (size_t i = 0; bytes > SMALL && i < PIECES; i++) {
+        const char *piece = (const char *)start + piece_offset(i, bytes, PIECE_SIZE);
+        __builtin_prefetch(piece);
+        __builtin_prefetch(piece + PIECE_SIZE - 1);
+    }
 }
 
 static bool is_early_repeat(gs_map *uses, gs_host_bytes host, const gs_transfer_row *copy)

@@ -40,6 +40,13 @@ static void put_usual(const gs_driver_call *call, unsigned sides)
     put_flat(call, given->src, given->dst, given->ByteCount, sides);
 }
 
+/* The driver does not touch a pinned buffer, so its probe would wait for memory. */
+static void expect_upload(const gs_driver_call *call)
+{
+    const cuMemcpyHtoDAsync_v2_params *given = call->parameters;
+    gs_host_bytes_prefetch(given->srcHost, given->ByteCount);
+}
+
 static void read_upload(const gs_driver_call *call)
 {
     put_usual(call, SOURCE);
@@ -140,7 +147,7 @@ const gs_fact_reader gs_transfer_readers[] = {
     {"cuMemcpy", read_finished_copy},
     {"cuMemcpyAsync", read_upload},
     {"cuMemcpyHtoD_v2", read_upload},
-    {"cuMemcpyHtoDAsync_v2", read_upload},
+    {"cuMemcpyHtoDAsync_v2", read_upload, expect_upload},
     {"cuMemcpyDtoH_v2", read_finished_download},
     {"cuMemcpyDtoHAsync_v2", read_addresses},
     {"cuMemcpyDtoD_v2", read_addresses},
