@@ -12,6 +12,16 @@
 #define DEVICE_BUFFER_SIZE 64000
 #define DEVICE_BUFFER_LIMIT 12500
 
+/* Operations inside conditional nodes have one buffer of GPU memory. CUPTI 13.0 never empties it,
+ * and the GPU writes past its end. This is 16 times the default. */
+#define CONDITION_BUFFER_SIZE (256 << 20)
+#define CONDITION_RECORD_SIZE 48
+
+/* CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE_DEVICE_GRAPHS, which older headers lack. */
+enum {
+    CONDITION_BUFFER_ATTRIBUTE = 10
+};
+
 static gs_block *_Atomic returned; /* newest first */
 static _Atomic int64_t lost;
 static atomic_bool is_flushing;
@@ -82,9 +92,9 @@ static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buff
     }
 }
 
-static void set_attribute(CUpti_ActivityAttribute attribute, void *value, size_t size)
+static CUptiResult set_attribute(CUpti_ActivityAttribute attribute, void *value, size_t size)
 {
-    gs_cupti.ActivitySetAttribute(attribute, &size, value);
+    return gs_cupti.ActivitySetAttribute(attribute, &size, value);
 }
 
 int gs_buffers_start(gs_error *error)
@@ -101,6 +111,14 @@ int gs_buffers_start(gs_error *error)
                        "CUPTI refuses to trace (error %d). `gapscope doctor` may say why.",
                        (int)result);
     return 0;
+}
+
+int64_t gs_buffers_reserve_for_conditions(void)
+{
+    size_t size = CONDITION_BUFFER_SIZE;
+    return set_attribute((CUpti_ActivityAttribute)CONDITION_BUFFER_ATTRIBUTE, &size, sizeof size)
+               ? 0
+               : CONDITION_BUFFER_SIZE / CONDITION_RECORD_SIZE;
 }
 
 void gs_buffers_flush(bool force)

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 
 int gs_buffers_start(gs_error *error);
+/* Before the first conditional node is traced. Returns the number of operations inside such nodes
+ * that CUPTI can hold, or 0 if it is too old to say. */
+int64_t gs_buffers_reserve_for_conditions(void);
 /* Asks for the buffers whose records are all complete, or by force for all. Force is for the end:
  * an operation that is still running loses its times. */
 void gs_buffers_flush(bool force);

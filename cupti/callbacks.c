@@ -96,7 +96,9 @@ static int result_of(const CUpti_CallbackData *data)
 /* The runtime's functions call the driver's, so a capture may count twice, on both sides. */
 static void follow_graphs(gs_role role, const CUpti_CallbackData *data)
 {
-    if (data->callbackSite == CUPTI_API_ENTER)
+    if (data->callbackSite == CUPTI_API_ENTER && role == GS_ROLE_MAKE_CONDITION)
+        gs_tracing_note_condition();
+    else if (data->callbackSite == CUPTI_API_ENTER)
         gs_tracing_note_graph();
     else if (role == GS_ROLE_BEGIN_CAPTURE && !result_of(data))
         open_captures++;

@@ -140,7 +140,7 @@ static void note_once(bool *is_noted, const char *key, bool holds)
 
 static void flush(bool force)
 {
-    static bool noted_device_launch, noted_migrations;
+    static bool noted_device_launch, noted_migrations, noted_peer_copies;
     int64_t since = settled_at;
     flushed_at = gs_now();
     gs_buffers_flush(force);
@@ -151,6 +151,7 @@ static void flush(bool force)
         add_hole(since, GS_HOLE_DROPPED, lost);
     note_once(&noted_device_launch, "device_launch", gs_resources_saw_device_launch());
     note_once(&noted_migrations, "migrations", gs_tracing_has_migrations());
+    note_once(&noted_peer_copies, "no_peer_copies", gs_tracing_lacks_peer_copies());
 }
 
 static void keep_schedule(void)

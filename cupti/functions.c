@@ -57,6 +57,8 @@ static gs_role role_of(const char *name)
         return strstr(name, "Start") ? GS_ROLE_PROFILER_START : GS_ROLE_PROFILER_STOP;
     if (strstr(name, "GraphCreate") || strstr(name, "GraphInstantiate"))
         return GS_ROLE_MAKE_GRAPH;
+    if (strstr(name, "ConditionalHandleCreate"))
+        return GS_ROLE_MAKE_CONDITION;
     gs_api api = gs_api_classify(name);
     switch (api.class) {
     case GS_API_LAUNCH:

@@ -19,6 +19,7 @@ typedef enum {
     GS_ROLE_CREATE_CONTEXT,
     GS_ROLE_DESTROY_CONTEXT,
     GS_ROLE_MAKE_GRAPH, /* from here on, their callbacks stay on during a pause */
+    GS_ROLE_MAKE_CONDITION,
     GS_ROLE_BEGIN_CAPTURE,
     GS_ROLE_END_CAPTURE,
     GS_ROLE_PROFILER_START,

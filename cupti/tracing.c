@@ -23,6 +23,7 @@ static _Atomic unsigned period;
 static _Atomic int64_t changed_at;
 static _Atomic int reason = GS_HOLE_PAUSED; /* any other is final */
 static atomic_bool wanted, abandoned, ended, has_migrations, makes_graphs;
+static atomic_bool makes_conditions, lacks_peer_copies;
 
 /* No thread ever waits for this: one that did, inside a callback, could deadlock with CUPTI. */
 static atomic_flag switching = ATOMIC_FLAG_INIT;
@@ -87,7 +88,7 @@ static void set_kinds(bool on)
     if (options->light)
         return;
     set_needed_kind(CUPTI_ACTIVITY_KIND_MEMCPY, on);
-    set_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, on);
+    set_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, on && !makes_conditions);
     set_needed_kind(CUPTI_ACTIVITY_KIND_MEMSET, on);
     if (on || gs_cupti.file.version != CUPTI_13_0_0)
         set_needed_kind(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, on);
@@ -208,6 +209,26 @@ void gs_tracing_note_graph(void)
     makes_graphs = true;
     set_graphs(true);
     is_prepared = true;
+}
+
+/* While peer copies are traced, a graph whose nested conditional nodes hold copies can fail on the
+ * GPU. JAX makes such graphs. */
+void gs_tracing_note_condition(void)
+{
+    if (abandoned || atomic_exchange(&makes_conditions, true) || options->light)
+        return;
+    set_kind(CUPTI_ACTIVITY_KIND_MEMCPY2, false);
+    lacks_peer_copies = gs_driver_count_devices() > 1;
+    int64_t room = options->graph_nodes ? gs_buffers_reserve_for_conditions() : 0;
+    if (room)
+        gs_warn("CUPTI has room for %lld operations inside conditional graph nodes, and more can "
+                "crash the program. Record a longer run without --graph-nodes.",
+                (long long)room);
+}
+
+bool gs_tracing_lacks_peer_copies(void)
+{
+    return lacks_peer_copies;
 }
 
 bool gs_tracing_has_migrations(void)

@@ -12,6 +12,10 @@ int gs_tracing_start(const gs_recording *recording, int64_t start, gs_error *err
 void gs_tracing_note_driver(void);
 /* Before the program makes a graph, even during a pause. */
 void gs_tracing_note_graph(void);
+/* The same, before it makes a conditional node. */
+void gs_tracing_note_condition(void);
+/* Whether copies between GPUs can have gone unrecorded since. */
+bool gs_tracing_lacks_peer_copies(void);
 /* Whether CUPTI has agreed to record the migrations of managed memory. */
 bool gs_tracing_has_migrations(void);
 

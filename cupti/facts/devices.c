@@ -53,10 +53,7 @@ static void describe_link(CUdevice device)
 
 void gs_settings_describe_devices(void)
 {
-    int count;
-    if (!gs_driver.DeviceGetCount || !gs_driver.DeviceGetAttribute ||
-        gs_driver.DeviceGetCount(&count))
-        return;
+    int count = gs_driver.DeviceGetAttribute ? gs_driver_count_devices() : 0;
     for (CUdevice device = 0; device < count; device++) {
         for (size_t i = 0; i < GS_COUNT(traits); i++) {
             int value = attribute_of(device, traits[i].attribute);

@@ -17,3 +17,9 @@ void gs_driver_load(void)
     LOAD(DeviceGetAttribute);
     LOAD(DeviceGetCount);
 }
+
+int gs_driver_count_devices(void)
+{
+    int count;
+    return gs_driver.DeviceGetCount && !gs_driver.DeviceGetCount(&count) ? count : 0;
+}

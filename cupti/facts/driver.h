@@ -19,5 +19,7 @@ typedef struct {
 extern gs_driver_functions gs_driver;
 
 void gs_driver_load(void);
+/* 0 where the driver does not say. */
+int gs_driver_count_devices(void);
 
 #endif

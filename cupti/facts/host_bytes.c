@@ -14,7 +14,7 @@
 enum {
     SMALL = 1024,
     PIECES = 8,
-    PIECE_SIZE = 32,
+    PIECE_SIZE = 16, /* XXH3 is much slower on more than 240 bytes in all */
     FIRST_WHOLE_USE = 2,
     LAST_WHOLE_USE = 5,
     BYTES_PER_NS = 8,
@@ -62,11 +62,8 @@ static int64_t digest_probe(gs_host_bytes host, const gs_transfer_row *copy)
 
 void gs_host_bytes_prefetch(const void *start, size_t bytes)
 {
-    for (size_t i = 0; bytes > SMALL && i < PIECES; i++) {
-        const char *piece = (const char *)start + piece_offset(i, bytes, PIECE_SIZE);
-        __builtin_prefetch(piece);
-        __builtin_prefetch(piece + PIECE_SIZE - 1);
-    }
+    for (size_t i = 0; bytes > SMALL && i < PIECES; i++)
+        __builtin_prefetch((const char *)start + piece_offset(i, bytes, PIECE_SIZE));
 }
 
 static bool is_early_repeat(gs_map *uses, gs_host_bytes host, const gs_transfer_row *copy)

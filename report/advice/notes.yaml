@@ -28,6 +28,9 @@ note.device-launch: >-
   This program can launch kernels from the GPU, and CUPTI does not trace those. Time in which they
   may have run is marked missing, not idle. One larger grid in place of the nested launches is
   usually faster, and can be traced.
+note.no-peer-copies: >-
+  Copies between GPUs were not recorded once the program had made a conditional graph node, since
+  tracing them can make such a graph fail. If it makes any, their time looks idle.
 note.managed: >-
   This program uses managed memory. Its page faults look like slow host code or slow kernels here;
   record with --migrations to tell them apart.

@@ -66,6 +66,7 @@ typedef struct gs_sink {
  *   epoch_ns          in an imported trace, what to add to its times for them to do so
  *   light, graph_nodes, migrations   1 where that option was on
  *   device_launch     1 where the program can launch kernels from the GPU
+ *   no_peer_copies    1 where copies between GPUs stopped being recorded
  *   signal, signal_module, signal_cause   of a process that a signal ended
  *   cupti_path, cupti_version, driver_version
  *   env.NAME          a variable that changes CUDA's behaviour

@@ -45,6 +45,7 @@ static const char *const names[CUPTI_DRIVER_TRACE_CBID_SIZE] = {
     NAME(cuGraphInstantiateWithFlags),
 #if CUDA_VERSION >= 12030
     NAME(cuGraphAddNode_v2),
+    NAME(cuGraphConditionalHandleCreate),
 #endif
     NAME(cuGraphLaunch),
     NAME(cuProfilerStart),
@@ -321,7 +322,18 @@ static void add_node(void)
     announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CAPTURED_GRAPH, captured++ % NODES);
 }
 
+static atomic_bool has_conditions;
+
 #if CUDA_VERSION >= 12030
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle *pHandle_out, CUgraph hGraph,
+                                        CUcontext ctx, unsigned defaultLaunchValue, unsigned flags)
+{
+    ENTER(cuGraphConditionalHandleCreate, pHandle_out, hGraph, ctx, defaultLaunchValue, flags);
+    *pHandle_out = 1;
+    has_conditions = true;
+    return LEAVE(cuGraphConditionalHandleCreate);
+}
+
 CUresult cuGraphAddNode_v2(CUgraphNode *phGraphNode, CUgraph hGraph,
                            const CUgraphNode *dependencies, const CUgraphEdgeData *dependencyData,
                            size_t numDependencies, CUgraphNodeParams *nodeParams)
@@ -423,6 +435,8 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
     ENTER(cuGraphLaunch, hGraphExec, hStream);
     if (traces_graphs() && !hGraphExec)
         abort(); /* the real CUPTI crashes too */
+    if (has_conditions && tool && tool->is_enabled(CUPTI_ACTIVITY_KIND_MEMCPY2))
+        abort(); /* as some real graphs with conditional nodes fail */
     if (traces_graphs()) {
         interval span = schedule(NODES * SHORT_NS);
         RECORD(span.end, CUpti_ActivityGraphTrace, GRAPH_TRACE, ON_STREAM(span, STREAM),

@@ -19,7 +19,7 @@ CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOff
 
 CUresult cuDeviceGetCount(int *count)
 {
-    *count = 1;
+    *count = getenv("FAKE_TWO_GPUS") ? 2 : 1;
     return CUDA_SUCCESS;
 }
 

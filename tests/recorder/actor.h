@@ -42,3 +42,16 @@ template <class Function> Function *find(const char *library, const char *name)
     require(handle && dlsym(handle, name), name);
     return reinterpret_cast<Function *>(dlsym(handle, name));
 }
+
+#define DRIVER(name) find<decltype(name)>("libcuda.so.1", #name)
+
+#if CUDA_VERSION >= 12030
+inline void add_node(CUgraph graph, CUgraphNodeParams *parameters)
+{
+    CUgraphNode added;
+    using Add =
+        CUresult(CUgraphNode *, CUgraph, const void *, const void *, size_t, CUgraphNodeParams *);
+    CHECK(find<Add>("libcuda.so.1", "cuGraphAddNode_v2")(&added, graph, nullptr, nullptr, 0,
+                                                         parameters));
+}
+#endif

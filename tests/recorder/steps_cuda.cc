@@ -148,6 +148,33 @@ void capture_graph(long pause_ms)
     CHECK(cuGraphInstantiateWithFlags(&graph, captured, 0));
 }
 
+// With no kernels, only the condition is made, in a graph that is never launched.
+void make_conditional_graph(long kernels)
+{
+#if CUDA_VERSION >= 12030
+    CUgraph outer, body;
+    CUgraphNodeParams branch = {CU_GRAPH_NODE_TYPE_CONDITIONAL};
+    CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CHECK(cuStreamEndCapture(stream, &outer));
+    CHECK(DRIVER(cuGraphConditionalHandleCreate)(&branch.conditional.handle, outer, context, 1,
+                                                 CU_GRAPH_COND_ASSIGN_DEFAULT));
+    if (!kernels)
+        return;
+    branch.conditional.type = CU_GRAPH_COND_TYPE_IF;
+    branch.conditional.size = 1;
+    branch.conditional.ctx = context;
+    add_node(outer, &branch);
+    CHECK(DRIVER(cuStreamBeginCaptureToGraph)(stream, branch.conditional.phGraph_out[0], nullptr,
+                                              nullptr, 0, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    launch_many(kernels);
+    CHECK(cuStreamEndCapture(stream, &body));
+    CHECK(cuGraphInstantiateWithFlags(&graph, outer, 0));
+#else
+    (void)kernels;
+    puts("too old");
+#endif
+}
+
 const char *cupti_name()
 {
     return dlopen("libcupti.so.13", RTLD_NOW) ? "libcupti.so.13" : "libcupti.so.12";
@@ -197,6 +224,7 @@ Steps cuda_steps()
         {"cheap", [](long) { CHECK(cuCtxGetCurrent(&context)); }},
         {"managed", [](long) { migrate_a_page(); }},
         {"capture", capture_graph},
+        {"conditional", make_conditional_graph},
         {"graph", [](long) { CHECK(cuGraphLaunch(graph, stream)); }},
         {"reset", [](long) { CHECK(cuDevicePrimaryCtxReset(0)); }},
         {"stray", [](long) { launch(poke, 8), printf("error %d\n", cuStreamSynchronize(stream)); }},

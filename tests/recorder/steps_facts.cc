@@ -144,18 +144,12 @@ void make_mixed_graph()
     launch(spin, 0);
     CHECK(cuStreamEndCapture(stream, &graph));
 #if CUDA_VERSION >= 12030
-    CUgraphNode added;
     CUgraphNodeParams empty = {CU_GRAPH_NODE_TYPE_EMPTY};
-    using Add =
-        CUresult(CUgraphNode *, CUgraph, const void *, const void *, size_t, CUgraphNodeParams *);
-    CHECK(
-        find<Add>("libcuda.so.1", "cuGraphAddNode_v2")(&added, graph, nullptr, nullptr, 0, &empty));
+    add_node(graph, &empty);
 #else
     puts("too old");
 #endif
 }
-
-#define DRIVER(name) find<decltype(name)>("libcuda.so.1", #name)
 
 void launch_in_green_context()
 {

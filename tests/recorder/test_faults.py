@@ -238,6 +238,38 @@ def test_stream_capture_in_progress(stage):
     assert trace.is_whole and (trace.kernels, trace.count("graphs")) == (100, 1)
 
 
+def record_conditions(stage, steps, warning=None, **variables):
+    if stage.finish(stage.start("init conditional", traced=False)).stdout == "too old\n":
+        pytest.skip("this toolkit has no conditional nodes")
+    return stage.trace_of(f"init {steps} graph copy sync", warning, **variables)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    ["capture conditional", "profiler:0 conditional capture profiler:1"],
+)
+def test_peer_copies_are_not_traced_beside_conditional_nodes(stage, steps):
+    trace = record_conditions(stage, steps)
+    assert (trace.count("graphs"), trace.count("copies")) == (1, 1)
+
+
+def test_the_report_says_when_peer_copies_can_be_missing(stage):
+    stage.needs_fakes()
+    for steps, variables, is_noted in [
+        ("capture conditional", {"FAKE_TWO_GPUS": 1}, True),
+        ("capture conditional", {}, False),
+        ("capture", {"FAKE_TWO_GPUS": 1}, False),
+    ]:
+        report = record_conditions(stage, steps, **variables).report()
+        assert ("Copies between GPUs" in report) == is_noted
+        shutil.rmtree(stage.folder)
+
+
+def test_graph_nodes_warn_of_the_limit_inside_conditional_nodes(stage):
+    trace = record_conditions(stage, "capture conditional", "without --graph-nodes", graph_nodes=1)
+    assert trace.is_whole and trace.kernels == 3
+
+
 @pytest.mark.parametrize("seconds", [3600, -3600])
 def test_a_step_of_the_clock(stage, seconds):
     trace = stage.trace_of(f"{WORK} sleep:300 step-clock:{seconds} sleep:300 launch:7 sync")

@@ -134,6 +134,8 @@ void gs_notes_add(gs_analysis *analysis, const gs_model *model)
     note_rest(analysis, model);
     if (gs_trace_meta_number(trace, "device_launch", 0) == 1)
         gs_analysis_note(analysis, "note.device-launch");
+    if (gs_trace_meta_number(trace, "no_peer_copies", 0) == 1)
+        gs_analysis_note(analysis, "note.no-peer-copies");
     if (gs_trace_uses_managed_memory(trace) && gs_trace_meta_number(trace, "migrations", 0) != 1)
         gs_analysis_note(analysis, trace->migrations.count ? "note.managed.some" : "note.managed");
     GS_EACH(row, trace->meta)

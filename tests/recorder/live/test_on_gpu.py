@@ -17,3 +17,9 @@ def test_a_green_context_has_its_share_and_its_syncs(stage):
         "SELECT parent > 0, sm_count FROM contexts WHERE id IN (SELECT context FROM kernels)"
     ) == [(1, 16)]
     assert trace.count("links JOIN kernels USING (context, stream)") == 1
+
+
+def test_more_conditional_kernels_than_cuptis_default_buffer_holds(stage):
+    steps = "init conditional:1000" + " graph sync" * 750
+    trace = stage.trace_of(steps, "without --graph-nodes", graph_nodes=1)
+    assert trace.is_whole and trace.kernels == 750_000
