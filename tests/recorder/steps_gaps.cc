@@ -128,13 +128,13 @@ void pace(long count)
     }
 }
 
-void sleep_in_threads(long count)
+template <void (*Wait)(long)> void make_gaps_in_threads(long count)
 {
     std::vector<std::thread> threads(count);
     for (std::thread &thread : threads)
         thread = std::thread([] {
             CHECK(cuCtxSetCurrent(context));
-            make_gap<sleep_plain>(300);
+            make_gap<Wait>(300);
         });
     for (std::thread &thread : threads)
         thread.join();
@@ -173,7 +173,8 @@ Steps gap_steps()
         {"array-by-pointer", make_gap<sleep_over_array, false>},
         {"alloca-by-pointer", make_gap<sleep_over_alloca, false>},
         {"paced", pace},
-        {"sleepers", sleep_in_threads},
+        {"sleepers", make_gaps_in_threads<sleep_plain>},
+        {"workers", make_gaps_in_threads<work_plain>},
         {"sandbox", [](long) { die_of_perf_events(); }},
     };
 }

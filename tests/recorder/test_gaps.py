@@ -147,7 +147,9 @@ def test_timer_samples_inside_a_library_that_is_half_loaded(stage):
 
 @pytest.mark.parametrize("steps", ["sandbox init", "init sleep:100 sandbox"])
 def test_under_a_seccomp_filter_a_running_thread_has_only_its_state(stage, steps):
-    samples = stage.trace_of(f"{steps} work_plain:300").rows(SAMPLES)
+    """The thread is new, since one that was sampled before the filter came keeps its event."""
+    trace = stage.trace_of(f"{steps} workers:1")
+    samples = trace.rows(f"{SAMPLES} AND thread != {trace.meta['pid']}")
     assert {stack for state, _, stack in samples if state == "running"} == {0}
 
 
