@@ -153,8 +153,9 @@ def compare(loop: Loop, traced: Calls, untraced: Calls) -> Comparison | None:
         if 2 * sum(waited) < len(waited):
             marks.add("no wait")
 
-    # What comes after the loop is taken to be the same, whatever made the counts differ.
-    more = len(untraced) - len(traced)
+    # Where the runs differ before the loop's end, what comes after it is taken to be the same.
+    is_alike = list(traced.kinds[:span.stop]) == list(untraced.kinds[:span.stop])
+    more = 0 if is_alike else len(untraced) - len(traced)
     other = range(span.start + max(0, more), span.stop + more)
     if len(other) < 2:
         return None

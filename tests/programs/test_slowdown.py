@@ -106,6 +106,17 @@ def test_counts_that_differ_are_compared_for_each_call(tuning, steps):
     assert slowdown(script) == (0.5, {"counts differ"})
 
 
+def test_calls_that_differ_only_after_the_loop_do_not_shift_it():
+    def script(run, traced):
+        run.loop(lambda: run.launch(1000, 6 if traced else 4, 1))
+        run.wait()
+        run.sleep(50_000)
+        run.launch(20 if traced else 70, 4, 1)
+        run.wait()
+
+    assert slowdown(script) == (0.5, set())
+
+
 def test_another_threads_calls_do_not_shift_the_loop():
     def script(run, traced):
         run.loop(lambda: run.launch(1000, 6 if traced else 4, 1))
