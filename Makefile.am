@@ -30,7 +30,10 @@ include src/config/local.mk
 include src/symbols/local.mk
 include src/import/local.mk
 include src/model/local.mk
+include src/replay/local.mk
+include src/findings/local.mk
 include src/rules/local.mk
+include src/analysis/local.mk
 include src/job/local.mk
 include src/calibrate/local.mk
 include src/check/local.mk

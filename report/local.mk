@@ -1,20 +1,29 @@
+libanalyzer_a_SOURCES += report/advice/advice.c report/advice/advice.h
 libanalyzer_a_SOURCES += report/assets.c report/assets.h
-libanalyzer_a_SOURCES += report/fields.c report/fields.h
-libanalyzer_a_SOURCES += report/json.c report/json_read.c report/json.h
-libanalyzer_a_SOURCES += report/json_out.c report/json_out.h
-libanalyzer_a_SOURCES += report/screen.c report/screen.h
-libanalyzer_a_SOURCES += report/text.c report/text.h
-libanalyzer_a_SOURCES += report/text_details.c report/text_details.h
-libanalyzer_a_SOURCES += report/wording.c report/wording_loops.c report/wording.h
-libanalyzer_a_SOURCES += report/diff.c report/diff_changes.c report/diff_print.c report/diff_words.c report/diff.h
+libanalyzer_a_SOURCES += report/diff/changes.c
+libanalyzer_a_SOURCES += report/diff/diff.c report/diff/diff.h
+libanalyzer_a_SOURCES += report/diff/print.c
+libanalyzer_a_SOURCES += report/diff/words.c
 libanalyzer_a_SOURCES += report/events.c report/events.h
-libanalyzer_a_SOURCES += report/html.c report/html.h
-libanalyzer_a_SOURCES += report/page_data.c report/page_data.h
-libanalyzer_a_SOURCES += report/page_detail.c report/page_findings.c report/page_kernels.c
-libanalyzer_a_SOURCES += report/page_loops.c report/page_timeline.c
-libanalyzer_a_SOURCES += report/perfetto.c report/perfetto.h
-libanalyzer_a_SOURCES += report/source.c report/source.h
+libanalyzer_a_SOURCES += report/json/fields.c report/json/fields.h
+libanalyzer_a_SOURCES += report/json/json.c report/json/json.h
+libanalyzer_a_SOURCES += report/json/out.c report/json/out.h
+libanalyzer_a_SOURCES += report/json/read.c
+libanalyzer_a_SOURCES += report/page/data.c report/page/data.h
+libanalyzer_a_SOURCES += report/page/detail.c
+libanalyzer_a_SOURCES += report/page/excerpt.c report/page/excerpt.h
+libanalyzer_a_SOURCES += report/page/findings.c
+libanalyzer_a_SOURCES += report/page/html.c report/page/html.h
+libanalyzer_a_SOURCES += report/page/kernels.c
+libanalyzer_a_SOURCES += report/page/loops.c
+libanalyzer_a_SOURCES += report/page/timeline.c
+libanalyzer_a_SOURCES += report/perfetto/perfetto.c report/perfetto/perfetto.h
+libanalyzer_a_SOURCES += report/text/details.c report/text/details.h
+libanalyzer_a_SOURCES += report/text/screen.c report/text/screen.h
+libanalyzer_a_SOURCES += report/text/text.c report/text/text.h
 libanalyzer_a_SOURCES += report/tracks.c report/tracks.h
+libanalyzer_a_SOURCES += report/wording.c report/wording.h
+libanalyzer_a_SOURCES += report/wording_loops.c
 
 # Files built into the command; see report/assets.h.
 EMBEDDED =
@@ -33,7 +42,6 @@ CLEANFILES += report/embedded.c
 report/embedded.c: report/embed.sh $(EMBEDDED) Makefile
 	$(AM_V_GEN)$(MKDIR_P) report && \
 		$(SHELL) $(srcdir)/report/embed.sh $(srcdir) $(EMBEDDED) >$@.tmp && mv $@.tmp $@
-libanalyzer_a_SOURCES += report/advice.c report/advice.h
 
 # The page. A script comes after those that it imports.
 EMBEDDED += report/page/page.html

@@ -3,7 +3,7 @@
 #ifndef GS_REPORT_WORDING_H
 #define GS_REPORT_WORDING_H
 
-#include "rules/analysis.h"
+#include "analysis/analysis.h"
 #include "util/units.h"
 
 /* Where either side is NULL, a copy of the other. */

@@ -4,7 +4,7 @@
 
 #include "config/config.h"
 #include "config/draft.h"
-#include "report/diff.h"
+#include "report/diff/diff.h"
 
 #include <stdio.h>
 

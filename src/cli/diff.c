@@ -1,7 +1,7 @@
 #include "cli/output.h"
 #include "cli/report.h"
 #include "job/job.h"
-#include "report/html.h"
+#include "report/page/html.h"
 
 #include <stdlib.h>
 

@@ -2,10 +2,10 @@
 
 #include "cli/output.h"
 #include "job/job.h"
-#include "report/html.h"
-#include "report/json.h"
-#include "report/perfetto.h"
-#include "report/text.h"
+#include "report/json/json.h"
+#include "report/page/html.h"
+#include "report/perfetto/perfetto.h"
+#include "report/text/text.h"
 #include "util/spelling.h"
 #include "util/text.h"
 

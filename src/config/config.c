@@ -1,7 +1,7 @@
 #include "config/config.h"
 
+#include "analysis/analysis.h"
 #include "config/recording_fields.h"
-#include "rules/analysis.h"
 #include "util/spelling.h"
 
 #include <fnmatch.h>

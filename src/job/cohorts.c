@@ -8,7 +8,7 @@
 #define UNNAMED_HOSTS_SKEW (5.0 * GS_SECOND)
 
 typedef struct {
-    gs_party party;
+    gs_participant participant;
     gs_presence presence;
     size_t index, cohort;
 } entrant;
@@ -36,11 +36,11 @@ static double possible_skew(const gs_process_summary *a, const gs_process_summar
 
 static fit fit_of(const entrant *one, const entrant *other)
 {
-    const gs_process_summary *a = one->party.process, *b = other->party.process;
+    const gs_process_summary *a = one->participant.process, *b = other->participant.process;
     if (a == b)
         return SIMULTANEOUS;
     /* They are never compared, so a helper that inherited a rank's number cannot displace it. */
-    if (one->party.collective != other->party.collective)
+    if (one->participant.collective != other->participant.collective)
         return POSSIBLE;
     if (a->rank >= 0 && a->rank == b->rank)
         return EXCLUDED;
@@ -88,22 +88,22 @@ static int by_cohort(const void *a, const void *b)
     return order ? order : GS_ORDER(left->index, right->index);
 }
 
-gs_cohorts gs_cohorts_form(gs_parties *parties, const gs_presence *presences)
+gs_cohorts gs_cohorts_form(gs_participants *participants, const gs_presence *presences)
 {
-    entrant *all = gs_alloc(parties->count, sizeof *all);
-    for (size_t i = 0; i < parties->count; i++)
-        all[i] = (entrant){parties->at[i], presences[i], i, 0};
-    gs_sort(all, parties->count, sizeof *all, by_start);
-    for (size_t i = 0, count = 0; i < parties->count; i++) {
+    entrant *all = gs_alloc(participants->count, sizeof *all);
+    for (size_t i = 0; i < participants->count; i++)
+        all[i] = (entrant){participants->at[i], presences[i], i, 0};
+    gs_sort(all, participants->count, sizeof *all, by_start);
+    for (size_t i = 0, count = 0; i < participants->count; i++) {
         all[i].cohort = choose_cohort(all, &all[i], count);
         count += all[i].cohort == count;
     }
-    gs_sort(all, parties->count, sizeof *all, by_cohort);
+    gs_sort(all, participants->count, sizeof *all, by_cohort);
     gs_cohorts cohorts = {0};
-    for (size_t i = 0; i < parties->count; i++) {
-        parties->at[i] = all[i].party;
+    for (size_t i = 0; i < participants->count; i++) {
+        participants->at[i] = all[i].participant;
         if (all[i].cohort >= cohorts.count)
-            GS_PUSH(cohorts, (gs_parties){.at = &parties->at[i]});
+            GS_PUSH(cohorts, (gs_participants){.at = &participants->at[i]});
         cohorts.at[cohorts.count - 1].count++;
     }
     free(all);

@@ -1,6 +1,6 @@
 #include "job/inputs.h"
 
-#include "report/json.h"
+#include "report/json/json.h"
 #include "util/text.h"
 
 #include <dirent.h>

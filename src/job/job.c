@@ -12,7 +12,7 @@
 struct gs_job {
     gs_inputs inputs;
     GS_LIST(gs_member) members;
-    gs_workshop workshop;
+    gs_job_env env;
     gs_merge merge;
     gs_loaded kept; /* the quoted member's, once it has been loaded for good */
 };
@@ -37,7 +37,7 @@ gs_job *gs_job_open(const char *const *paths, size_t count, const gs_settings *s
                     gs_error *error)
 {
     gs_job *job = gs_alloc(1, sizeof *job);
-    job->workshop = (gs_workshop){settings, gs_resolver_new(), GS_SHARING_EMPTY};
+    job->env = (gs_job_env){settings, gs_resolver_new(), GS_SHARING_EMPTY};
     for (size_t i = 0; i < count; i++) {
         if (gs_inputs_add(&job->inputs, paths[i], error) < 0) {
             gs_job_free(job);
@@ -55,17 +55,17 @@ static void analyze_alone(void *context, size_t index)
 {
     gs_job *job = context;
     gs_member *member = &job->members.at[index];
-    gs_workshop *workshop = &job->workshop;
+    gs_job_env *env = &job->env;
     gs_loaded own = {0};
     gs_loaded *loaded = job->members.count == 1 ? &job->kept : &own;
     if (member->is_report) {
         gs_member_read_report(member);
-    } else if (member->state == GS_MEMBER_NEW && gs_member_load(member, workshop, loaded) == 0) {
-        if (job->members.count > 1 && gs_sharing_register(&workshop->sharing, loaded->trace)) {
-            gs_sharing_add(&workshop->sharing, loaded->trace);
+    } else if (member->state == GS_MEMBER_NEW && gs_member_load(member, env, loaded) == 0) {
+        if (job->members.count > 1 && gs_sharing_register(&env->sharing, loaded->trace)) {
+            gs_sharing_add(&env->sharing, loaded->trace);
             member->shares = true;
             member->state = GS_MEMBER_SHARING;
-        } else if (gs_member_model(member, workshop, loaded) == 0) {
+        } else if (gs_member_model(member, env, loaded) == 0) {
             gs_member_analyze(member, loaded);
         }
     }
@@ -80,10 +80,10 @@ static void add_first_user(void *context, size_t index)
     if (member->is_report || member->state != GS_MEMBER_ANALYSED)
         return;
     GS_EACH(device, member->analysis.devices)
-        member->shares |= gs_sharing_busy(&job->workshop.sharing, device->uuid) != NULL;
+        member->shares |= gs_sharing_busy(&job->env.sharing, device->uuid) != NULL;
     gs_loaded loaded = {0};
-    if (member->shares && gs_member_load(member, &job->workshop, &loaded) == 0) {
-        gs_sharing_add(&job->workshop.sharing, loaded.trace);
+    if (member->shares && gs_member_load(member, &job->env, &loaded) == 0) {
+        gs_sharing_add(&job->env.sharing, loaded.trace);
         gs_member_clear(member);
         member->state = GS_MEMBER_SHARING;
     }
@@ -92,9 +92,9 @@ static void add_first_user(void *context, size_t index)
 
 static int load_model(gs_job *job, gs_member *member, gs_loaded *loaded)
 {
-    if (gs_member_load(member, &job->workshop, loaded) < 0)
+    if (gs_member_load(member, &job->env, loaded) < 0)
         return -1;
-    return gs_member_model(member, &job->workshop, loaded);
+    return gs_member_model(member, &job->env, loaded);
 }
 
 static void analyze_sharing(void *context, size_t index)
@@ -133,7 +133,7 @@ static int check_members(const gs_job *job, gs_error *error)
 
 static int check_settings(const gs_job *job, gs_error *error)
 {
-    const gs_settings *settings = job->workshop.settings;
+    const gs_settings *settings = job->env.settings;
     bool selects = settings->range || settings->loop || settings->from >= 0 || settings->to >= 0 ||
                    settings->iteration >= 0;
     GS_EACH(member, job->members)
@@ -161,18 +161,18 @@ const gs_analysis *gs_job_analyze(gs_job *job, gs_error *error)
     }
     if (check_members(job, error) < 0)
         return NULL;
-    gs_merge_build(&job->merge, job->members.at, count, &job->workshop);
+    gs_merge_build(&job->merge, job->members.at, count, &job->env);
     return &job->merge.result;
 }
 
 int gs_job_check_coverage(const gs_job *job, gs_error *error)
 {
-    return gs_coverage_check(job->members.at, job->members.count, job->workshop.settings, error);
+    return gs_coverage_check(job->members.at, job->members.count, job->env.settings, error);
 }
 
 int gs_job_check_deadline(const gs_job *job, gs_error *error)
 {
-    int64_t wanted = job->workshop.settings->deadline;
+    int64_t wanted = job->env.settings->deadline;
     GS_EACH(member, job->merge.members) {
         int64_t own = (*member)->analysis.deadline;
         if ((*member)->is_report && own != wanted)
@@ -222,8 +222,8 @@ void gs_job_free(gs_job *job)
     GS_EACH(member, job->members)
         gs_member_clear(member);
     free(job->members.at);
-    gs_sharing_free(&job->workshop.sharing);
-    gs_resolver_free(job->workshop.resolver);
+    gs_sharing_free(&job->env.sharing);
+    gs_resolver_free(job->env.resolver);
     gs_inputs_free(&job->inputs);
     free(job);
 }

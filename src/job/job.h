@@ -5,7 +5,7 @@
 #ifndef GS_JOB_JOB_H
 #define GS_JOB_JOB_H
 
-#include "rules/analysis.h"
+#include "analysis/analysis.h"
 
 typedef struct gs_job gs_job;
 

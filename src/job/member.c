@@ -1,8 +1,8 @@
 #include "job/member.h"
 
-#include "report/advice.h"
-#include "report/diff.h"
-#include "report/json.h"
+#include "report/advice/advice.h"
+#include "report/diff/diff.h"
+#include "report/json/json.h"
 #include "trace/api.h"
 
 #include <stdlib.h>
@@ -45,7 +45,7 @@ static bool missed_activity(const gs_trace *trace)
     return trace->untimed.count || gs_trace_meta(trace, "note.untimed_calls");
 }
 
-int gs_member_load(gs_member *member, gs_workshop *workshop, gs_loaded *loaded)
+int gs_member_load(gs_member *member, gs_job_env *env, gs_loaded *loaded)
 {
     gs_trace *trace = loaded->trace =
         gs_source_load(member->source, member->process, &member->error);
@@ -59,16 +59,16 @@ int gs_member_load(gs_member *member, gs_workshop *workshop, gs_loaded *loaded)
     }
     const char *producer = gs_trace_meta(trace, "producer");
     if (!producer || strcmp(producer, "gapscope") == 0)
-        gs_symbols_resolve(workshop->resolver, trace);
+        gs_symbols_resolve(env->resolver, trace);
     return 0;
 }
 
-int gs_member_model(gs_member *member, gs_workshop *workshop, gs_loaded *loaded)
+int gs_member_model(gs_member *member, gs_job_env *env, gs_loaded *loaded)
 {
     if (member->shares)
-        loaded->foreign = gs_sharing_foreign(&workshop->sharing, loaded->trace);
+        loaded->foreign = gs_sharing_foreign(&env->sharing, loaded->trace);
     loaded->has_model = true;
-    if (gs_model_build(&loaded->model, loaded->trace, workshop->settings, loaded->foreign,
+    if (gs_model_build(&loaded->model, loaded->trace, env->settings, loaded->foreign,
                        &member->error) < 0)
         return fail(member);
     return 0;
@@ -106,7 +106,8 @@ int gs_member_analyze(gs_member *member, const gs_loaded *loaded)
     gs_advice_word(analysis);
     member->bystander = only_asks(loaded->trace) && !analysis->failed_calls.count;
     member->works = has_operations(analysis) || issues_unrecorded_work(&loaded->model);
-    gs_parties_add(&member->parties, &loaded->model, analysis->processes.at, &analysis->arena);
+    gs_participants_add(&member->participants, &loaded->model, analysis->processes.at,
+                        &analysis->arena);
     member->state = GS_MEMBER_ANALYSED;
     return 0;
 }
@@ -149,10 +150,10 @@ void gs_loaded_free(gs_loaded *loaded)
 
 void gs_member_clear(gs_member *member)
 {
-    GS_EACH(party, member->parties)
-        gs_party_free(party);
-    free(member->parties.at);
-    member->parties = (gs_parties){0};
+    GS_EACH(participant, member->participants)
+        gs_participant_free(participant);
+    free(member->participants.at);
+    member->participants = (gs_participants){0};
     gs_analysis_free(&member->analysis);
     member->analysis = (gs_analysis){0};
 }

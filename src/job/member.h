@@ -4,7 +4,7 @@
 
 #include "import/source.h"
 #include "job/sharing.h"
-#include "rules/straggler.h"
+#include "rules/straggler/straggler.h"
 #include "symbols/symbols.h"
 
 typedef enum {
@@ -26,7 +26,7 @@ typedef struct {
     gs_member_state state;
     gs_error error;
     gs_analysis analysis; /* worded, with a summary of each of its processes */
-    gs_parties parties;
+    gs_participants participants;
 } gs_member;
 
 /* What all members use. Threads share it. */
@@ -34,7 +34,7 @@ typedef struct {
     const gs_settings *settings;
     gs_resolver *resolver;
     gs_sharing sharing;
-} gs_workshop;
+} gs_job_env;
 
 /* A member's trace and model: the memory that only one member for each worker holds at a time. */
 typedef struct {
@@ -45,8 +45,8 @@ typedef struct {
 } gs_loaded;
 
 /* These put a failure in the member's state and error. Release `loaded` even then. */
-int gs_member_load(gs_member *member, gs_workshop *workshop, gs_loaded *loaded);
-int gs_member_model(gs_member *member, gs_workshop *workshop, gs_loaded *loaded);
+int gs_member_load(gs_member *member, gs_job_env *env, gs_loaded *loaded);
+int gs_member_model(gs_member *member, gs_job_env *env, gs_loaded *loaded);
 int gs_member_analyze(gs_member *member, const gs_loaded *loaded);
 int gs_member_read_report(gs_member *member);
 

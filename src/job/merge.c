@@ -1,7 +1,7 @@
 #include "job/merge.h"
 
 #include "job/cohorts.h"
-#include "report/advice.h"
+#include "report/advice/advice.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,33 +28,34 @@ static int by_first_rank(const void *a, const void *b)
 }
 
 /* A report holds only totals, so with one among several members all are compared by totals. */
-static gs_cohorts gather_parties(gs_merge *merge)
+static gs_cohorts gather_participants(gs_merge *merge)
 {
     GS_LIST(gs_presence) presences = {0};
     GS_EACH(member, merge->members)
         merge->from_totals |= (*member)->is_report;
     GS_EACH(member, merge->members) {
         if (!merge->from_totals) {
-            GS_EACH(party, (*member)->parties)
-                GS_PUSH(merge->parties, *party);
+            GS_EACH(participant, (*member)->participants)
+                GS_PUSH(merge->participants, *participant);
         } else if (merge->members.count > 1) {
             GS_EACH(process, (*member)->analysis.processes)
-                gs_parties_add_summary(&merge->parties, process);
+                gs_participants_add_summary(&merge->participants, process);
         }
-        for (size_t i = presences.count; i < merge->parties.count; i++)
-            GS_PUSH(presences, gs_presence_of(&(*member)->analysis, merge->parties.at[i].process));
+        for (size_t i = presences.count; i < merge->participants.count; i++)
+            GS_PUSH(presences,
+                    gs_presence_of(&(*member)->analysis, merge->participants.at[i].process));
     }
-    gs_cohorts cohorts = gs_cohorts_form(&merge->parties, presences.at);
+    gs_cohorts cohorts = gs_cohorts_form(&merge->participants, presences.at);
     free(presences.at);
     return cohorts;
 }
 
 /* The job keeps one finding: one that names a straggler if there is any, with the most waiting. */
-static void compare_cohort(gs_merge *merge, gs_parties *cohort)
+static void compare_cohort(gs_merge *merge, gs_participants *cohort)
 {
     gs_findings *findings = &merge->own.findings;
     size_t known = findings->count;
-    const gs_party *straggler = gs_straggler_find(&merge->own, cohort);
+    const gs_participant *straggler = gs_straggler_find(&merge->own, cohort);
     if (known == 0)
         merge->straggler = straggler;
     if (findings->count < 2)
@@ -71,18 +72,19 @@ static void compare_cohort(gs_merge *merge, gs_parties *cohort)
 
 static void find_straggler(gs_merge *merge)
 {
-    gs_cohorts cohorts = gather_parties(merge);
+    gs_cohorts cohorts = gather_participants(merge);
     GS_EACH(cohort, cohorts)
         compare_cohort(merge, cohort);
     merge->cohorts = cohorts.count;
     free(cohorts.at);
     gs_advice_word(&merge->own);
-    GS_EACH(party, merge->parties) {
-        gs_process_summary *process = party->process;
-        process->waiting = merge->from_totals ? gs_max(process->waiting, party->waiting)
-                                              : process->waiting + party->waiting;
+    GS_EACH(participant, merge->participants) {
+        gs_process_summary *process = participant->process;
+        process->waiting = merge->from_totals ? gs_max(process->waiting, participant->waiting)
+                                              : process->waiting + participant->waiting;
         /* Seen alone, waiting for a rank looks like waiting for the next frame. */
-        if (party->waiting && process->verdict == GS_VERDICT_PACED && !party->collective) {
+        if (participant->waiting && process->verdict == GS_VERDICT_PACED &&
+            !participant->collective) {
             process->verdict = GS_VERDICT_HOST_BOUND;
             process->iteration = process->period;
         }
@@ -148,7 +150,7 @@ const char *gs_merge_word(gs_merge *merge, const char *key, gs_facts facts)
     return merge->own.notes.at[merge->own.notes.count - 1].text.text;
 }
 
-void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_workshop *workshop)
+void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_job_env *env)
 {
     *merge = (gs_merge){0};
     bool any_work = false;
@@ -170,8 +172,8 @@ void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_
             GS_PUSH(result->processes, *process);
     GS_SORT(result->processes, by_rank);
     gs_merge_totals(merge);
-    gs_merge_devices(merge, workshop);
-    gs_merge_findings(merge, workshop->settings);
+    gs_merge_devices(merge, env);
+    gs_merge_findings(merge, env->settings);
     gs_merge_notes(merge, members, count);
 }
 
@@ -188,9 +190,9 @@ void gs_merge_free(gs_merge *merge)
     };
     for (size_t i = 0; i < GS_COUNT(lists); i++)
         free(lists[i]);
-    for (size_t i = 0; merge->from_totals && i < merge->parties.count; i++)
-        gs_party_free(&merge->parties.at[i]);
-    free(merge->parties.at);
+    for (size_t i = 0; merge->from_totals && i < merge->participants.count; i++)
+        gs_participant_free(&merge->participants.at[i]);
+    free(merge->participants.at);
     free((void *)merge->members.at);
     gs_analysis_free(&merge->own);
 }

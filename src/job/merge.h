@@ -8,22 +8,22 @@ typedef GS_LIST(gs_member *) gs_members;
 
 typedef struct {
     gs_analysis result;
-    gs_members members;        /* those that were analysed, in the order of their ranks */
-    gs_member *quoted;         /* whose verdict, loops and clock the result has */
-    const gs_party *straggler; /* or NULL */
-    gs_parties parties;
-    size_t cohorts;   /* the runs or profiling cycles that the parties come from */
-    bool from_totals; /* the parties were made of summaries, and are the merge's own */
+    gs_members members;              /* those that were analysed, in the order of their ranks */
+    gs_member *quoted;               /* whose verdict, loops and clock the result has */
+    const gs_participant *straggler; /* or NULL */
+    gs_participants participants;
+    size_t cohorts;   /* the runs or profiling cycles that the participants come from */
+    bool from_totals; /* the participants were made of summaries, and are the merge's own */
     gs_analysis own;  /* findings, notes and text that no member has */
 } gs_merge;
 
 /* At least one of the members has been analysed. */
-void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_workshop *workshop);
+void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_job_env *env);
 void gs_merge_free(gs_merge *merge);
 
 /* Its parts. */
 void gs_merge_findings(gs_merge *merge, const gs_settings *settings);
-void gs_merge_devices(gs_merge *merge, const gs_workshop *workshop);
+void gs_merge_devices(gs_merge *merge, const gs_job_env *env);
 void gs_merge_totals(gs_merge *merge);
 void gs_merge_notes(gs_merge *merge, const gs_member *members, size_t count);
 

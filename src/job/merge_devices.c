@@ -82,7 +82,7 @@ static const char *distinct_uuid(gs_merge *merge, const gs_member *member, const
                           gs_process_label(arena, member->analysis.processes.at));
 }
 
-void gs_merge_devices(gs_merge *merge, const gs_workshop *workshop)
+void gs_merge_devices(gs_merge *merge, const gs_job_env *env)
 {
     GS_LIST(device_use) uses = {0};
     gs_map numbers = {0};
@@ -102,14 +102,13 @@ void gs_merge_devices(gs_merge *merge, const gs_workshop *workshop)
             add_use(&uses.at[number], analysis, &device->account);
         }
     }
-    const gs_settings *settings = workshop->settings;
+    const gs_settings *settings = env->settings;
     bool whole = !settings->range && settings->from < 0 && settings->to < 0 && !merge->from_totals;
     merge->result.devices = (__typeof__(merge->result.devices)){0};
     GS_EACH(use, uses) {
         if (use->users > 1)
             use->first.account = joint_account(
-                use,
-                merge->from_totals ? NULL : gs_sharing_busy(&workshop->sharing, use->first.uuid),
+                use, merge->from_totals ? NULL : gs_sharing_busy(&env->sharing, use->first.uuid),
                 bounded_origin(&merge->result), whole ? GS_IDLE_STARTUP : GS_IDLE_UNEXPLAINED);
         GS_PUSH(merge->result.devices, use->first);
     }

@@ -1,7 +1,7 @@
 /* One finding for each cause, however many processes have it. */
+#include "findings/finding.h"
 #include "job/merge.h"
 #include "model/place.h"
-#include "rules/finding.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -164,10 +164,11 @@ static bool fits_shared_gpu(gs_finding *finding, const gs_merge *merge)
         is_rule(finding, "low-occupancy") || is_rule(finding, "pageable-copy") ||
         is_rule(finding, "managed-migration"))
         return true;
-    GS_EACH(party, merge->parties) {
-        if (party->process == merge->quoted->analysis.processes.at && party->shares_gpu) {
-            gs_speedup most = gs_party_ceiling(party, party->room);
-            cap(finding, &most, party->room);
+    GS_EACH(participant, merge->participants) {
+        if (participant->process == merge->quoted->analysis.processes.at &&
+            participant->shares_gpu) {
+            gs_speedup most = gs_participant_ceiling(participant, participant->room);
+            cap(finding, &most, participant->room);
             return most.known;
         }
     }
@@ -224,8 +225,8 @@ void gs_merge_findings(gs_merge *merge, const gs_settings *settings)
 
     /* The gain of all fixes together was replayed for one process, with its own findings. */
     bool all_alike = !merge->own.findings.count;
-    GS_EACH(party, merge->parties)
-        all_alike &= !party->shares_gpu;
+    GS_EACH(participant, merge->participants)
+        all_alike &= !participant->shares_gpu;
     GS_EACH(finding, result->findings)
         all_alike &= !finding->speedup.known || finding->ranks.count == result->processes.count;
     if (!all_alike)

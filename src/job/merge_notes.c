@@ -1,6 +1,6 @@
 /* What the reader must know: each kind of note once, with the processes that it is about. */
+#include "findings/finding.h"
 #include "job/merge.h"
-#include "rules/finding.h"
 #include "util/text.h"
 
 #include <ctype.h>
@@ -122,7 +122,7 @@ static void note_scope(gs_merge *merge)
                          ? merge->quoted->source->path
                          : gs_process_label(arena, process));
         add_text(merge, gs_merge_word(merge, "job.quoted", facts));
-    } else if (merge->parties.count == 1 && collectives >= NOTABLE_COLLECTIVES) {
+    } else if (merge->participants.count == 1 && collectives >= NOTABLE_COLLECTIVES) {
         gs_facts_percent(&facts, arena, "share", collectives);
         add_text(merge, gs_merge_word(merge, "job.collectives", facts));
     }

@@ -56,8 +56,8 @@ static void mark_module_loads(gs_model *model)
         else if (api->class == GS_API_MODULE)
             GS_PUSH(loads, i);
     }
-    bool habit = unloads > MOST_ONE_OFFS || (unloads >= 3 && 2 * unloads >= loads.count);
-    for (size_t i = 0; !habit && i < loads.count; i++)
+    bool reloads = unloads > MOST_ONE_OFFS || (unloads >= 3 && 2 * unloads >= loads.count);
+    for (size_t i = 0; !reloads && i < loads.count; i++)
         mark(model, loads.at[i]);
     free(loads.at);
 }

@@ -48,9 +48,9 @@ static void discard_within(gs_loops *loops, gs_span span)
     }
 }
 
-static void apply_annotations(gs_loops *loops, const gs_script *scripts, const gs_model *model)
+static void apply_annotations(gs_loops *loops, const gs_sequence *sequences, const gs_model *model)
 {
-    gs_annotated *annotated = gs_loops_annotated(scripts, model);
+    gs_annotated *annotated = gs_loops_annotated(sequences, model);
     for (size_t i = 0; i < model->trace->threads.count; i++) {
         gs_annotated *steps = &annotated[i];
         size_t count = steps->loop.iterations.count;
@@ -109,17 +109,17 @@ static void find_helpers(const gs_loops *loops, gs_loop *loop, const gs_model *m
 }
 
 /* Of two threads that take turns, the one that used CUDA first started the other. */
-static bool leads(const gs_loop *loop, const gs_loop *other, const gs_script *scripts)
+static bool leads(const gs_loop *loop, const gs_loop *other, const gs_sequence *sequences)
 {
     if (!loop->name != !other->name)
         return loop->name;
-    const gs_script *own = &scripts[loop->thread];
-    const gs_script *others = &scripts[other->thread];
+    const gs_sequence *own = &sequences[loop->thread];
+    const gs_sequence *others = &sequences[other->thread];
     return !gs_loop_has_thread(other, loop->thread) || !others->steps.count ||
            (own->steps.count && own->steps.at[0].call < others->steps.at[0].call);
 }
 
-static void join_threads(gs_loops *loops, const gs_script *scripts, const gs_model *model,
+static void join_threads(gs_loops *loops, const gs_sequence *sequences, const gs_model *model,
                          const gs_loop *chosen)
 {
     GS_EACH(loop, loops->list) {
@@ -134,7 +134,7 @@ static void join_threads(gs_loops *loops, const gs_script *scripts, const gs_mod
             const gs_loop *other = &loops->list.at[i];
             if (gs_loop_is_outermost(other) && other != chosen && other->thread != loop->thread &&
                 gs_loop_has_thread(loop, other->thread) && gs_overlap(loop->span, other->span) &&
-                (loop == chosen || leads(loop, other, scripts)))
+                (loop == chosen || leads(loop, other, sequences)))
                 gs_loops_discard(loops, i);
         }
     }
@@ -164,33 +164,33 @@ static void compact(gs_loops *loops, const gs_loop *main_loop)
     free(old);
 }
 
-static int assemble(gs_loops *loops, const gs_script *scripts, const gs_model *model,
+static int assemble(gs_loops *loops, const gs_sequence *sequences, const gs_model *model,
                     gs_error *error)
 {
     gs_loop chosen = {0};
-    if (model->settings->loop && gs_loop_of_spec(&chosen, scripts, model, error) < 0)
+    if (model->settings->loop && gs_loop_of_spec(&chosen, sequences, model, error) < 0)
         return -1;
     for (size_t i = 0; i < model->trace->threads.count; i++)
-        gs_loops_infer(loops, &scripts[i]);
+        gs_loops_infer(loops, &sequences[i]);
     if (model->settings->loop)
         adopt(loops, chosen);
     else
-        apply_annotations(loops, scripts, model);
+        apply_annotations(loops, sequences, model);
 
     const gs_loop *main_loop =
         model->settings->loop ? &loops->list.at[loops->list.count - 1] : NULL;
     if (model->trace->threads.count > 1)
-        join_threads(loops, scripts, model, main_loop);
-    compact(loops, main_loop ? main_loop : gs_loops_choose_main(loops, scripts, model));
+        join_threads(loops, sequences, model, main_loop);
+    compact(loops, main_loop ? main_loop : gs_loops_choose_main(loops, sequences, model));
     return 0;
 }
 
 int gs_loops_find(gs_loops *loops, const gs_model *model, gs_error *error)
 {
     *loops = (gs_loops){0};
-    gs_script *scripts = gs_scripts_build(model);
-    int result = assemble(loops, scripts, model, error);
-    gs_scripts_free(scripts, model->trace->threads.count);
+    gs_sequence *sequences = gs_sequences_build(model);
+    int result = assemble(loops, sequences, model, error);
+    gs_sequences_free(sequences, model->trace->threads.count);
     return result;
 }
 

@@ -1,15 +1,15 @@
 /* batched-submit: launched work sat in the driver's queue and reached an idle GPU in bursts. */
-#include "rules/finding.h"
-#include "rules/runs.h"
+#include "findings/finding.h"
+#include "findings/runs.h"
 
 static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
 {
-    const gs_plan *plan = search->plan;
+    const gs_dag *dag = search->dag;
     gs_map releases = {0};
     int64_t held = 0;
     int64_t waited = 0;
-    GS_EACH_STEP(step, plan, candidate) {
-        const gs_task *task = gs_step_task(plan, step);
+    GS_EACH_STEP(step, dag, candidate) {
+        const gs_task *task = gs_step_task(dag, step);
         if (!task || task->release == GS_NONE)
             continue;
         gs_map_number(&releases, task->release);
@@ -31,21 +31,21 @@ static const gs_fix use_graph = {.rule = "batched-submit",
 
 static void offer(gs_search *search, const uint32_t *steps, size_t count, size_t launches)
 {
-    const gs_plan *plan = search->plan;
+    const gs_dag *dag = search->dag;
     size_t starved = 0;
     for (size_t i = 0; i < count; i++) {
-        const gs_task *task = gs_step_task(plan, &plan->steps.at[steps[i]]);
+        const gs_task *task = gs_step_task(dag, &dag->steps.at[steps[i]]);
         if (task && task->release != GS_NONE)
             starved +=
                 gs_search_idle(search, (gs_span){search->replay->steps[steps[i]].end,
                                                  search->replay->steps[task->release].start}) > 0;
     }
     if (4 * starved >= launches)
-        gs_candidate_add_run(gs_search_candidate(search, &use_graph, 0), plan, steps, count);
+        gs_candidate_add_run(gs_search_candidate(search, &use_graph, 0), dag, steps, count);
 }
 
 void gs_batched_submit_propose(gs_search *search)
 {
-    if (search->model->trace->submissions.count && search->plan->slice.loop)
+    if (search->model->trace->submissions.count && search->dag->slice.loop)
         gs_runs_visit(search, GS_GRAPH_LAUNCHES, offer);
 }

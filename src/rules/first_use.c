@@ -1,6 +1,6 @@
 /* first-use: context creation, lazy loading or compilation inside timed or steady work. */
-#include "rules/finding.h"
-#include "rules/rule.h"
+#include "findings/finding.h"
+#include "findings/rule.h"
 #include "util/units.h"
 
 #include <stdlib.h>

@@ -1,23 +1,23 @@
 /* hidden-sync: a call that is not a sync by name returned only when earlier GPU work ended.
  * Frees and plans that wait are offered with their whole set-up, in repeated_setup.c. */
 
-#include "model/replay/edits.h"
-#include "rules/finding.h"
-#include "rules/stalls.h"
+#include "findings/finding.h"
+#include "findings/stalls.h"
+#include "replay/edits.h"
 #include "util/units.h"
 
 #include <stdlib.h>
 
 static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
 {
-    const gs_plan *plan = search->plan;
-    const gs_task *task = gs_step_task(plan, gs_candidate_lead(candidate, plan));
+    const gs_dag *dag = search->dag;
+    const gs_task *task = gs_step_task(dag, gs_candidate_lead(candidate, dag));
     gs_stalls_describe(finding, search, candidate);
-    if (!task || gs_task_op(plan, task)->bytes <= 0)
+    if (!task || gs_task_op(dag, task)->bytes <= 0)
         return;
     gs_facts_add(&finding->facts, search->arena, "bytes", "%s",
-                 gs_bytes_text(gs_task_op(plan, task)->bytes).text);
-    if (gs_shape_is_pageable(gs_task_shape(plan, task)))
+                 gs_bytes_text(gs_task_op(dag, task)->bytes).text);
+    if (gs_shape_is_pageable(gs_task_shape(dag, task)))
         gs_facts_flag(&finding->facts, "pageable");
 }
 
@@ -35,25 +35,25 @@ static const gs_fix clear = HIDDEN_SYNC("hidden-sync.memset");
 static const gs_fix blocking = HIDDEN_SYNC("hidden-sync.launch-blocking");
 static const gs_fix other = HIDDEN_SYNC("hidden-sync");
 
-static const gs_fix *fix_for(const gs_plan *plan, const gs_step *step)
+static const gs_fix *fix_for(const gs_dag *dag, const gs_step *step)
 {
-    const gs_task *task = gs_step_task(plan, step);
+    const gs_task *task = gs_step_task(dag, step);
     if (!task)
         return &other;
-    const gs_shape_row *shape = gs_task_shape(plan, task);
+    const gs_shape_row *shape = gs_task_shape(dag, task);
     if (shape->kind == GS_OP_MEMSET)
         return &clear;
     if (shape->kind != GS_OP_COPY)
         return step->await == GS_AWAIT_OWN ? &blocking : &other;
-    if (gs_step_is_tiny_upload(plan, step))
+    if (gs_step_is_tiny_upload(dag, step))
         return &argument;
     return shape->direction == GS_HOST_TO_DEVICE ? &upload : &read_back;
 }
 
-static void drop(gs_plan *plan, const gs_candidate *candidate)
+static void drop(gs_dag *dag, const gs_candidate *candidate)
 {
-    GS_EACH_STEP(step, plan, candidate)
-        gs_edit_drop(plan, step);
+    GS_EACH_STEP(step, dag, candidate)
+        gs_edit_drop(dag, step);
 }
 
 static const gs_fix innocent_copy = {.rule = "hidden-sync",
@@ -66,38 +66,38 @@ static const gs_fix innocent_copy = {.rule = "hidden-sync",
  */
 static void offer_longest_copy(gs_search *search)
 {
-    const gs_plan *plan = search->plan;
+    const gs_dag *dag = search->dag;
     gs_tally shapes = {0};
-    GS_EACH(task, plan->tasks)
+    GS_EACH(task, dag->tasks)
         if (task->op != GS_NONE)
-            gs_tally_add(&shapes, gs_task_op(plan, task)->shape, task->step, task->work);
+            gs_tally_add(&shapes, gs_task_op(dag, task)->shape, task->step, task->work);
     GS_EACH(entry, shapes.entries)
         entry->total /= entry->count;
-    const gs_step *longest = &plan->steps.at[gs_tally_finish(&shapes).first];
-    if (gs_step_api(plan, longest)->class != GS_API_COPY || longest->await != GS_AWAIT_NOTHING)
+    const gs_step *longest = &dag->steps.at[gs_tally_finish(&shapes).first];
+    if (gs_step_api(dag, longest)->class != GS_API_COPY || longest->await != GS_AWAIT_NOTHING)
         return;
-    for (uint32_t i = 0; i < plan->steps.count; i++) {
-        const gs_step *step = &plan->steps.at[i];
-        if (gs_step_task(plan, step) &&
-            gs_step_place_key(plan, step) == gs_step_place_key(plan, longest))
-            gs_candidate_add(gs_search_candidate(search, &innocent_copy, 0), plan, i,
-                             gs_step_task(plan, step)->work);
+    for (uint32_t i = 0; i < dag->steps.count; i++) {
+        const gs_step *step = &dag->steps.at[i];
+        if (gs_step_task(dag, step) &&
+            gs_step_place_key(dag, step) == gs_step_place_key(dag, longest))
+            gs_candidate_add(gs_search_candidate(search, &innocent_copy, 0), dag, i,
+                             gs_step_task(dag, step)->work);
     }
 }
 
 void gs_hidden_sync_propose(gs_search *search)
 {
-    const gs_plan *plan = search->plan;
-    if (search->round == 0 && plan->slice.loop)
+    const gs_dag *dag = search->dag;
+    if (search->round == 0 && dag->slice.loop)
         offer_longest_copy(search);
     gs_stalls stalls = gs_stalls_find(search);
     GS_EACH(stall, stalls) {
         if (stall->unasked == GS_NONE)
             continue;
-        const gs_step *lead = &plan->steps.at[stall->unasked];
-        const gs_fix *fix = fix_for(plan, lead);
+        const gs_step *lead = &dag->steps.at[stall->unasked];
+        const gs_fix *fix = fix_for(dag, lead);
         /* CUDA_LAUNCH_BLOCKING is one cause for all launches. */
-        uint64_t group = fix == &blocking ? 0 : gs_step_habit(plan, lead);
+        uint64_t group = fix == &blocking ? 0 : gs_step_group(dag, lead);
         gs_stall_add(gs_search_candidate(search, fix, group), search, stall);
     }
     free(stalls.at);

@@ -1,8 +1,8 @@
 /* launch-bound: issuing the work takes longer than running it. */
-#include "model/replay/edits.h"
-#include "rules/finding.h"
-#include "rules/runs.h"
-#include "rules/stalls.h"
+#include "findings/finding.h"
+#include "findings/runs.h"
+#include "findings/stalls.h"
+#include "replay/edits.h"
 #include "util/units.h"
 
 #include <math.h>
@@ -21,62 +21,61 @@ enum {
 /* A host that stays ahead leaves only the gaps between kernels, which is no launch-bound loop. */
 #define GAIN_WHEN_AHEAD 0.1
 
-static void batch_run(gs_plan *plan, const uint32_t *steps, size_t count)
+static void batch_run(gs_dag *dag, const uint32_t *steps, size_t count)
 {
-    gs_task *all = gs_step_task(plan, &plan->steps.at[steps[0]]);
+    gs_task *all = gs_step_task(dag, &dag->steps.at[steps[0]]);
     int64_t work = 0;
     int64_t launches = 0;
     gs_values own_code = {0};
     for (size_t i = 0; i < count; i++) {
-        gs_step *step = &plan->steps.at[steps[i]];
-        const gs_task *task = gs_step_task(plan, step);
+        gs_step *step = &dag->steps.at[steps[i]];
+        const gs_task *task = gs_step_task(dag, step);
         launches += task != NULL;
         work += task ? task->work : 0;
         if (i > 0) {
-            GS_PUSH(own_code, step->host - gs_dispatch_time(plan, step));
+            GS_PUSH(own_code, step->host - gs_dispatch_time(dag, step));
             step->host = 0;
-            gs_edit_drop(plan, step);
+            gs_edit_drop(dag, step);
         }
     }
     /* What the host does for each item stays, but the odd interruption goes with the loop. */
-    plan->steps.at[steps[0]].host +=
-        gs_values_quantile(&own_code, 0.5, 0) * (int64_t)own_code.count;
+    dag->steps.at[steps[0]].host += gs_values_quantile(&own_code, 0.5, 0) * (int64_t)own_code.count;
     free(own_code.at);
     double load = (double)launches * all->load;
     all->work =
-        gs_scale(work / gs_max(1, launches), fmax(1, load * gs_plan_choose(plan, 1.5, 0.5, 0)));
+        gs_scale(work / gs_max(1, launches), fmax(1, load * gs_dag_choose(dag, 1.5, 0.5, 0)));
     all->room = (float)fmin(1, (double)launches * all->room);
     all->load = (float)fmin(1, load);
 }
 
-static void batch(gs_plan *plan, const gs_candidate *candidate)
+static void batch(gs_dag *dag, const gs_candidate *candidate)
 {
-    gs_candidate_each_run(plan, candidate, batch_run);
+    gs_candidate_each_run(dag, candidate, batch_run);
 }
 
-static void merge_run(gs_plan *plan, const uint32_t *steps, size_t count)
+static void merge_run(gs_dag *dag, const uint32_t *steps, size_t count)
 {
-    gs_step *kept = &plan->steps.at[steps[count - 1]];
-    gs_task *all = gs_step_task(plan, kept);
+    gs_step *kept = &dag->steps.at[steps[count - 1]];
+    gs_task *all = gs_step_task(dag, kept);
     int64_t bytes = 0;
     for (size_t i = 0; i + 1 < count; i++) {
-        gs_step *step = &plan->steps.at[steps[i]];
-        bytes += gs_task_op(plan, gs_step_task(plan, step))->bytes;
-        gs_edit_drop(plan, step);
+        gs_step *step = &dag->steps.at[steps[i]];
+        bytes += gs_task_op(dag, gs_step_task(dag, step))->bytes;
+        gs_edit_drop(dag, step);
     }
     /* A tiny upload by itself becomes a kernel's argument. */
     if (count == 1) {
-        gs_edit_drop(plan, kept);
+        gs_edit_drop(dag, kept);
         return;
     }
-    const gs_shape_row *shape = gs_task_shape(plan, all);
-    int64_t time = gs_pinned_copy_time(plan, shape->direction, bytes) -
-                   gs_pinned_copy_time(plan, shape->direction, 0);
+    const gs_shape_row *shape = gs_task_shape(dag, all);
+    int64_t time = gs_pinned_copy_time(dag, shape->direction, bytes) -
+                   gs_pinned_copy_time(dag, shape->direction, 0);
     all->work += time;
     if (!gs_shape_is_pageable(shape))
         return;
     /* Too large now to travel inside the command stream, it is staged, and waits for the stream. */
-    if (kept->await == GS_AWAIT_NOTHING && !gs_step_api(plan, kept)->async) {
+    if (kept->await == GS_AWAIT_NOTHING && !gs_step_api(dag, kept)->async) {
         kept->await = GS_AWAIT_STREAM;
         kept->target = all->stream;
         kept->after = kept->entry;
@@ -84,19 +83,19 @@ static void merge_run(gs_plan *plan, const uint32_t *steps, size_t count)
     *(kept->await == GS_AWAIT_NOTHING ? &kept->entry : &kept->after) += bytes / STAGED_BYTES_PER_NS;
 }
 
-static void merge(gs_plan *plan, const gs_candidate *candidate)
+static void merge(gs_dag *dag, const gs_candidate *candidate)
 {
-    gs_candidate_each_run(plan, candidate, merge_run);
+    gs_candidate_each_run(dag, candidate, merge_run);
 }
 
 static void describe_copies(gs_finding *finding, const gs_search *search,
                             const gs_candidate *candidate)
 {
-    const gs_task *task = gs_step_task(search->plan, gs_candidate_lead(candidate, search->plan));
+    const gs_task *task = gs_step_task(search->dag, gs_candidate_lead(candidate, search->dag));
     gs_runs_describe(finding, search, candidate);
     finding->kernel = NULL;
     gs_facts_add(&finding->facts, search->arena, "bytes", "%s",
-                 gs_bytes_text(gs_task_op(search->plan, task)->bytes).text);
+                 gs_bytes_text(gs_task_op(search->dag, task)->bytes).text);
 }
 
 static const gs_fix use_graph = {.rule = "launch-bound",
@@ -125,11 +124,11 @@ static const gs_fix pass_as_argument = {.rule = "launch-bound",
                                         .describe = describe_copies};
 
 /* A tiny grid that runs for long is a matter of occupancy, not of launches. */
-static bool is_tiny_kernel(const gs_plan *plan, const gs_step *step)
+static bool is_tiny_kernel(const gs_dag *dag, const gs_step *step)
 {
-    const gs_task *task = gs_step_task(plan, step);
-    const gs_shape_row *shape = gs_task_shape(plan, task);
-    return shape->kind == GS_OP_KERNEL && task->work < 3 * plan->model->costs.launch &&
+    const gs_task *task = gs_step_task(dag, step);
+    const gs_shape_row *shape = gs_task_shape(dag, task);
+    return shape->kind == GS_OP_KERNEL && task->work < 3 * dag->model->costs.launch &&
            shape->grid_x > 0 &&
            (double)shape->grid_x * (double)shape->grid_y * (double)shape->grid_z <=
                TINY_GRID_BLOCKS;
@@ -138,19 +137,19 @@ static bool is_tiny_kernel(const gs_plan *plan, const gs_step *step)
 /* Offers each long stretch of the run that launches nothing but one tiny kernel. */
 static void offer_batch(gs_search *search, const uint32_t *steps, size_t count, size_t launches)
 {
-    const gs_plan *plan = search->plan;
+    const gs_dag *dag = search->dag;
     const gs_shape_row *repeated = NULL;
     size_t first = 0;
     size_t repeats = 0;
     for (size_t i = 0; launches >= BATCH_LAUNCHES && i <= count; i++) {
-        const gs_task *task = i < count ? gs_step_task(plan, &plan->steps.at[steps[i]]) : NULL;
-        const gs_shape_row *shape = task ? gs_task_shape(plan, task) : NULL;
+        const gs_task *task = i < count ? gs_step_task(dag, &dag->steps.at[steps[i]]) : NULL;
+        const gs_shape_row *shape = task ? gs_task_shape(dag, task) : NULL;
         if (i < count && (!shape || shape == repeated)) {
             repeats += shape != NULL;
             continue;
         }
-        if (repeats >= BATCH_LAUNCHES && is_tiny_kernel(plan, &plan->steps.at[steps[first]]))
-            gs_candidate_add_run(gs_search_candidate(search, &use_batch, 0), plan, steps + first,
+        if (repeats >= BATCH_LAUNCHES && is_tiny_kernel(dag, &dag->steps.at[steps[first]]))
+            gs_candidate_add_run(gs_search_candidate(search, &use_batch, 0), dag, steps + first,
                                  i - first);
         repeated = shape;
         first = i;
@@ -160,13 +159,13 @@ static void offer_batch(gs_search *search, const uint32_t *steps, size_t count, 
 
 static const gs_fix *fewer_launches(const gs_search *search)
 {
-    return search->plan->slice.loop ? &use_graph : &fuse;
+    return search->dag->slice.loop ? &use_graph : &fuse;
 }
 
 static void offer_graph(gs_search *search, const uint32_t *steps, size_t count, size_t launches)
 {
-    if (search->plan->slice.loop || launches >= FUSED_LAUNCHES)
-        gs_candidate_add_run(gs_search_candidate(search, fewer_launches(search), 0), search->plan,
+    if (search->dag->slice.loop || launches >= FUSED_LAUNCHES)
+        gs_candidate_add_run(gs_search_candidate(search, fewer_launches(search), 0), search->dag,
                              steps, count);
 }
 
@@ -174,53 +173,52 @@ static void demand_more_when_ahead(gs_search *search)
 {
     gs_candidate *graph = gs_search_candidate(search, fewer_launches(search), 0);
     int64_t work = 0;
-    GS_EACH_STEP(step, search->plan, graph)
-        work += gs_step_task(search->plan, step) ? gs_step_task(search->plan, step)->work : 0;
+    GS_EACH_STEP(step, search->dag, graph)
+        work += gs_step_task(search->dag, step) ? gs_step_task(search->dag, step)->work : 0;
     if (work > graph->affected)
         graph->min_gain = GAIN_WHEN_AHEAD;
 }
 
-static const gs_shape_row *small_copy(const gs_plan *plan, const gs_step *step)
+static const gs_shape_row *small_copy(const gs_dag *dag, const gs_step *step)
 {
-    const gs_task *task = gs_step_task(plan, step);
-    if (!task || task->node || step->tasks != 1 || gs_task_shape(plan, task)->kind != GS_OP_COPY ||
-        gs_task_op(plan, task)->bytes >= SMALL_COPY || gs_step_is_setup(plan, step))
+    const gs_task *task = gs_step_task(dag, step);
+    if (!task || task->node || step->tasks != 1 || gs_task_shape(dag, task)->kind != GS_OP_COPY ||
+        gs_task_op(dag, task)->bytes >= SMALL_COPY || gs_step_is_setup(dag, step))
         return NULL;
-    return gs_task_shape(plan, task);
+    return gs_task_shape(dag, task);
 }
 
 static bool feeds_kernel(const gs_search *search, const gs_step *step)
 {
-    const gs_plan *plan = search->plan;
-    const gs_task *next = gs_step_task_after(plan, step);
+    const gs_dag *dag = search->dag;
+    const gs_task *next = gs_step_task_after(dag, step);
     /* One that waits for earlier work is a hidden sync, with the same fix. */
     bool waited =
-        step->await != GS_AWAIT_NOTHING && plan->model->waits[step->call].kind != GS_WAIT_NONE;
-    return gs_step_is_tiny_upload(plan, step) && !waited && next &&
-           gs_task_shape(plan, next)->kind == GS_OP_KERNEL && plan->slice.loop;
+        step->await != GS_AWAIT_NOTHING && dag->model->waits[step->call].kind != GS_WAIT_NONE;
+    return gs_step_is_tiny_upload(dag, step) && !waited && next &&
+           gs_task_shape(dag, next)->kind == GS_OP_KERNEL && dag->slice.loop;
 }
 
 static void offer_copies(gs_search *search)
 {
-    const gs_plan *plan = search->plan;
+    const gs_dag *dag = search->dag;
     gs_indexes run = {0};
-    GS_EACH(first, plan->steps) {
-        const gs_shape_row *shape = small_copy(plan, first);
+    GS_EACH(first, dag->steps) {
+        const gs_shape_row *shape = small_copy(dag, first);
         if (!shape || (first->previous != GS_NONE && !first->not_before &&
-                       small_copy(plan, &plan->steps.at[first->previous]) == shape))
+                       small_copy(dag, &dag->steps.at[first->previous]) == shape))
             continue;
         run.count = 0;
-        for (uint32_t i = (uint32_t)(first - plan->steps.at);
-             i != GS_NONE && small_copy(plan, &plan->steps.at[i]) == shape &&
-             (run.count == 0 || !plan->steps.at[i].not_before);
-             i = plan->steps.at[i].next)
+        for (uint32_t i = (uint32_t)(first - dag->steps.at);
+             i != GS_NONE && small_copy(dag, &dag->steps.at[i]) == shape &&
+             (run.count == 0 || !dag->steps.at[i].not_before);
+             i = dag->steps.at[i].next)
             GS_PUSH(run, i);
         if (run.count >= MERGED_COPIES)
-            gs_candidate_add_run(gs_search_candidate(search, &merge_copies, 0), plan, run.at,
+            gs_candidate_add_run(gs_search_candidate(search, &merge_copies, 0), dag, run.at,
                                  run.count);
         else if (run.count == 1 && feeds_kernel(search, first))
-            gs_candidate_add_run(gs_search_candidate(search, &pass_as_argument, 0), plan, run.at,
-                                 1);
+            gs_candidate_add_run(gs_search_candidate(search, &pass_as_argument, 0), dag, run.at, 1);
     }
     free(run.at);
 }

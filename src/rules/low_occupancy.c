@@ -1,9 +1,9 @@
 /* low-occupancy: a kernel that matters leaves much of the GPU unused. A launch trace cannot tell
  * whether more warps would be faster, so this gives a ceiling and an experiment. */
+#include "findings/capacity.h"
+#include "findings/finding.h"
+#include "findings/rule.h"
 #include "model/occupancy.h"
-#include "rules/capacity.h"
-#include "rules/finding.h"
-#include "rules/rule.h"
 #include "util/units.h"
 
 #include <math.h>

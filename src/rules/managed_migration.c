@@ -1,7 +1,7 @@
 /* managed-migration: managed pages bounce between the host and the GPU, one fault at a time. */
-#include "model/replay/edits.h"
-#include "rules/finding.h"
-#include "rules/rule.h"
+#include "findings/finding.h"
+#include "findings/rule.h"
+#include "replay/edits.h"
 #include "util/timed.h"
 #include "util/units.h"
 
@@ -43,49 +43,49 @@ static toll toll_within(const gs_trace *trace, gs_span span, bool to_device)
 }
 
 /* Where CUPTI gives no records, the thread's page faults still show the way to the host. */
-static toll toll_on_host(const gs_plan *plan, const gs_step *step)
+static toll toll_on_host(const gs_dag *dag, const gs_step *step)
 {
-    const gs_model *model = plan->model;
+    const gs_model *model = dag->model;
     if (model->trace->migrations.count)
         return toll_within(model->trace, gs_model_gap(model, step->call), false);
     int64_t ns = gs_managed_faults_before(model, step->call);
     return (toll){ns, ns * FAULTED_BYTES_PER_NS};
 }
 
-static toll toll_on_gpu(const gs_plan *plan, const gs_step *step)
+static toll toll_on_gpu(const gs_dag *dag, const gs_step *step)
 {
-    const gs_task *task = gs_step_task(plan, step);
+    const gs_task *task = gs_step_task(dag, step);
     if (!task)
         return (toll){0};
-    const gs_op *op = gs_task_op(plan, task);
-    if (plan->model->trace->migrations.count)
-        return toll_within(plan->model->trace, (gs_span){op->start, op->end}, true);
+    const gs_op *op = gs_task_op(dag, task);
+    if (dag->model->trace->migrations.count)
+        return toll_within(dag->model->trace, (gs_span){op->start, op->end}, true);
     /* Those pages have to go back, at much the same cost. */
-    toll back = toll_on_host(plan, step);
-    back.ns = gs_min(gs_scale(back.ns, gs_plan_choose(plan, 0.6, 1.2, 2)),
-                     (op->end - op->start) * 9 / 10);
+    toll back = toll_on_host(dag, step);
+    back.ns =
+        gs_min(gs_scale(back.ns, gs_dag_choose(dag, 0.6, 1.2, 2)), (op->end - op->start) * 9 / 10);
     return back;
 }
 
-static int64_t replace(const gs_plan *plan, int64_t time, toll faults, gs_direction direction)
+static int64_t replace(const gs_dag *dag, int64_t time, toll faults, gs_direction direction)
 {
     if (faults.ns == 0)
         return time;
     int64_t rest = gs_max(0, time - faults.ns);
     /* Some blocks compute while others wait for their pages. */
     if (direction == GS_HOST_TO_DEVICE)
-        rest += gs_scale(faults.ns, gs_plan_choose(plan, 0.15, 0.05, 0));
-    return gs_scale(rest, gs_plan_choose(plan, 1.3, 1, 0.7)) + plan->model->costs.copy_call +
-           gs_pinned_copy_time(plan, direction, faults.bytes);
+        rest += gs_scale(faults.ns, gs_dag_choose(dag, 0.15, 0.05, 0));
+    return gs_scale(rest, gs_dag_choose(dag, 1.3, 1, 0.7)) + dag->model->costs.copy_call +
+           gs_pinned_copy_time(dag, direction, faults.bytes);
 }
 
-static void copy_explicitly(gs_plan *plan, const gs_candidate *candidate)
+static void copy_explicitly(gs_dag *dag, const gs_candidate *candidate)
 {
-    GS_EACH_STEP(step, plan, candidate) {
-        gs_task *task = gs_step_task(plan, step);
-        step->host = replace(plan, step->host, toll_on_host(plan, step), GS_DEVICE_TO_HOST);
+    GS_EACH_STEP(step, dag, candidate) {
+        gs_task *task = gs_step_task(dag, step);
+        step->host = replace(dag, step->host, toll_on_host(dag, step), GS_DEVICE_TO_HOST);
         if (task)
-            task->work = replace(plan, task->work, toll_on_gpu(plan, step), GS_HOST_TO_DEVICE);
+            task->work = replace(dag, task->work, toll_on_gpu(dag, step), GS_HOST_TO_DEVICE);
     }
 }
 
@@ -93,12 +93,12 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
 {
     if (!search->model->trace->migrations.count)
         return;
-    int64_t iterations = (int64_t)search->plan->slice.iterations;
+    int64_t iterations = (int64_t)search->dag->slice.iterations;
     int64_t to_host = 0;
     int64_t to_device = 0;
-    GS_EACH_STEP(step, search->plan, candidate) {
-        to_host = gs_add(to_host, toll_on_host(search->plan, step).bytes);
-        to_device = gs_add(to_device, toll_on_gpu(search->plan, step).bytes);
+    GS_EACH_STEP(step, search->dag, candidate) {
+        to_host = gs_add(to_host, toll_on_host(search->dag, step).bytes);
+        to_device = gs_add(to_device, toll_on_gpu(search->dag, step).bytes);
     }
     gs_facts_add(&finding->facts, search->arena, "to_host", "%s",
                  gs_bytes_text(to_host / iterations).text);
@@ -113,12 +113,12 @@ static const gs_fix use_copies = {.rule = "managed-migration",
 
 void gs_managed_migration_propose(gs_search *search)
 {
-    const gs_plan *plan = search->plan;
-    bool managed = gs_trace_uses_managed_memory(plan->model->trace);
-    for (uint32_t i = 0; managed && i < plan->steps.count; i++) {
-        const gs_step *step = &plan->steps.at[i];
-        int64_t ns = toll_on_host(plan, step).ns + toll_on_gpu(plan, step).ns;
+    const gs_dag *dag = search->dag;
+    bool managed = gs_trace_uses_managed_memory(dag->model->trace);
+    for (uint32_t i = 0; managed && i < dag->steps.count; i++) {
+        const gs_step *step = &dag->steps.at[i];
+        int64_t ns = toll_on_host(dag, step).ns + toll_on_gpu(dag, step).ns;
         if (ns > 0)
-            gs_candidate_add(gs_search_candidate(search, &use_copies, 0), plan, i, ns);
+            gs_candidate_add(gs_search_candidate(search, &use_copies, 0), dag, i, ns);
     }
 }

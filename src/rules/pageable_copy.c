@@ -1,33 +1,33 @@
 /* pageable-copy: copies that the driver stages through its own pinned buffer. */
-#include "model/replay/edits.h"
-#include "rules/finding.h"
-#include "rules/stalls.h"
+#include "findings/finding.h"
+#include "findings/stalls.h"
+#include "replay/edits.h"
 #include "util/units.h"
 
 /* Below this, a copy's time is its latency or its wait, and the other rules say more. */
 #define SMALLEST_COPY (INT64_C(64) * 1024)
 
-static void pin(gs_plan *plan, const gs_candidate *candidate)
+static void pin(gs_dag *dag, const gs_candidate *candidate)
 {
-    gs_candidate_pay_for_pinning(plan, candidate);
-    GS_EACH_STEP(step, plan, candidate)
-        gs_edit_pin(plan, step);
+    gs_candidate_pay_for_pinning(dag, candidate);
+    GS_EACH_STEP(step, dag, candidate)
+        gs_edit_pin(dag, step);
 }
 
 static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
 {
-    const gs_plan *plan = search->plan;
-    const gs_task *task = gs_step_task(plan, gs_candidate_lead(candidate, plan));
-    int64_t bytes = gs_task_op(plan, task)->bytes;
-    gs_direction direction = gs_task_shape(plan, task)->direction;
+    const gs_dag *dag = search->dag;
+    const gs_task *task = gs_step_task(dag, gs_candidate_lead(candidate, dag));
+    int64_t bytes = gs_task_op(dag, task)->bytes;
+    gs_direction direction = gs_task_shape(dag, task)->direction;
     gs_facts *facts = &finding->facts;
     gs_facts_add(facts, search->arena, "bytes", "%s", gs_bytes_text(bytes).text);
     gs_facts_add(facts, search->arena, "direction", "%s",
                  direction == GS_HOST_TO_DEVICE ? "to the GPU" : "from the GPU");
-    gs_facts_time(facts, search->arena, "pinned", gs_pinned_copy_time(plan, direction, bytes));
-    if (gs_plan_is_whole_run(plan))
+    gs_facts_time(facts, search->arena, "pinned", gs_pinned_copy_time(dag, direction, bytes));
+    if (gs_dag_is_whole_run(dag))
         gs_facts_flag(facts, "once");
-    if (gs_step_api(plan, gs_candidate_lead(candidate, plan))->async)
+    if (gs_step_api(dag, gs_candidate_lead(candidate, dag))->async)
         gs_facts_flag(facts, "async");
 }
 
@@ -36,15 +36,15 @@ static const gs_fix use_pinned = {
 
 void gs_pageable_copy_propose(gs_search *search)
 {
-    const gs_plan *plan = search->plan;
-    for (uint32_t i = 0; i < plan->steps.count; i++) {
-        const gs_step *step = &plan->steps.at[i];
-        const gs_task *task = gs_step_task(plan, step);
-        if (!task || !gs_shape_is_pageable(gs_task_shape(plan, task)) ||
-            gs_task_op(plan, task)->bytes < SMALLEST_COPY || gs_step_is_setup(plan, step))
+    const gs_dag *dag = search->dag;
+    for (uint32_t i = 0; i < dag->steps.count; i++) {
+        const gs_step *step = &dag->steps.at[i];
+        const gs_task *task = gs_step_task(dag, step);
+        if (!task || !gs_shape_is_pageable(gs_task_shape(dag, task)) ||
+            gs_task_op(dag, task)->bytes < SMALLEST_COPY || gs_step_is_setup(dag, step))
             continue;
-        const char *function = gs_step_site(plan, step)->place.function;
-        gs_candidate_add(gs_search_candidate(search, &use_pinned, gs_hash_text(0, function)), plan,
+        const char *function = gs_step_site(dag, step)->place.function;
+        gs_candidate_add(gs_search_candidate(search, &use_pinned, gs_hash_text(0, function)), dag,
                          i, task->work + gs_max(0, gs_step_cost(step)));
     }
 }

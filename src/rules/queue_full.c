@@ -1,6 +1,6 @@
 /* queue-full: launches blocked because the host is about 1,000 operations ahead of the GPU. */
-#include "rules/finding.h"
-#include "rules/rule.h"
+#include "findings/finding.h"
+#include "findings/rule.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #ifndef GS_TESTS_FUZZ_OUTPUTS_H
 #define GS_TESTS_FUZZ_OUTPUTS_H
 
-#include "report/json.h"
-#include "report/text.h"
+#include "report/json/json.h"
+#include "report/text/text.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Mutated files mostly exercise SQLite, so this target goes straight to the rows. The input is a
  * loop's body for a simulated program, then edits that damage the rows on their way. */
-#include "report/advice.h"
-#include "rules/straggler.h"
+#include "report/advice/advice.h"
+#include "rules/straggler/straggler.h"
 #include "tests/fuzz/outputs.h"
 #include "tests/support/program.h"
 #include "trace/schema.h"

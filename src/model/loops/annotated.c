@@ -64,11 +64,11 @@ static void free_series(series_list *list)
 }
 
 /* Whether the program does something between a range and the next: work, or else a sync. */
-static bool acts_after(const gs_span *span, const gs_script *script, bool syncs)
+static bool acts_after(const gs_span *span, const gs_sequence *sequence, bool syncs)
 {
-    uint32_t end = gs_script_find(script, span[1].start);
-    for (uint32_t i = gs_script_find(script, span->end); i < end; i++) {
-        const gs_token *token = gs_script_token(script, i);
+    uint32_t end = gs_sequence_find(sequence, span[1].start);
+    for (uint32_t i = gs_sequence_find(sequence, span->end); i < end; i++) {
+        const gs_call_kind *token = gs_sequence_kind(sequence, i);
         if (token->work || (syncs && token->sync))
             return true;
     }
@@ -77,23 +77,24 @@ static bool acts_after(const gs_span *span, const gs_script *script, bool syncs)
 
 /* A step lasts until the next one starts, unless work comes between them, or a sync that most steps
  * do not have, such as the one that ends a warm-up. */
-static int64_t step_end(const series *of, const gs_span *span, const gs_script *script,
+static int64_t step_end(const series *of, const gs_span *span, const gs_sequence *sequence,
                         bool sync_is_usual)
 {
     bool last = span + 1 == of->spans.at + of->spans.count;
     bool mark = span->start == span->end;
-    return last || (!mark && acts_after(span, script, !sync_is_usual)) ? span->end : span[1].start;
+    return last || (!mark && acts_after(span, sequence, !sync_is_usual)) ? span->end
+                                                                         : span[1].start;
 }
 
-static gs_loop loop_of_series(const series *of, const gs_script *script)
+static gs_loop loop_of_series(const series *of, const gs_sequence *sequence)
 {
-    const gs_trace *trace = script->model->trace;
+    const gs_trace *trace = sequence->model->trace;
     gs_loop loop = {.thread = of->thread, .parent = GS_NONE, .name = of->name};
     size_t followed = 0;
     for (size_t i = 0; i + 1 < of->spans.count; i++)
-        followed += acts_after(&of->spans.at[i], script, true);
+        followed += acts_after(&of->spans.at[i], sequence, true);
     GS_EACH(span, of->spans) {
-        int64_t end = step_end(of, span, script, 2 * followed >= of->spans.count);
+        int64_t end = step_end(of, span, sequence, 2 * followed >= of->spans.count);
         uint32_t first = gs_trace_find_call(trace, span->start);
         uint32_t end_call = gs_trace_find_call(trace, end);
         while (first < end_call && trace->calls.at[first].thread != of->thread)
@@ -104,7 +105,7 @@ static gs_loop loop_of_series(const series *of, const gs_script *script)
                                                     .start = span->start,
                                                     .period = end - span->start});
     }
-    gs_loop_measure(&loop, script->model);
+    gs_loop_measure(&loop, sequence->model);
     return loop;
 }
 
@@ -136,32 +137,32 @@ static bool is_profiler_step(const char *name)
     return has_name(name, "ProfilerStep");
 }
 
-static bool holds_the_work(const series *of, const gs_script *script)
+static bool holds_the_work(const series *of, const gs_sequence *sequence)
 {
     int64_t inside = 0;
     GS_EACH(span, of->spans)
-        inside += gs_script_find(script, span->end) - gs_script_find(script, span->start);
-    int64_t reach = gs_script_find(script, of->spans.at[of->spans.count - 1].end) -
-                    gs_script_find(script, of->spans.at[0].start);
+        inside += gs_sequence_find(sequence, span->end) - gs_sequence_find(sequence, span->start);
+    int64_t reach = gs_sequence_find(sequence, of->spans.at[of->spans.count - 1].end) -
+                    gs_sequence_find(sequence, of->spans.at[0].start);
     /* A step's closing sync may be outside its range. */
     int64_t allowance = is_called_step(of->name) ? (int64_t)of->spans.count : 0;
     return inside > 0 && 10 * (inside + allowance) >= 9 * reach &&
-           3 * reach >= (int64_t)script->steps.count;
+           3 * reach >= (int64_t)sequence->steps.count;
 }
 
 /* 0 for ranges that are not steps. A telling name comes first, then the outermost. */
-static int64_t rank_series(const series *of, const gs_script *script)
+static int64_t rank_series(const series *of, const gs_sequence *sequence)
 {
     int64_t count = (int64_t)of->spans.count;
     if (is_profiler_step(of->name))
         return INT64_MAX;
-    if (count < script->model->settings->min_iterations || is_called_part(of->name) ||
-        !holds_the_work(of, script))
+    if (count < sequence->model->settings->min_iterations || is_called_part(of->name) ||
+        !holds_the_work(of, sequence))
         return 0;
     return (is_called_step(of->name) ? 2 : 1) * (int64_t)UINT32_MAX - count;
 }
 
-gs_annotated *gs_loops_annotated(const gs_script *scripts, const gs_model *model)
+gs_annotated *gs_loops_annotated(const gs_sequence *sequences, const gs_model *model)
 {
     size_t threads = model->trace->threads.count;
     gs_annotated *best = gs_alloc(threads, sizeof *best);
@@ -171,14 +172,14 @@ gs_annotated *gs_loops_annotated(const gs_script *scripts, const gs_model *model
     } *choices = gs_alloc(threads, sizeof *choices);
     series_list list = collect_series(model, NULL);
     GS_EACH(of, list) {
-        int64_t rank = rank_series(of, &scripts[of->thread]);
+        int64_t rank = rank_series(of, &sequences[of->thread]);
         if (rank > choices[of->thread].rank)
             choices[of->thread] = (struct choice){of, rank};
     }
     for (size_t i = 0; i < threads; i++) {
         const series *of = choices[i].of;
         if (of)
-            best[i] = (gs_annotated){loop_of_series(of, &scripts[i]), is_called_step(of->name),
+            best[i] = (gs_annotated){loop_of_series(of, &sequences[i]), is_called_step(of->name),
                                      is_profiler_step(of->name)};
     }
     free_series(&list);
@@ -186,7 +187,7 @@ gs_annotated *gs_loops_annotated(const gs_script *scripts, const gs_model *model
     return best;
 }
 
-gs_loop gs_loop_of_range(const gs_script *scripts, const gs_model *model, const char *name)
+gs_loop gs_loop_of_range(const gs_sequence *sequences, const gs_model *model, const char *name)
 {
     series_list list = collect_series(model, name);
     const series *longest = list.at;
@@ -194,7 +195,7 @@ gs_loop gs_loop_of_range(const gs_script *scripts, const gs_model *model, const 
         if (of->spans.count > longest->spans.count)
             longest = of;
     }
-    gs_loop loop = longest ? loop_of_series(longest, &scripts[longest->thread]) : (gs_loop){0};
+    gs_loop loop = longest ? loop_of_series(longest, &sequences[longest->thread]) : (gs_loop){0};
     free_series(&list);
     return loop;
 }

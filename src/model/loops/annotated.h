@@ -12,9 +12,9 @@ typedef struct {
 } gs_annotated;
 
 /* The best for each thread; the caller frees the loops and the array. */
-gs_annotated *gs_loops_annotated(const gs_script *scripts, const gs_model *model);
+gs_annotated *gs_loops_annotated(const gs_sequence *sequences, const gs_model *model);
 
 /* The longest series of ranges with that name, measured; no iterations where there is none. */
-gs_loop gs_loop_of_range(const gs_script *scripts, const gs_model *model, const char *name);
+gs_loop gs_loop_of_range(const gs_sequence *sequences, const gs_model *model, const char *name);
 
 #endif

@@ -122,9 +122,9 @@ static double share_of_calls(const gs_loop *loop, const gs_model *model)
 
 /* The time outside the loop in which the program works with the GPU. */
 static int64_t time_elsewhere(const gs_loops *loops, const gs_loop *main_loop,
-                              const gs_script *script)
+                              const gs_sequence *sequence)
 {
-    const gs_model *model = script->model;
+    const gs_model *model = sequence->model;
     /* The earlier work that a loop's first launch waits for is the loop's own, if the window opens
      * in the middle of that loop. It is not if the loop is a small part of what the host does. */
     gs_span own = share_of_calls(main_loop, model) >= 0.5 || main_loop->warm_up ? main_loop->span
@@ -139,10 +139,10 @@ static int64_t time_elsewhere(const gs_loops *loops, const gs_loop *main_loop,
         if (op->start < own.start || op->end > own.end)
             GS_PUSH(spans, (gs_span){op->start, op->end});
     }
-    for (uint32_t i = 0; i + 1 < script->steps.count; i++) {
-        int64_t start = gs_script_call(script, i)->start;
-        int64_t next = gs_script_call(script, i + 1)->start;
-        if (gs_script_token(script, i)->launch &&
+    for (uint32_t i = 0; i + 1 < sequence->steps.count; i++) {
+        int64_t start = gs_sequence_call(sequence, i)->start;
+        int64_t next = gs_sequence_call(sequence, i + 1)->start;
+        if (gs_sequence_kind(sequence, i)->launch &&
             (start < main_loop->span.start || start > main_loop->span.end))
             GS_PUSH(spans, (gs_span){start, gs_min(next, start + LONGEST_LOOSE_CALL)});
     }
@@ -155,18 +155,18 @@ static int64_t time_elsewhere(const gs_loops *loops, const gs_loop *main_loop,
 }
 
 /* A handful of copies in a row loads the inputs of the kernels that follow. */
-static void discard_loading(gs_loops *loops, const gs_script *scripts)
+static void discard_loading(gs_loops *loops, const gs_sequence *sequences)
 {
     for (size_t i = 0; i < loops->list.count; i++) {
         const gs_loop *loop = &loops->list.at[i];
         if (!gs_loop_is_outermost(loop) || loop->name)
             continue;
-        const gs_script *script = &scripts[loop->thread];
+        const gs_sequence *sequence = &sequences[loop->thread];
         bool thread_launches = false;
-        GS_EACH(token, script->tokens)
+        GS_EACH(token, sequence->tokens)
             thread_launches |= token->launch;
-        if (thread_launches && !hash_launches(loop, script->model->trace) &&
-            (int64_t)loop->iterations.count / 4 < script->model->settings->min_iterations)
+        if (thread_launches && !hash_launches(loop, sequence->model->trace) &&
+            (int64_t)loop->iterations.count / 4 < sequence->model->settings->min_iterations)
             gs_loops_discard(loops, i);
     }
 }
@@ -195,32 +195,32 @@ static bool waits_for_gpu(const gs_loop *loop, const gs_model *model)
 /* One long pass through a model's layers, such as a prompt's, may outlast the many short steps that
  * follow it. Those make nearly all of the calls, and each waits for its result. */
 static const gs_loop *find_steps_beside(const gs_loops *loops, const gs_loop *longest,
-                                        const gs_script *scripts)
+                                        const gs_sequence *sequences)
 {
-    const gs_model *model = scripts->model;
+    const gs_model *model = sequences->model;
     bool layers = !longest->name && longest->iterations.count <= MOST_LAYERS &&
                   !waits_for_gpu(longest, model);
     GS_EACH(loop, loops->list) {
         if (gs_loop_is_outermost(loop) && loop->thread == longest->thread &&
             (layers || loop == longest) && share_of_calls(loop, model) >= 0.9 &&
             waits_for_gpu(loop, model) &&
-            2 * steady_time(loop) >= time_elsewhere(loops, loop, &scripts[loop->thread]))
+            2 * steady_time(loop) >= time_elsewhere(loops, loop, &sequences[loop->thread]))
             return loop;
     }
     return NULL;
 }
 
-const gs_loop *gs_loops_choose_main(gs_loops *loops, const gs_script *scripts,
+const gs_loop *gs_loops_choose_main(gs_loops *loops, const gs_sequence *sequences,
                                     const gs_model *model)
 {
     discard_warm_up_loops(loops, model->trace);
-    discard_loading(loops, scripts);
+    discard_loading(loops, sequences);
     const gs_loop *loop = find_longest(loops, model);
-    const gs_loop *steps = loop ? find_steps_beside(loops, loop, scripts) : NULL;
+    const gs_loop *steps = loop ? find_steps_beside(loops, loop, sequences) : NULL;
     if (steps)
         loop = steps;
     else if (!loop || (!loop->name &&
-                       steady_time(loop) < time_elsewhere(loops, loop, &scripts[loop->thread])))
+                       steady_time(loop) < time_elsewhere(loops, loop, &sequences[loop->thread])))
         return NULL;
     discard_trifles(loops, loop);
     return loop;

@@ -8,7 +8,7 @@
 void gs_loops_discard(gs_loops *loops, size_t index);
 
 /* Discards the loops that are start-up or tear-down. NULL where none covers most of the rest. */
-const gs_loop *gs_loops_choose_main(gs_loops *loops, const gs_script *scripts,
+const gs_loop *gs_loops_choose_main(gs_loops *loops, const gs_sequence *sequences,
                                     const gs_model *model);
 
 static inline bool gs_loop_is_outermost(const gs_loop *loop)

@@ -10,7 +10,7 @@ typedef struct {
 
 typedef struct {
     const gs_level *level;
-    const gs_script *script;
+    const gs_sequence *sequence;
     const uint32_t *marks; /* without those that belong to set-up and tear-down */
     size_t count;
     gs_stretch usual; /* a segment of the usual length */
@@ -19,7 +19,7 @@ typedef struct {
 
 static uint32_t token_at(const cutter *c, uint32_t step)
 {
-    return c->script->steps.at[step].token;
+    return c->sequence->steps.at[step].token;
 }
 
 static void clear_tally(const cutter *c, gs_stretch stretch)
@@ -83,7 +83,7 @@ static uint32_t follow_body(const cutter *c, uint32_t from, int direction, uint3
     while (i != limit && strangers < 64 + c->usual.end - c->usual.first) {
         i += (uint32_t)direction;
         uint32_t seen = c->tally[token_at(c, i)];
-        const gs_token *token = gs_script_token(c->script, i);
+        const gs_call_kind *token = gs_sequence_kind(c->sequence, i);
         const gs_spread *spread = gs_level_spread(c->level, i);
         bool varies = 4 * spread->repeats < 3 * (spread->segments - 2) && spread->most > 1;
         bool missing = seen == 0 && (direction > 0 || token->launch);
@@ -148,7 +148,8 @@ static uint32_t find_opening(const cutter *c, opening open, uint32_t mark, uint3
 
 static int64_t pause_before(const cutter *c, uint32_t step)
 {
-    return gs_script_call(c->script, step)->start - gs_script_call(c->script, step - 1)->end;
+    return gs_sequence_call(c->sequence, step)->start -
+           gs_sequence_call(c->sequence, step - 1)->end;
 }
 
 /* Where the trace starts inside the loop, the body is taken to start after a pause that fills most
@@ -159,21 +160,21 @@ static opening guess_opening(const cutter *c, opening seen)
     uint32_t missing = 0;
     uint32_t apparent = find_opening(c, seen, usual.end, usual.first + 1, &missing);
     uint32_t longest = apparent;
-    uint32_t after_wait = gs_script_waits(c->script, apparent - 1) ? apparent : GS_NONE;
+    uint32_t after_wait = gs_sequence_waits(c->sequence, apparent - 1) ? apparent : GS_NONE;
     for (uint32_t i = usual.first + 1; i <= usual.end; i++) {
         if (!gs_level_is_member(c->level, i))
             continue;
         if (pause_before(c, i) > pause_before(c, longest))
             longest = i;
-        if (after_wait != apparent && gs_script_waits(c->script, i - 1) &&
+        if (after_wait != apparent && gs_sequence_waits(c->sequence, i - 1) &&
             (after_wait == GS_NONE || pause_before(c, i) > pause_before(c, after_wait)))
             after_wait = i;
     }
-    int64_t period =
-        gs_script_call(c->script, usual.end)->start - gs_script_call(c->script, usual.first)->start;
+    int64_t period = gs_sequence_call(c->sequence, usual.end)->start -
+                     gs_sequence_call(c->sequence, usual.first)->start;
     uint32_t step = after_wait == GS_NONE ? apparent : after_wait;
     if (2 * pause_before(c, longest) > period &&
-        (after_wait == GS_NONE || gs_script_waits(c->script, longest - 1)))
+        (after_wait == GS_NONE || gs_sequence_waits(c->sequence, longest - 1)))
         step = longest;
     return step == apparent ? seen : opening_at(c, step, usual.end);
 }
@@ -182,19 +183,19 @@ static opening guess_opening(const cutter *c, opening seen)
 static uint32_t settle_start(const cutter *c, uint32_t step, uint32_t floor)
 {
     uint32_t limit = (uint32_t)gs_min(step + 64, c->level->stretch.end);
-    if (gs_script_token(c->script, step)->sync) {
-        while (step < limit && gs_script_token(c->script, step)->sync)
+    if (gs_sequence_kind(c->sequence, step)->sync) {
+        while (step < limit && gs_sequence_kind(c->sequence, step)->sync)
             step++;
         return step;
     }
     uint32_t earlier = step;
     while (earlier > floor && !gs_level_is_member(c->level, earlier - 1))
         earlier--;
-    if (earlier == step || earlier == 0 || !gs_script_waits(c->script, earlier - 1))
+    if (earlier == step || earlier == 0 || !gs_sequence_waits(c->sequence, earlier - 1))
         return step;
     /* A pause among them is the boundary, as in a paced loop. */
-    int64_t length =
-        gs_script_call(c->script, step)->start - gs_script_call(c->script, earlier - 1)->end;
+    int64_t length = gs_sequence_call(c->sequence, step)->start -
+                     gs_sequence_call(c->sequence, earlier - 1)->end;
     for (uint32_t i = earlier; i <= step; i++) {
         if (2 * pause_before(c, i) > length && pause_before(c, i) > GS_MS / 10)
             return i;
@@ -209,12 +210,12 @@ static bool ends_pass(const cutter *c, gs_stretch segment, uint32_t pass_mark)
     for (uint32_t i = segment.first; i < segment.end; i++) {
         if (gs_level_is_member(c->level, i))
             continue;
-        const gs_token *token = gs_script_token(c->script, i);
+        const gs_call_kind *token = gs_sequence_kind(c->sequence, i);
         if (token_at(c, i) == pass_mark)
             return true;
         launches |= token->launch;
         timed |= (token->sync || token->record) && gs_level_spread(c->level, i)->segments <
-                                                       c->script->model->settings->min_iterations;
+                                                       c->sequence->model->settings->min_iterations;
     }
     return timed && !(launches && c->level->closed);
 }
@@ -242,10 +243,10 @@ static void add_last(const cutter *c, gs_stretches *iterations, uint32_t first)
         return;
     gs_stretch last = {first, find_last_end(c, first)};
     bool cut_off =
-        last.end == c->script->steps.count && count_members(c, last) < count_members(c, c->usual);
+        last.end == c->sequence->steps.count && count_members(c, last) < count_members(c, c->usual);
     bool works = false;
     for (uint32_t i = last.first; i < last.end; i++)
-        works |= gs_script_token(c->script, i)->work;
+        works |= gs_sequence_kind(c->sequence, i)->work;
     if (works && !cut_off && 2 * count_members(c, last) >= c->level->members)
         add(iterations, last.first, last.end);
 }
@@ -280,10 +281,10 @@ gs_stretches gs_level_cut(const gs_level *level, bool nested, uint32_t pass_mark
     if (level->marks.count < 2)
         return (gs_stretches){0};
     cutter c = {.level = level,
-                .script = level->script,
+                .sequence = level->sequence,
                 .marks = level->marks.at,
                 .count = level->marks.count,
-                .tally = gs_alloc(level->script->tokens.count, sizeof(uint32_t))};
+                .tally = gs_alloc(level->sequence->tokens.count, sizeof(uint32_t))};
     trim_marks(&c);
     c.usual = find_usual_segment(&c);
     gs_stretches iterations = cut(&c, nested, pass_mark);

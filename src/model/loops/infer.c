@@ -12,15 +12,15 @@
 
 typedef GS_LIST(gs_level) gs_levels;
 
-static uint32_t least_iterations(const gs_script *script)
+static uint32_t least_iterations(const gs_sequence *sequence)
 {
-    return (uint32_t)gs_clamp(script->model->settings->min_iterations, 2, INT32_MAX);
+    return (uint32_t)gs_clamp(sequence->model->settings->min_iterations, 2, INT32_MAX);
 }
 
-static gs_loop measured_loop(const gs_script *script, const gs_stretches *iterations)
+static gs_loop measured_loop(const gs_sequence *sequence, const gs_stretches *iterations)
 {
-    gs_loop loop = gs_loop_of_stretches(script, iterations);
-    gs_loop_measure(&loop, script->model);
+    gs_loop loop = gs_loop_of_stretches(sequence, iterations);
+    gs_loop_measure(&loop, sequence->model);
     return loop;
 }
 
@@ -29,10 +29,10 @@ static bool is_real_time(const gs_level *level)
 {
     gs_stretches iterations = gs_level_cut(level, true, GS_NONE);
     iterations.count = (size_t)gs_min((int64_t)iterations.count, 4096);
-    gs_loop loop = measured_loop(level->script, &iterations);
-    int64_t deadline = level->script->model->settings->deadline;
+    gs_loop loop = measured_loop(level->sequence, &iterations);
+    int64_t deadline = level->sequence->model->settings->deadline;
     bool fits = false;
-    if (loop.iterations.count >= least_iterations(level->script)) {
+    if (loop.iterations.count >= least_iterations(level->sequence)) {
         int64_t period = loop.iterations.at[loop.typical].period;
         fits = loop.paced || (level->closed && period <= deadline && 3 * period > deadline);
     }
@@ -42,13 +42,13 @@ static bool is_real_time(const gs_level *level)
 }
 
 /* From the innermost repetition outwards. */
-static gs_levels climb(const gs_script *script, gs_stretch stretch, uint32_t token)
+static gs_levels climb(const gs_sequence *sequence, gs_stretch stretch, uint32_t token)
 {
     gs_levels levels = {0};
-    GS_PUSH(levels, gs_level_of_token(script, stretch, token));
+    GS_PUSH(levels, gs_level_of_token(sequence, stretch, token));
     for (;;) {
         const gs_level *top = &levels.at[levels.count - 1];
-        token = gs_level_outer_token(top, least_iterations(script));
+        token = gs_level_outer_token(top, least_iterations(sequence));
         if (token == GS_NONE || (top->own_share < 0.35 && is_real_time(top)))
             return levels;
         gs_level outer = gs_level_outer(top, token);
@@ -63,7 +63,7 @@ static gs_levels climb(const gs_script *script, gs_stretch stretch, uint32_t tok
 static void climb_by_rhythm(gs_levels *levels)
 {
     const gs_level *top = &levels->at[levels->count - 1];
-    if (!top->script->framework || top->closed || levels->count > 1)
+    if (!top->sequence->framework || top->closed || levels->count > 1)
         return;
     gs_indexes marks = gs_level_rhythm(top);
     if (marks.count) {
@@ -77,7 +77,7 @@ static bool launches_recur(const gs_level *level, gs_stretch extent)
 {
     int64_t balance = 0;
     for (uint32_t i = extent.first; i < extent.end; i++) {
-        if (gs_script_token(level->script, i)->launch)
+        if (gs_sequence_kind(level->sequence, i)->launch)
             balance += gs_level_spread(level, i)->segments > 1 ? 1 : -1;
     }
     return balance >= 0;
@@ -87,19 +87,20 @@ static bool launches_recur(const gs_level *level, gs_stretch extent)
  * of its own, or memory that it keeps. */
 static bool are_stages(const gs_level *level)
 {
-    const gs_script *script = level->script;
-    const gs_trace *trace = script->model->trace;
+    const gs_sequence *sequence = level->sequence;
+    const gs_trace *trace = sequence->model->trace;
     if (level->closed || level->marks.count > MOST_STAGES)
         return false;
     int kept = 0;
-    for (size_t i = 0; i < script->tokens.count; i++) {
-        gs_api_class class = gs_call_api(trace, &trace->calls.at[script->tokens.at[i].call])->class;
+    for (size_t i = 0; i < sequence->tokens.count; i++) {
+        gs_api_class class =
+            gs_call_api(trace, &trace->calls.at[sequence->tokens.at[i].call])->class;
         if (gs_level_has_member(level, &level->spread[i]))
             kept += (class == GS_API_ALLOCATE) - (class == GS_API_FREE);
     }
     gs_map streams = {0};
     GS_EACH(mark, level->marks) {
-        uint32_t op = gs_script_call(script, *mark)->op;
+        uint32_t op = gs_sequence_call(sequence, *mark)->op;
         gs_map_number(&streams, op == GS_NONE ? 0 : trace->ops.at[op].stream);
     }
     bool own_streams = 3 * streams.count > 2 * level->marks.count;
@@ -108,11 +109,11 @@ static bool are_stages(const gs_level *level)
 }
 
 /* The nearest launch from a step on, with no wait before it; or GS_NONE. */
-static uint32_t adjoining_launch(const gs_script *script, uint32_t step, int direction)
+static uint32_t adjoining_launch(const gs_sequence *sequence, uint32_t step, int direction)
 {
-    for (; step < script->steps.count && !gs_script_waits(script, step);
+    for (; step < sequence->steps.count && !gs_sequence_waits(sequence, step);
          step += (uint32_t)direction) {
-        if (gs_script_token(script, step)->launch)
+        if (gs_sequence_kind(sequence, step)->launch)
             return step;
     }
     return GS_NONE;
@@ -121,17 +122,18 @@ static uint32_t adjoining_launch(const gs_script *script, uint32_t step, int dir
 /* One pass through a model: its layers never wait, and more of the model lies on both sides. */
 static bool are_layers(const gs_level *level, gs_stretch extent)
 {
-    const gs_script *script = level->script;
-    if (!script->framework || level->closed || level->members < 2 ||
+    const gs_sequence *sequence = level->sequence;
+    if (!sequence->framework || level->closed || level->members < 2 ||
         level->marks.count > MOST_LAYERS)
         return false;
-    uint32_t after = adjoining_launch(script, extent.end, 1);
-    const gs_site *inside = gs_model_site(script->model, script->steps.at[level->marks.at[1]].call);
+    uint32_t after = adjoining_launch(sequence, extent.end, 1);
+    const gs_site *inside =
+        gs_model_site(sequence->model, sequence->steps.at[level->marks.at[1]].call);
     if (!inside->place.file)
-        return after != GS_NONE && adjoining_launch(script, extent.first - 1, -1) != GS_NONE;
+        return after != GS_NONE && adjoining_launch(sequence, extent.first - 1, -1) != GS_NONE;
     if (after == GS_NONE)
         return false;
-    const gs_site *next = gs_model_site(script->model, script->steps.at[after].call);
+    const gs_site *next = gs_model_site(sequence->model, sequence->steps.at[after].call);
     return next->line_id == inside->line_id ||
            (next->place.function && strcmp(next->place.function, "forward") == 0);
 }
@@ -162,12 +164,12 @@ static void add_inner_loops(gs_loops *loops, const gs_levels *levels)
     for (size_t i = levels->count - 1; i-- > 0;) {
         const gs_level *level = &levels->at[i];
         if (level->members < 2 || level->own_share > 0.5 || level->marks.count < 3 * passes ||
-            (level->script->framework && !level->closed))
+            (level->sequence->framework && !level->closed))
             continue;
         gs_stretches iterations = gs_level_cut(level, true, GS_NONE);
-        gs_loop loop = measured_loop(level->script, &iterations);
+        gs_loop loop = measured_loop(level->sequence, &iterations);
         free(iterations.at);
-        if (loop.iterations.count < least_iterations(level->script)) {
+        if (loop.iterations.count < least_iterations(level->sequence)) {
             gs_loop_free(&loop);
             continue;
         }
@@ -183,20 +185,20 @@ static void add_inner_loops(gs_loops *loops, const gs_levels *levels)
 static gs_stretch add_nest(gs_loops *loops, const gs_levels *levels)
 {
     const gs_level *top = &levels->at[levels->count - 1];
-    const gs_script *script = top->script;
+    const gs_sequence *sequence = top->sequence;
     uint32_t pass_mark = gs_level_outer_token(top, 2);
     gs_stretches iterations = gs_level_cut(top, false, pass_mark);
     gs_stretch extent = {top->marks.at[0], top->marks.at[top->marks.count - 1] + 1};
     if (iterations.count)
         extent = (gs_stretch){iterations.at[0].first, iterations.at[iterations.count - 1].end};
     bool layers =
-        are_layers(top, extent) || (script->framework && !top->closed && pass_mark != GS_NONE &&
-                                    script->tokens.at[pass_mark].launch);
-    drop_warm_up_pass(&iterations, least_iterations(script));
+        are_layers(top, extent) || (sequence->framework && !top->closed && pass_mark != GS_NONE &&
+                                    sequence->tokens.at[pass_mark].launch);
+    drop_warm_up_pass(&iterations, least_iterations(sequence));
 
-    gs_loop loop = measured_loop(script, &iterations);
+    gs_loop loop = measured_loop(sequence, &iterations);
     free(iterations.at);
-    if (loop.iterations.count >= least_iterations(script) && !layers && !are_stages(top) &&
+    if (loop.iterations.count >= least_iterations(sequence) && !layers && !are_stages(top) &&
         launches_recur(top, extent)) {
         GS_PUSH(loops->list, loop);
         add_inner_loops(loops, levels);
@@ -218,18 +220,18 @@ static gs_stretch take_longest(gs_stretches *stretches)
     return taken;
 }
 
-void gs_loops_infer(gs_loops *loops, const gs_script *script)
+void gs_loops_infer(gs_loops *loops, const gs_sequence *sequence)
 {
     gs_stretches left = {0};
-    GS_PUSH(left, (gs_stretch){0, (uint32_t)script->steps.count});
+    GS_PUSH(left, (gs_stretch){0, (uint32_t)sequence->steps.count});
     for (int search = 0; search < MOST_SEARCHES && left.count; search++) {
         gs_stretch stretch = take_longest(&left);
-        if (stretch.end - stretch.first < least_iterations(script))
+        if (stretch.end - stretch.first < least_iterations(sequence))
             break;
-        uint32_t token = gs_level_base_token(script, stretch);
+        uint32_t token = gs_level_base_token(sequence, stretch);
         if (token == GS_NONE)
             continue;
-        gs_levels levels = climb(script, stretch, token);
+        gs_levels levels = climb(sequence, stretch, token);
         climb_by_rhythm(&levels);
         gs_stretch extent = add_nest(loops, &levels);
         GS_PUSH(left, (gs_stretch){stretch.first, extent.first});

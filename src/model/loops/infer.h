@@ -5,6 +5,6 @@
 #include "model/loops/measure.h"
 
 /* Adds the thread's loops, measured, each before those inside it. */
-void gs_loops_infer(gs_loops *loops, const gs_script *script);
+void gs_loops_infer(gs_loops *loops, const gs_sequence *sequence);
 
 #endif

@@ -9,22 +9,22 @@
 /* Passes that are shorter than this on average, and uneven, are a branch that is often taken. */
 #define SHORTEST_UNEVEN_PASS 6
 
-uint32_t gs_level_base_token(const gs_script *script, gs_stretch stretch)
+uint32_t gs_level_base_token(const gs_sequence *sequence, gs_stretch stretch)
 {
     struct reach {
         uint64_t parts; /* a bit for each sixty-fourth of the stretch */
         uint32_t count;
-    } *reach = gs_alloc(script->tokens.count, sizeof *reach);
+    } *reach = gs_alloc(sequence->tokens.count, sizeof *reach);
     uint32_t part_length = (stretch.end - stretch.first) / 64 + 1;
     for (uint32_t i = stretch.first; i < stretch.end; i++) {
-        struct reach *of = &reach[script->steps.at[i].token];
+        struct reach *of = &reach[sequence->steps.at[i].token];
         of->parts |= UINT64_C(1) << (i - stretch.first) / part_length;
         of->count++;
     }
     uint32_t best = GS_NONE;
     uint64_t best_score = 0;
-    for (uint32_t token = 0; token < script->tokens.count; token++) {
-        const gs_token *of = &script->tokens.at[token];
+    for (uint32_t token = 0; token < sequence->tokens.count; token++) {
+        const gs_call_kind *of = &sequence->tokens.at[token];
         /* Kernels are preferred: copies of all kinds look alike where there are no stacks. */
         uint64_t width = (uint64_t)__builtin_popcountll(reach[token].parts) * (of->launch ? 3 : 2);
         uint64_t score = (width + 8) / 12 << 32 | reach[token].count;
@@ -61,20 +61,20 @@ static void count_step(gs_spread *spread, uint32_t segment, bool whole, bool aft
 
 static void survey(gs_level *level)
 {
-    const gs_script *script = level->script;
+    const gs_sequence *sequence = level->sequence;
     const gs_indexes *marks = &level->marks;
-    level->spread = gs_alloc(script->tokens.count, sizeof *level->spread);
+    level->spread = gs_alloc(sequence->tokens.count, sizeof *level->spread);
     uint32_t segment = 0;
     uint32_t last_closed = 0;
     size_t closed = 0;
     bool after_wait = true;
     for (uint32_t i = level->stretch.first; i < level->stretch.end; i++) {
         segment += segment < marks->count && marks->at[segment] == i;
-        gs_spread *spread = &level->spread[script->steps.at[i].token];
+        gs_spread *spread = &level->spread[sequence->steps.at[i].token];
         count_step(spread, segment, segment > 0 && segment < marks->count, after_wait);
-        bool waits = gs_script_waits(script, i);
+        bool waits = gs_sequence_waits(sequence, i);
         spread->waits += waits;
-        if (waits || gs_script_token(script, i)->work)
+        if (waits || gs_sequence_kind(sequence, i)->work)
             after_wait = waits;
         if (waits && segment != last_closed) {
             last_closed = segment;
@@ -82,10 +82,10 @@ static void survey(gs_level *level)
         }
     }
     level->closed = 4 * closed >= 3 * marks->count;
-    for (size_t token = 0; token < script->tokens.count; token++) {
+    for (size_t token = 0; token < sequence->tokens.count; token++) {
         bool member = gs_level_has_member(level, &level->spread[token]);
         level->members += member;
-        level->syncs |= member && script->tokens.at[token].sync;
+        level->syncs |= member && sequence->tokens.at[token].sync;
     }
     if (marks->count < 2)
         return;
@@ -95,11 +95,11 @@ static void survey(gs_level *level)
     level->own_share = gs_share(own, marks->at[marks->count - 1] - marks->at[0]);
 }
 
-gs_level gs_level_of_token(const gs_script *script, gs_stretch stretch, uint32_t token)
+gs_level gs_level_of_token(const gs_sequence *sequence, gs_stretch stretch, uint32_t token)
 {
-    gs_level level = {.script = script, .stretch = stretch};
+    gs_level level = {.sequence = sequence, .stretch = stretch};
     for (uint32_t i = stretch.first; i < stretch.end; i++) {
-        if (script->steps.at[i].token == token)
+        if (sequence->steps.at[i].token == token)
             GS_PUSH(level.marks, i);
     }
     survey(&level);
@@ -108,26 +108,26 @@ gs_level gs_level_of_token(const gs_script *script, gs_stretch stretch, uint32_t
 
 gs_level gs_level_of_marks(const gs_level *inner, gs_indexes marks)
 {
-    gs_level level = {.script = inner->script, .stretch = inner->stretch, .marks = marks};
+    gs_level level = {.sequence = inner->sequence, .stretch = inner->stretch, .marks = marks};
     survey(&level);
     return level;
 }
 
 gs_level gs_level_outer(const gs_level *inner, uint32_t token)
 {
-    const gs_script *script = inner->script;
+    const gs_sequence *sequence = inner->sequence;
     /* A token that is seldom doubled is so only where a pass had no inner iteration. */
     const gs_spread *spread = &inner->spread[token];
     if (spread->most > 1 && spread->total < 1.5 * spread->segments &&
         spread->repeats >= spread->segments / 3)
-        return gs_level_of_token(script, inner->stretch, token);
+        return gs_level_of_token(sequence, inner->stretch, token);
 
-    gs_level level = {.script = script, .stretch = inner->stretch};
+    gs_level level = {.sequence = sequence, .stretch = inner->stretch};
     uint32_t segment = 0;
     uint32_t marked = GS_NONE;
     for (uint32_t i = level.stretch.first; i < level.stretch.end; i++) {
         segment += segment < inner->marks.count && inner->marks.at[segment] == i;
-        if (script->steps.at[i].token == token && segment != marked) {
+        if (sequence->steps.at[i].token == token && segment != marked) {
             GS_PUSH(level.marks, i);
             marked = segment;
         }
@@ -139,7 +139,7 @@ gs_level gs_level_outer(const gs_level *inner, uint32_t token)
 /* Frames that wait for the GPU are not divided by a call that only allocates or records. */
 static bool is_candidate(const gs_level *level, uint32_t token, uint32_t passes)
 {
-    const gs_token *of = &level->script->tokens.at[token];
+    const gs_call_kind *of = &level->sequence->tokens.at[token];
     const gs_spread *spread = &level->spread[token];
     if (spread->segments < passes || gs_level_has_member(level, spread))
         return false;
@@ -152,7 +152,7 @@ static bool is_candidate(const gs_level *level, uint32_t token, uint32_t passes)
 static gs_map find_ends(const gs_level *level, uint32_t passes)
 {
     gs_map ends = {0};
-    for (uint32_t token = 0; token < level->script->tokens.count; token++) {
+    for (uint32_t token = 0; token < level->sequence->tokens.count; token++) {
         if (!is_candidate(level, token, passes))
             continue;
         const gs_spread *spread = &level->spread[token];
@@ -188,7 +188,7 @@ static spacing spacing_of(const gs_level *level, const gs_spread *spread)
  * evidence than one around a mere run of launches. */
 static bool surrounds_frames(const gs_level *level, const gs_spread *spread, spacing s)
 {
-    const gs_token *token = &level->script->tokens.at[spread - level->spread];
+    const gs_call_kind *token = &level->sequence->tokens.at[spread - level->spread];
     if (s.random || (!s.regular && s.mean < SHORTEST_UNEVEN_PASS))
         return false;
     /* Frames that wait only in passing, as in a pageable copy, end at a sync by name. */
@@ -199,7 +199,7 @@ static bool surrounds_frames(const gs_level *level, const gs_spread *spread, spa
         return true;
     /* With no stacks, two syncs in one body look like one sync in two iterations. */
     if (s.mean < SHORTEST_UNEVEN_PASS &&
-        gs_script_call(level->script, level->marks.at[0])->stack == GS_NONE)
+        gs_sequence_call(level->sequence, level->marks.at[0])->stack == GS_NONE)
         return true;
     return between_iterations && s.mean < LONGEST_PLAIN_PASS &&
            (s.aligned || level->own_share >= 0.15);
@@ -230,14 +230,15 @@ uint32_t gs_level_outer_token(const gs_level *level, uint32_t passes)
     gs_map ends = find_ends(level, passes);
     uint32_t best = GS_NONE;
     uint64_t best_score = 0;
-    for (uint32_t token = 0; token < level->script->tokens.count; token++) {
+    for (uint32_t token = 0; token < level->sequence->tokens.count; token++) {
         if (!is_candidate(level, token, passes))
             continue;
         const gs_spread *spread = &level->spread[token];
         /* A token at both ends is used in set-up or tear-down too, which adds no pass. */
         bool both_ends = spread->first == 0 && spread->last == level->marks.count;
         uint64_t score = 8 * (uint64_t)(spread->segments - both_ends) + 4 * (uint64_t)!both_ends +
-                         2 * (uint64_t)level->script->tokens.at[token].launch + (spread->waits > 0);
+                         2 * (uint64_t)level->sequence->tokens.at[token].launch +
+                         (spread->waits > 0);
         if (score > best_score &&
             marks_outer_loop(level, spread, gs_map_get(&ends, spread->segments) == 3)) {
             best = token;

@@ -1,4 +1,4 @@
-/* One level of repetition in a stretch of a script.
+/* One level of repetition in a stretch of a sequence.
  *
  * Marks are steps that recur once in each iteration. They divide the stretch into segments: 0 lies
  * before the first mark, and segment i starts at mark i - 1. Tokens that most segments have are the
@@ -7,7 +7,7 @@
 #ifndef GS_MODEL_LOOPS_LEVEL_H
 #define GS_MODEL_LOOPS_LEVEL_H
 
-#include "model/loops/script.h"
+#include "model/loops/sequence.h"
 
 /* Steps from `first` up to `end`. */
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
 } gs_spread;
 
 typedef struct {
-    const gs_script *script;
+    const gs_sequence *sequence;
     gs_stretch stretch;
     gs_indexes marks;
     gs_spread *spread; /* for each token */
@@ -37,9 +37,9 @@ typedef struct {
 } gs_level;
 
 /* The work that is most widely spread over the stretch, or GS_NONE where none recurs. */
-uint32_t gs_level_base_token(const gs_script *script, gs_stretch stretch);
+uint32_t gs_level_base_token(const gs_sequence *sequence, gs_stretch stretch);
 /* Marks each occurrence of a token. */
-gs_level gs_level_of_token(const gs_script *script, gs_stretch stretch, uint32_t token);
+gs_level gs_level_of_token(const gs_sequence *sequence, gs_stretch stretch, uint32_t token);
 /* Takes the marks over. */
 gs_level gs_level_of_marks(const gs_level *inner, gs_indexes marks);
 /* The token that marks the closest loop around this one, with at least `passes`; or GS_NONE. */
@@ -49,7 +49,7 @@ void gs_level_free(gs_level *level);
 
 static inline const gs_spread *gs_level_spread(const gs_level *level, uint32_t step)
 {
-    return &level->spread[level->script->steps.at[step].token];
+    return &level->spread[level->sequence->steps.at[step].token];
 }
 
 static inline bool gs_level_has_member(const gs_level *level, const gs_spread *spread)

@@ -30,21 +30,21 @@ uint32_t gs_iteration_call_before(const gs_model *model, const gs_loop *loop,
     return GS_NONE;
 }
 
-gs_loop gs_loop_of_stretches(const gs_script *script, const gs_stretches *iterations)
+gs_loop gs_loop_of_stretches(const gs_sequence *sequence, const gs_stretches *iterations)
 {
-    gs_loop loop = {.thread = script->thread, .parent = GS_NONE};
+    gs_loop loop = {.thread = sequence->thread, .parent = GS_NONE};
     loop.iterations.at = gs_alloc(iterations->count, sizeof(gs_iteration));
     loop.iterations.capacity = iterations->count;
     GS_EACH(steps, *iterations) {
         bool followed =
             steps + 1 < iterations->at + iterations->count && steps[1].first == steps->end;
-        int64_t start = gs_script_call(script, steps->first)->start;
-        int64_t end = followed ? gs_script_call(script, steps->end)->start
-                               : gs_script_call(script, steps->end - 1)->end;
+        int64_t start = gs_sequence_call(sequence, steps->first)->start;
+        int64_t end = followed ? gs_sequence_call(sequence, steps->end)->start
+                               : gs_sequence_call(sequence, steps->end - 1)->end;
         loop.iterations.at[loop.iterations.count++] =
-            (gs_iteration){.first_call = script->steps.at[steps->first].call,
-                           .end_call = followed ? script->steps.at[steps->end].call
-                                                : script->steps.at[steps->end - 1].call + 1,
+            (gs_iteration){.first_call = sequence->steps.at[steps->first].call,
+                           .end_call = followed ? sequence->steps.at[steps->end].call
+                                                : sequence->steps.at[steps->end - 1].call + 1,
                            .start = start,
                            .period = end - start};
     }

@@ -4,8 +4,8 @@
 
 #include "model/loops/cut.h"
 
-/* A loop on the script's thread, not yet measured. */
-gs_loop gs_loop_of_stretches(const gs_script *script, const gs_stretches *iterations);
+/* A loop on the sequence's thread, not yet measured. */
+gs_loop gs_loop_of_stretches(const gs_sequence *sequence, const gs_stretches *iterations);
 /* Needs each iteration's calls, start and period. Drops those that touch a hole, so none may be
  * left, and fills in all else. It may be repeated when `helpers` has changed. */
 void gs_loop_measure(gs_loop *loop, const gs_model *model);

@@ -17,8 +17,8 @@ static gs_values host_times(const gs_level *level)
     for (size_t mark = 1; mark < level->marks.count && mark < MOST_MARKS; mark++) {
         int64_t time = 0;
         for (uint32_t i = level->marks.at[mark - 1]; i < level->marks.at[mark]; i++)
-            time +=
-                gs_script_call(level->script, i + 1)->start - gs_script_call(level->script, i)->end;
+            time += gs_sequence_call(level->sequence, i + 1)->start -
+                    gs_sequence_call(level->sequence, i)->end;
         GS_PUSH(times, time);
     }
     return times;

@@ -23,7 +23,7 @@ static bool is_at(const gs_place *place, const target *wanted)
 }
 
 /* 0 for no match, and more for a better one. */
-static uint64_t match(const gs_model *model, const gs_token *token, const target *wanted)
+static uint64_t match(const gs_model *model, const gs_call_kind *token, const target *wanted)
 {
     if (!wanted->kernel) {
         const gs_site *site = gs_model_site(model, token->call);
@@ -39,15 +39,16 @@ static uint64_t match(const gs_model *model, const gs_token *token, const target
 
 /* A line may make several calls, some of them repeatedly, so the rarest that it makes in every
  * iteration marks them. A kernel is taken where it is launched most. */
-static uint32_t find_token(const gs_script *script, const target *wanted, uint64_t *score)
+static uint32_t find_token(const gs_sequence *sequence, const target *wanted, uint64_t *score)
 {
-    uint32_t *counts = gs_alloc(script->tokens.count, sizeof *counts);
-    GS_EACH(step, script->steps)
+    uint32_t *counts = gs_alloc(sequence->tokens.count, sizeof *counts);
+    GS_EACH(step, sequence->steps)
         counts[step->token]++;
     uint32_t best = GS_NONE;
-    for (uint32_t i = 0; i < script->tokens.count; i++) {
-        uint64_t quality = counts[i] >= 2 ? match(script->model, &script->tokens.at[i], wanted) : 0;
-        bool regular = !wanted->kernel && counts[i] >= script->model->settings->min_iterations;
+    for (uint32_t i = 0; i < sequence->tokens.count; i++) {
+        uint64_t quality =
+            counts[i] >= 2 ? match(sequence->model, &sequence->tokens.at[i], wanted) : 0;
+        bool regular = !wanted->kernel && counts[i] >= sequence->model->settings->min_iterations;
         uint64_t own = quality << 32 | (regular ? UINT32_MAX - counts[i] : counts[i]);
         if (quality && own > *score) {
             best = i;
@@ -58,24 +59,25 @@ static uint32_t find_token(const gs_script *script, const target *wanted, uint64
     return best;
 }
 
-static gs_loop loop_of_target(const gs_script *scripts, const gs_model *model, const target *wanted)
+static gs_loop loop_of_target(const gs_sequence *sequences, const gs_model *model,
+                              const target *wanted)
 {
-    const gs_script *script = NULL;
+    const gs_sequence *sequence = NULL;
     uint32_t token = GS_NONE;
     uint64_t score = 0;
     for (size_t i = 0; i < model->trace->threads.count; i++) {
-        uint32_t better = find_token(&scripts[i], wanted, &score);
+        uint32_t better = find_token(&sequences[i], wanted, &score);
         if (better != GS_NONE) {
-            script = &scripts[i];
+            sequence = &sequences[i];
             token = better;
         }
     }
-    if (!script)
+    if (!sequence)
         return (gs_loop){0};
     gs_level level =
-        gs_level_of_token(script, (gs_stretch){0, (uint32_t)script->steps.count}, token);
+        gs_level_of_token(sequence, (gs_stretch){0, (uint32_t)sequence->steps.count}, token);
     gs_stretches iterations = gs_level_cut(&level, false, gs_level_outer_token(&level, 2));
-    gs_loop loop = gs_loop_of_stretches(script, &iterations);
+    gs_loop loop = gs_loop_of_stretches(sequence, &iterations);
     gs_loop_measure(&loop, model);
     free(iterations.at);
     gs_level_free(&level);
@@ -98,15 +100,16 @@ static bool parse_line(const char *text, target *wanted)
     return !*end && wanted->line > 0;
 }
 
-int gs_loop_of_spec(gs_loop *loop, const gs_script *scripts, const gs_model *model, gs_error *error)
+int gs_loop_of_spec(gs_loop *loop, const gs_sequence *sequences, const gs_model *model,
+                    gs_error *error)
 {
     const char *spec = model->settings->loop;
     const char *range = after_prefix(spec, "nvtx:");
     target wanted = {.kernel = after_prefix(spec, "kernel:")};
     if (range)
-        *loop = gs_loop_of_range(scripts, model, range);
+        *loop = gs_loop_of_range(sequences, model, range);
     else if (wanted.kernel || parse_line(after_prefix(spec, "site:"), &wanted))
-        *loop = loop_of_target(scripts, model, &wanted);
+        *loop = loop_of_target(sequences, model, &wanted);
     else
         return gs_fail(
             error, GS_BAD_CALL,

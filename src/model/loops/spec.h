@@ -5,7 +5,7 @@
 #include "model/loops/measure.h"
 
 /* Measured. Fails for a SPEC that is malformed or matches nothing. */
-int gs_loop_of_spec(gs_loop *loop, const gs_script *scripts, const gs_model *model,
+int gs_loop_of_spec(gs_loop *loop, const gs_sequence *sequences, const gs_model *model,
                     gs_error *error);
 
 #endif

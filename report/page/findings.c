@@ -1,0 +1,118 @@
+#include "report/page/data.h"
+
+#include "report/page/excerpt.h"
+#include "report/wording.h"
+
+#include <stdlib.h>
+
+#define MAX_PICTURED_FINDINGS 6
+
+static void put_bars(gs_page_input *page, const gs_picture *picture)
+{
+    gs_json *json = &page->json;
+    gs_map numbers = {0};
+    GS_LIST(const char *) labels = {0};
+    gs_json_begin_list(json, "bars");
+    GS_EACH(bar, picture->bars) {
+        uint32_t label = gs_map_number(&numbers, gs_hash_text(0, bar->label));
+        if (label == labels.count)
+            GS_PUSH(labels, bar->label ? bar->label : "");
+        const int64_t members[] = {bar->start, bar->end - bar->start, bar->kind, bar->lane, label,
+                                   bar->blamed};
+        gs_page_numbers(page, members, GS_COUNT(members));
+    }
+    gs_json_end_list(json);
+    gs_json_begin_list(json, "labels");
+    GS_EACH(label, labels)
+        gs_page_text(page, NULL, *label);
+    gs_json_end_list(json);
+    gs_map_free(&numbers);
+    free(labels.at);
+}
+
+static void put_picture(gs_page_input *page, const char *key, const gs_picture *picture,
+                        bool wanted)
+{
+    gs_json *json = &page->json;
+    if (!wanted || picture->bars.count == 0) {
+        gs_json_null(json, key);
+        return;
+    }
+    gs_json_begin(json, key);
+    gs_json_integer(json, "length", picture->length);
+    gs_json_integer(json, "drawn", picture->drawn);
+    gs_page_kinds(page);
+    put_bars(page, picture);
+    gs_json_end(json);
+}
+
+static void put_source(gs_page_input *page, const gs_place *place)
+{
+    const gs_analysis *analysis = page->analysis;
+    gs_excerpt source;
+    if (!page->source || !gs_excerpt_read(&source, &page->arena, place)) {
+        gs_json_null(&page->json, "source");
+        return;
+    }
+    gs_json_begin(&page->json, "source");
+    gs_json_integer(&page->json, "first", source.first_line);
+    gs_json_integer(&page->json, "line", place->line);
+    gs_json_text(&page->json, "text", source.text);
+    gs_json_bool(&page->json, "newer", analysis->wall_clock && source.modified > analysis->origin);
+    gs_json_end(&page->json);
+}
+
+static void put_words(gs_page_input *page, const gs_finding *finding)
+{
+    gs_page_text(page, "rule", finding->rule);
+    gs_page_text(page, "title", gs_wording_title(finding));
+    gs_page_text(page, "site", gs_wording_site(&page->arena, finding));
+    gs_page_text(page, "why", finding->why.text);
+    gs_page_span(page, "instance", finding->instance);
+}
+
+static void put_finding(gs_page_input *page, const gs_finding *finding, bool pictured)
+{
+    const gs_analysis *analysis = page->analysis;
+    gs_json_begin(&page->json, NULL);
+    put_words(page, finding);
+    gs_page_text(page, "fix", finding->fix.text);
+    gs_page_text(page, "then", finding->then.text);
+    gs_page_text(page, "ranks", gs_wording_ranks(&page->arena, analysis, finding));
+    gs_page_text(page, "gain", gs_wording_gain(&page->arena, analysis, finding));
+    gs_json_bool(&page->json, "predicted", finding->speedup.known);
+    gs_json_bool(&page->json, "ceiling", finding->speedup.ceiling);
+    gs_json_bool(&page->json, "wholeRun",
+                 finding->speedup.whole_window || !analysis->has_main_loop);
+    gs_json_bool(&page->json, "follows", finding->speedup.follows);
+    put_source(page, &finding->site.place);
+    put_picture(page, "before", &finding->before, pictured);
+    put_picture(page, "after", &finding->after, pictured);
+    gs_json_end(&page->json);
+}
+
+void gs_page_findings(gs_page_input *page)
+{
+    const gs_analysis *analysis = page->analysis;
+    gs_arena *arena = &page->arena;
+    gs_json_begin_list(&page->json, "findings");
+    for (size_t i = 0; i < analysis->findings.count && i < GS_PAGE_FINDINGS; i++)
+        put_finding(page, &analysis->findings.at[i], i < MAX_PICTURED_FINDINGS);
+    gs_json_end_list(&page->json);
+
+    gs_json_begin_list(&page->json, "noGain");
+    for (size_t i = 0; i < analysis->no_gain.count && i < GS_PAGE_FINDINGS; i++) {
+        gs_json_begin(&page->json, NULL);
+        put_words(page, &analysis->no_gain.at[i]);
+        gs_json_end(&page->json);
+    }
+    gs_json_end_list(&page->json);
+
+    const char *remarks = gs_wording_together(arena, analysis, analysis->findings.count);
+    if (analysis->findings.count > GS_PAGE_FINDINGS)
+        remarks = gs_wording_join(arena, remarks, " ",
+                                  "There are more findings: gapscope report --all shows them.");
+    remarks = gs_wording_join(arena, remarks, " ", gs_wording_suppressed(arena, analysis));
+    remarks = gs_wording_join(arena, remarks, " ", gs_wording_rebuild(arena, analysis));
+    gs_page_text(page, "remarks", remarks);
+}

@@ -1,0 +1,318 @@
+#include "report/text/details.h"
+
+#include "model/place.h"
+#include "report/wording.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LOOP_COLUMN 12
+#define SHOWN_KERNELS 3
+#define SHOWN_LOOPS 3
+#define SHOWN_DEVICES 16
+#define SHOWN_PROCESSES 8
+#define SHOWN_ITERATION_LINES 20
+/* A loop with less than this share of the main loop's GPU work is a library's housekeeping. */
+#define NEGLIGIBLE_WORK 0.005
+
+const char *gs_text_more(gs_screen *screen, size_t hidden, const char *noun)
+{
+    if (hidden == 0)
+        return NULL;
+    return gs_arena_print(&screen->arena, "--all shows %s.",
+                          gs_wording_count(&screen->arena, (int64_t)hidden, noun));
+}
+
+static const char *number_text(gs_screen *screen, int64_t number)
+{
+    return gs_arena_print(&screen->arena, "%" PRId64, number);
+}
+
+typedef GS_LIST(gs_kernel_summary) kernel_list;
+
+static int by_total(const void *left, const void *right)
+{
+    const gs_kernel_summary *a = left, *b = right;
+    return a->total != b->total ? GS_ORDER(b->total, a->total) : GS_ORDER(b->count, a->count);
+}
+
+/* The table has no column for geometry, so each short name is one row. */
+static kernel_list kernels_by_name(const gs_analysis *analysis)
+{
+    kernel_list kernels = {0};
+    gs_map numbers = {0};
+    GS_EACH(kernel, analysis->kernels) {
+        uint32_t number =
+            gs_map_number(&numbers, gs_hash_text(0, gs_shape_text(&kernel->shape).text));
+        if (number >= kernels.count) {
+            GS_PUSH(kernels, *kernel);
+        } else {
+            gs_kernel_summary *sum = &kernels.at[number];
+            sum->count = gs_clamp(sum->count + kernel->count, 0, GS_TIME_LIMIT);
+            sum->total = gs_clamp(sum->total + kernel->total, 0, GS_TIME_LIMIT);
+        }
+    }
+    gs_map_free(&numbers);
+    GS_SORT(kernels, by_total);
+    return kernels;
+}
+
+static bool is_mostly_graphs(const gs_analysis *analysis)
+{
+    return analysis->has_main_loop &&
+           analysis->loops.at->graph_time > analysis->loops.at->gpu_time / 2;
+}
+
+static void put_kernel_table(gs_screen *screen, const gs_analysis *analysis, bool all)
+{
+    kernel_list kernels = kernels_by_name(analysis);
+    double total = 0;
+    GS_EACH(kernel, kernels)
+        total += (double)kernel->total;
+    gs_text_table table = {.alignment = "lrrrr"};
+    GS_SCREEN_CELLS(screen, &table, "kernel", "share", "launches", "mean", "total");
+    kernels.count = gs_text_shown(kernels.count, SHOWN_KERNELS, all);
+    GS_EACH(kernel, kernels)
+        GS_SCREEN_CELLS(screen, &table, gs_shape_text(&kernel->shape).text,
+                        gs_percent_text(total > 0 ? (double)kernel->total / total : 0).text,
+                        gs_count_text(kernel->count).text,
+                        gs_time_text(kernel->total / gs_max(kernel->count, 1)).text,
+                        gs_time_text(kernel->total).text);
+    gs_screen_heading(screen,
+                      is_mostly_graphs(analysis) ? "Kernels outside graphs" : "Top kernels");
+    gs_screen_table(screen, &table);
+    free(kernels.at);
+}
+
+static void put_graphs(gs_screen *screen, const gs_analysis *analysis)
+{
+    gs_screen_heading(screen, "Graphs");
+    gs_screen_paragraph(screen, GS_INK_PLAIN, GS_SCREEN_INDENT,
+                        gs_wording_graphs(&screen->arena, analysis));
+}
+
+void gs_text_kernels(gs_screen *screen, const gs_analysis *analysis, bool all)
+{
+    const gs_verdict *verdict = &analysis->verdict;
+    bool wanted = all || verdict->ncu || verdict->kind == GS_VERDICT_GPU_BOUND;
+    if (wanted && is_mostly_graphs(analysis)) {
+        put_graphs(screen, analysis);
+        if (!all)
+            return;
+    }
+    if (wanted && analysis->kernels.count > 0)
+        put_kernel_table(screen, analysis, all);
+    if (verdict->ncu) {
+        gs_screen_heading(screen, "Look inside the top kernel with Nsight Compute");
+        gs_screen_command(screen, verdict->ncu);
+    }
+}
+
+static const char *quantiles_text(gs_screen *screen, const gs_quantiles *time)
+{
+    return gs_arena_print(&screen->arena, "p50 %s | p99 %s | p99.9 %s | max %s",
+                          gs_time_text(time->p50).text, gs_time_text(time->p99).text,
+                          gs_time_text(time->p999).text, gs_time_text(time->max).text);
+}
+
+/* Only then does a free-running loop's latency tell more than its period. */
+static bool runs_ahead(const gs_loop_summary *loop)
+{
+    return loop->latency.p50 / 2 > loop->period.p50;
+}
+
+static void put_loop(gs_screen *screen, const gs_analysis *analysis, const gs_loop_summary *loop,
+                     bool all)
+{
+    gs_arena *arena = &screen->arena;
+    gs_screen_heading(screen, gs_wording_loop(arena, analysis, loop));
+    gs_screen_field(screen, "period", LOOP_COLUMN,
+                    gs_arena_print(arena, "%s; GPU work %s", quantiles_text(screen, &loop->period),
+                                   gs_time_text(loop->gpu_time).text));
+    if (gs_wording_enqueues(loop))
+        gs_screen_field(screen, "pace", LOOP_COLUMN,
+                        gs_wording_join(arena, quantiles_text(screen, &loop->pace), "; ",
+                                        "the host runs ahead"));
+    if (all || loop->paced || runs_ahead(loop))
+        gs_screen_field(screen, "latency", LOOP_COLUMN, quantiles_text(screen, &loop->latency));
+    /* A spike on the host that is shorter than an iteration's GPU work delays nothing. */
+    if (!all && analysis->deadline == 0 && loop->time.max < loop->gpu_time)
+        return;
+    gs_screen_field(screen, "spikes", LOOP_COLUMN, gs_wording_slow(arena, analysis, loop));
+    gs_screen_field(screen, "worst", LOOP_COLUMN, gs_wording_worst(arena, analysis, loop));
+}
+
+static double gpu_work(const gs_loop_summary *loop)
+{
+    return (double)loop->gpu_time * (double)loop->iterations;
+}
+
+void gs_text_loops(gs_screen *screen, const gs_analysis *analysis, bool all)
+{
+    size_t shown = 0;
+    GS_EACH(loop, analysis->loops) {
+        bool main = loop == analysis->loops.at && analysis->has_main_loop;
+        bool uneven = loop->slow_count > 0 || runs_ahead(loop) || analysis->deadline > 0;
+        bool works = gpu_work(loop) >= NEGLIGIBLE_WORK * gpu_work(analysis->loops.at);
+        bool notable = (main && uneven) || loop->deadline_misses > 0 ||
+                       (loop->paced && loop->parent < 0 && works);
+        if (all || (notable && shown < SHOWN_LOOPS)) {
+            put_loop(screen, analysis, loop, all);
+            shown++;
+        }
+    }
+}
+
+/* As in the verdict, start-up is left out. */
+static int64_t steady_idle(int64_t idle, const int64_t *by_cause)
+{
+    return gs_max(0, idle - by_cause[GS_IDLE_STARTUP]);
+}
+
+static gs_label idle_share_text(int64_t busy, int64_t idle)
+{
+    return gs_percent_text(gs_share(idle, busy + idle));
+}
+
+static const char *main_cause(const int64_t *by_cause)
+{
+    gs_idle_cause largest = 0;
+    for (gs_idle_cause cause = 1; cause < GS_IDLE_CAUSE_COUNT; cause++)
+        if (cause != GS_IDLE_STARTUP && by_cause[cause] > by_cause[largest])
+            largest = cause;
+    return by_cause[largest] > 0 ? gs_idle_cause_name(largest) : "";
+}
+
+/* With a process for each GPU, the table of processes says the same. */
+void gs_text_devices(gs_screen *screen, const gs_analysis *analysis, bool all)
+{
+    size_t count = analysis->devices.count;
+    if (count < 2 || (!all && (count > SHOWN_DEVICES || count == analysis->processes.count)))
+        return;
+    gs_text_table table = {.alignment = "llrrrl"};
+    GS_SCREEN_CELLS(screen, &table, "device", "uuid", "busy", "idle", "idle share", "mostly");
+    GS_EACH(device, analysis->devices) {
+        const gs_account *account = &device->account;
+        int64_t idle = steady_idle(account->idle, account->by_cause);
+        GS_SCREEN_CELLS(screen, &table, device->name ? device->name : "", device->uuid,
+                        gs_time_text(account->busy).text, gs_time_text(idle).text,
+                        idle_share_text(account->busy, idle).text, main_cause(account->by_cause));
+    }
+    gs_screen_heading(screen, "GPUs");
+    gs_screen_table(screen, &table);
+}
+
+/* The rank that waits least is the one that the others wait for. */
+static int by_interest(const void *left, const void *right)
+{
+    const gs_process_summary *a = left, *b = right;
+    if (a->waiting != b->waiting)
+        return GS_ORDER(a->waiting, b->waiting);
+    return a->idle != b->idle ? GS_ORDER(b->idle, a->idle) : GS_ORDER(a->rank, b->rank);
+}
+
+static void add_process(gs_screen *screen, gs_text_table *table, const gs_process_summary *process)
+{
+    GS_SCREEN_CELLS(
+        screen, table, process->rank < 0 ? "-" : number_text(screen, process->rank),
+        process->host ? process->host : "", number_text(screen, process->pid),
+        gs_verdict_name(process->verdict),
+        process->iteration > 0 ? gs_time_text(process->iteration).text : "-",
+        gs_time_text(process->busy).text,
+        idle_share_text(process->busy, steady_idle(process->idle, process->idle_by_cause)).text,
+        process->waiting > 0 ? gs_time_text(process->waiting).text : "-");
+}
+
+void gs_text_processes(gs_screen *screen, const gs_analysis *analysis, bool all)
+{
+    size_t count = analysis->processes.count;
+    if (count < 2)
+        return;
+    size_t shown = gs_text_shown(count, SHOWN_PROCESSES, all);
+    gs_process_summary *processes = gs_clone(analysis->processes.at, count, sizeof *processes);
+    if (shown < count)
+        gs_sort(processes, count, sizeof *processes, by_interest);
+    gs_text_table table = {.alignment = "rlrlrrrr"};
+    GS_SCREEN_CELLS(screen, &table, "rank", "host", "pid", "verdict", "iteration", "GPU busy",
+                    "GPU idle", "waits for others");
+    for (size_t i = 0; i < shown; i++)
+        add_process(screen, &table, &processes[i]);
+    const char *heading = processes->rank < 0 ? "Processes" : "Ranks";
+    gs_screen_heading(screen, gs_wording_join(&screen->arena, heading, " ",
+                                              shown < count ? "that wait least for others" : NULL));
+    gs_screen_table(screen, &table);
+    gs_screen_paragraph(screen, GS_INK_FAINT, GS_SCREEN_INDENT,
+                        gs_text_more(screen, count - shown, "other"));
+    free(processes);
+}
+
+static const char *spent_text(gs_screen *screen, int64_t count, int64_t ns)
+{
+    if (count == 0 && ns == 0)
+        return "-";
+    if (count <= 1)
+        return gs_arena_copy(&screen->arena, gs_time_text(ns).text);
+    return gs_arena_print(&screen->arena, "%s in %s", gs_count_text(count).text,
+                          gs_time_text(ns).text);
+}
+
+static int64_t extra_of(const gs_iteration_line *line)
+{
+    return imaxabs(line->ns - line->typical_ns);
+}
+
+/* A cut table keeps its order, and the lines that differ most. */
+static int64_t least_extra_shown(const gs_analysis *analysis, size_t shown)
+{
+    gs_values extras = {0};
+    GS_EACH(line, analysis->iteration_lines)
+        GS_PUSH(extras, extra_of(line));
+    double hidden = 1 - gs_share((int64_t)shown, (int64_t)extras.count);
+    int64_t least = shown < extras.count ? gs_values_quantile(&extras, hidden, 0) : 0;
+    free(extras.at);
+    return least;
+}
+
+static void put_iteration_cause(gs_screen *screen, const gs_analysis *analysis)
+{
+    if (analysis->loops.count == 0)
+        return;
+    GS_EACH(slow, analysis->loops.at->slow) {
+        if (slow->index != analysis->iteration)
+            continue;
+        const char *text = gs_arena_print(&screen->arena, "It took %s, %s more than usual (%s)",
+                                          gs_time_text(slow->duration).text,
+                                          gs_time_text(slow->extra).text, slow->cause);
+        gs_screen_paragraph(screen, GS_INK_PLAIN, GS_SCREEN_INDENT,
+                            gs_wording_join(&screen->arena, text, ": ", slow->evidence));
+    }
+}
+
+void gs_text_iteration(gs_screen *screen, const gs_analysis *analysis, bool all)
+{
+    if (analysis->iteration < 0)
+        return;
+    size_t hidden = analysis->iteration_lines.count;
+    int64_t least = least_extra_shown(analysis, gs_text_shown(hidden, SHOWN_ITERATION_LINES, all));
+    gs_text_table table = {.alignment = "llrrr"};
+    GS_SCREEN_CELLS(screen, &table, "what", "where", "this one", "typical", "difference");
+    GS_EACH(line, analysis->iteration_lines) {
+        if (extra_of(line) < least)
+            continue;
+        hidden--;
+        GS_SCREEN_CELLS(screen, &table, line->what, gs_place_text(&line->place).text,
+                        spent_text(screen, line->count, line->ns),
+                        spent_text(screen, line->typical_count, line->typical_ns),
+                        gs_arena_print(&screen->arena, "%c%s",
+                                       line->ns < line->typical_ns ? '-' : '+',
+                                       gs_time_text(extra_of(line)).text));
+    }
+    gs_screen_heading(screen,
+                      gs_arena_print(&screen->arena, "Iteration %" PRId64 " beside a typical one",
+                                     analysis->iteration));
+    put_iteration_cause(screen, analysis);
+    gs_screen_table(screen, &table);
+    gs_screen_paragraph(screen, GS_INK_FAINT, GS_SCREEN_INDENT,
+                        gs_text_more(screen, hidden, "more line"));
+}

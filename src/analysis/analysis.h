@@ -1,0 +1,154 @@
+/* The result of an analysis: all that text, JSON, HTML, diff and check are made from. It refers to
+ * no trace or model, so results of many processes can be merged. Times are nanoseconds from the
+ * trace's start; text lives in `arena`, and is NULL where there is none. */
+#ifndef GS_ANALYSIS_ANALYSIS_H
+#define GS_ANALYSIS_ANALYSIS_H
+
+#include "findings/finding.h"
+#include "findings/process.h"
+
+/* A part of an iteration's time (the window's, with no loop) as the GPU saw it. */
+typedef struct {
+    const char *label; /* GPU work, host code, cudaFree */
+    const char *cause; /* a key of idle_by_cause, or "busy" */
+    int64_t ns;
+} gs_part;
+
+typedef struct {
+    gs_verdict_kind kind;
+    gs_facts facts;
+    gs_phrase text;
+    double idle_share;    /* of the main loop or the window, as traced; pacing and holes apart */
+    int64_t startup;      /* left out before the main loop */
+    double tracing_added; /* the share by which tracing is estimated to have slowed it */
+    GS_LIST(gs_part) parts;
+    const char *ncu; /* where the GPU is the limit: a shell command, quoted */
+} gs_verdict;
+
+typedef struct {
+    int64_t kernels, copies, memsets, graphs, calls;
+    int64_t lost, untimed;
+} gs_counts;
+
+/* Means over the steady iterations of the main loop, or totals for the window with no loop. */
+typedef struct {
+    double launches, copies, allocations, syncs, pageable_copies, module_loads;
+} gs_rates;
+
+typedef struct {
+    const char *uuid, *name;
+    gs_account account;
+} gs_device_summary;
+
+/* Launches of one kernel with one block size and one use of registers and shared memory. */
+typedef struct {
+    gs_shape_row shape; /* with the grid that took most time */
+    gs_device_row device;
+    int64_t count, total, longest;
+} gs_kernel_summary;
+
+typedef struct {
+    int64_t index, start, duration;
+    int64_t extra;     /* over a typical iteration */
+    const char *cause; /* one of the causes of a slow iteration, such as slow-call */
+    const char *evidence;
+    gs_place place;
+} gs_slow_iteration;
+
+typedef struct {
+    int64_t p50, p99, p999, max;
+} gs_quantiles;
+
+typedef struct {
+    int64_t thread; /* the system's id */
+    const char *name;
+    gs_place place; /* of an iteration's first call */
+    bool paced;
+    int64_t parent; /* an index into the loops, or -1 */
+    int64_t iterations;
+    gs_quantiles time; /* latency where paced, else period */
+    gs_quantiles latency, period;
+    int64_t mean, deviation; /* of the steady iterations' times */
+    int64_t gpu_time;        /* the median of an iteration's GPU work */
+    int64_t graph_time;      /* a typical iteration's time in graphs that were recorded whole */
+    gs_quantiles pace;       /* `time`, or an iteration's GPU work where that takes longer */
+    int64_t pace_deviation;
+    int64_t deadline_misses; /* by pace */
+    int64_t slow_count;
+    GS_LIST(gs_slow_iteration) slow; /* by index; the worst 10,000 at most */
+    int64_t spike_period;            /* where slow iterations recur regularly, else 0 */
+} gs_loop_summary;
+
+/* One line of `report --iteration`: a call, a stretch of host code or a GPU operation. */
+typedef struct {
+    const char *what;
+    gs_place place;
+    int64_t count, ns;
+    int64_t typical_count, typical_ns;
+} gs_iteration_line;
+
+typedef struct {
+    const char *call;
+    const char *error; /* its name, where known */
+    int64_t result, count;
+    gs_place place;
+} gs_failed_call;
+
+/* How well the unedited replay, with the tracer's cost left in, reproduces the trace. */
+typedef struct {
+    bool known;
+    bool calibrated;
+    int64_t traced, replayed;
+    int64_t untraced; /* replayed with the tracer's cost taken off */
+    uint32_t first_call, end_call;
+} gs_replay_summary;
+
+/* Something that the reader must know: a hole, what the trace lacks, a doubt about a figure. */
+typedef struct {
+    gs_facts facts;
+    gs_phrase text;
+} gs_note;
+
+typedef struct {
+    const char *producer;
+    int64_t origin;  /* the trace's start on its own clock */
+    bool wall_clock; /* that clock counts from the Unix epoch */
+    gs_span window;
+    int64_t deadline;
+    gs_verdict verdict;
+    gs_counts counts;
+    gs_rates rates;
+    GS_LIST(gs_device_summary) devices;
+    gs_findings findings, no_gain;
+    int64_t suppressed;
+    gs_speedup together_shown, together_all; /* the first GS_SHOWN_FINDINGS fixes, and all */
+    bool has_main_loop;
+    GS_LIST(gs_loop_summary) loops;
+    int64_t iteration; /* the one asked for, or -1 */
+    GS_LIST(gs_iteration_line) iteration_lines;
+    GS_LIST(gs_kernel_summary) kernels; /* by total time */
+    GS_LIST(gs_failed_call) failed_calls;
+    GS_LIST(gs_process_summary) processes;
+    gs_replay_summary replay;
+    GS_LIST(gs_note) notes;
+    gs_arena arena;
+} gs_analysis;
+
+#define GS_SHOWN_FINDINGS 3
+
+/* Runs every rule. Fails only for an --iteration that does not exist. Safe to call from several
+ * threads, each with its own model. */
+int gs_analyze(gs_analysis *analysis, const gs_model *model, gs_error *error);
+void gs_analysis_free(gs_analysis *analysis);
+
+/* The rules' names, for checking configuration; NULL past the last. */
+const char *gs_rule_name(size_t index);
+
+/* Adds a note, and returns its facts. */
+static inline gs_facts *gs_analysis_note(gs_analysis *analysis, const char *key)
+{
+    GS_PUSH(analysis->notes, (gs_note){.text.key = key});
+    return &analysis->notes.at[analysis->notes.count - 1].facts;
+}
+
+#endif

@@ -1,0 +1,238 @@
+#include "analysis/summary.h"
+
+#include "findings/capacity.h"
+#include "findings/finding.h"
+#include "model/order.h"
+#include "replay/edits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_KERNELS = 500,
+    MOST_FAILURES = 50
+};
+
+static void count_kind(gs_counts *counts, const gs_shape_row *shape)
+{
+    counts->kernels += shape->kind == GS_OP_KERNEL;
+    counts->copies += shape->kind == GS_OP_COPY;
+    counts->memsets += shape->kind == GS_OP_MEMSET;
+    counts->graphs += shape->kind == GS_OP_GRAPH;
+}
+
+static bool in_window(const gs_model *model, uint32_t call)
+{
+    return call >= model->first_call && call < model->end_call;
+}
+
+static gs_counts count_records(const gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    bool whole = model->window.start == 0 && model->window.end >= trace->length;
+    gs_counts counts = {.calls = model->end_call - model->first_call};
+    for (uint32_t i = model->first_op; i < model->end_op; i++) {
+        const gs_op *op = &trace->ops.at[i];
+        if (!model->settings->range || op->call == GS_NONE || in_window(model, op->call))
+            count_kind(&counts, gs_op_shape(trace, op));
+    }
+    /* With no record of a graph as a whole, its nodes show that it ran. */
+    for (uint32_t i = model->first_call; i < model->end_call; i++) {
+        const gs_call *call = &trace->calls.at[i];
+        counts.graphs += gs_call_api(trace, call)->class == GS_API_GRAPH_LAUNCH &&
+                         call->op != GS_NONE &&
+                         gs_op_shape(trace, &trace->ops.at[call->op])->kind != GS_OP_GRAPH;
+    }
+    GS_EACH(untimed, trace->untimed) {
+        if (!whole && !in_window(model, untimed->call))
+            continue;
+        count_kind(&counts, &trace->shapes.at[untimed->shape]);
+        counts.untimed++;
+    }
+    GS_EACH(hole, trace->holes)
+        if (hole->end_ns >= model->window.start && hole->start_ns <= model->window.end)
+            counts.lost = gs_add(counts.lost, gs_max(0, hole->lost));
+    return counts;
+}
+
+static void rate_call(gs_rates *rates, const gs_model *model, uint32_t index)
+{
+    const gs_call *call = &model->trace->calls.at[index];
+    const gs_api *api = gs_call_api(model->trace, call);
+    gs_wait_kind wait = model->waits[index].kind;
+    bool issued = call->op != GS_NONE;
+    if (api->class == GS_API_LAUNCH || api->class == GS_API_GRAPH_LAUNCH)
+        rates->launches++;
+    if (api->class == GS_API_COPY)
+        rates->copies++;
+    if (api->class == GS_API_ALLOCATE)
+        rates->allocations++;
+    if (gs_api_is_sync(api) || wait == GS_WAIT_SYNC || wait == GS_WAIT_HIDDEN)
+        rates->syncs++;
+    if (issued && gs_shape_is_pageable(gs_op_shape(model->trace, &model->trace->ops.at[call->op])))
+        rates->pageable_copies++;
+    if (api->class == GS_API_MODULE && strstr(api->name, "Load"))
+        rates->module_loads++;
+}
+
+static gs_rates find_rates(const gs_model *model)
+{
+    const gs_loop *loop = gs_model_main_loop(model);
+    gs_rates rates = {0};
+    if (!loop) {
+        for (uint32_t i = model->first_call; i < model->end_call; i++)
+            rate_call(&rates, model, i);
+        return rates;
+    }
+    for (size_t at = loop->warm_up; at < loop->iterations.count; at++)
+        for (uint32_t i = loop->iterations.at[at].first_call; i < loop->iterations.at[at].end_call;
+             i++)
+            rate_call(&rates, model, i);
+    double iterations = (double)(loop->iterations.count - loop->warm_up);
+    return (gs_rates){rates.launches / iterations,        rates.copies / iterations,
+                      rates.allocations / iterations,     rates.syncs / iterations,
+                      rates.pageable_copies / iterations, rates.module_loads / iterations};
+}
+
+static uint64_t kernel_key(const gs_shape_row *shape)
+{
+    const int64_t resources[] = {shape->block_x,   shape->block_y,       shape->block_z,
+                                 shape->registers, shape->static_shared, shape->dynamic_shared};
+    return gs_hash_bytes(gs_hash_text(0, shape->name), resources, sizeof resources);
+}
+
+static int by_total(const void *left, const void *right)
+{
+    const gs_kernel_summary *a = left;
+    const gs_kernel_summary *b = right;
+    return a->total != b->total ? GS_ORDER(b->total, a->total) : GS_ORDER(a->shape.id, b->shape.id);
+}
+
+static void list_kernels(gs_analysis *analysis, const gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    int64_t *longest = gs_alloc(trace->shapes.count, sizeof *longest);
+    for (const gs_op *op = trace->ops.at + model->first_op; op < trace->ops.at + model->end_op;
+         op++)
+        longest[op->shape] = gs_max(longest[op->shape], op->end - op->start);
+    gs_tally shapes = gs_kernels_tally(model, model->window);
+    gs_map index = {0};
+    GS_EACH(entry, shapes.entries) {
+        const gs_op *op = &trace->ops.at[entry->first];
+        uint32_t at = gs_map_number(&index, kernel_key(gs_op_shape(trace, op)));
+        if (at == analysis->kernels.count)
+            GS_PUSH(analysis->kernels,
+                    (gs_kernel_summary){.shape = *gs_op_shape(trace, op),
+                                        .device = trace->devices.at[gs_op_device(trace, op)]});
+        gs_kernel_summary *kernel = &analysis->kernels.at[at];
+        kernel->count += entry->count;
+        kernel->total = gs_add(kernel->total, entry->total);
+        kernel->longest = gs_max(kernel->longest, longest[op->shape]);
+    }
+    GS_SORT(analysis->kernels, by_total);
+    analysis->kernels.count = (size_t)gs_min((int64_t)analysis->kernels.count, MOST_KERNELS);
+    GS_EACH(kernel, analysis->kernels) {
+        kernel->shape.name = gs_arena_copy(&analysis->arena, kernel->shape.name);
+        kernel->device.name = gs_arena_copy(&analysis->arena, kernel->device.name);
+        kernel->device.uuid = gs_arena_copy(&analysis->arena, kernel->device.uuid);
+    }
+    gs_map_free(&index);
+    gs_tally_free(&shapes);
+    free(longest);
+}
+
+/* The runtime and the driver give these the same numbers. */
+static const char *error_name(int result)
+{
+    static const struct {
+        int result;
+        const char *name;
+    } names[] = {{1, "invalid value"},
+                 {2, "out of memory"},
+                 {3, "not initialized"},
+                 {4, "shutting down"},
+                 {9, "invalid configuration"},
+                 {100, "no device"},
+                 {101, "invalid device"},
+                 {201, "invalid context"},
+                 {209, "no kernel image for this GPU"},
+                 {400, "invalid handle"},
+                 {500, "symbol not found"},
+                 {700, "illegal address"},
+                 {701, "too many resources for the launch"},
+                 {702, "launch timed out"},
+                 {709, "context is destroyed"},
+                 {710, "assertion failed in a kernel"},
+                 {716, "misaligned address"},
+                 {719, "launch failed"},
+                 {801, "not supported"},
+                 {900, "not allowed during stream capture"}};
+    for (size_t i = 0; i < GS_COUNT(names); i++)
+        if (names[i].result == result)
+            return names[i].name;
+    return NULL;
+}
+
+static void list_failures(gs_analysis *analysis, const gs_model *model)
+{
+    gs_tally failures = {0};
+    for (uint32_t i = model->first_call; i < model->end_call; i++) {
+        const gs_call *call = &model->trace->calls.at[i];
+        if (call->result != 0 && call->result != GS_RESULT_NOT_READY)
+            gs_tally_add(&failures,
+                         (uint64_t)gs_model_site(model, i)->line_id << 32 |
+                             (uint64_t)call->api << 16 | call->result,
+                         i, 1);
+    }
+    gs_tally_sort(&failures);
+    GS_EACH(entry, failures.entries) {
+        const gs_call *call = &model->trace->calls.at[entry->first];
+        if (analysis->failed_calls.count < MOST_FAILURES)
+            GS_PUSH(
+                analysis->failed_calls,
+                (gs_failed_call){
+                    gs_arena_copy(&analysis->arena, gs_call_api(model->trace, call)->name),
+                    error_name(call->result), call->result, entry->count,
+                    gs_place_copy(&analysis->arena, &gs_model_site(model, entry->first)->place)});
+    }
+    gs_tally_free(&failures);
+}
+
+void gs_summary_count(gs_analysis *analysis, const gs_model *model)
+{
+    analysis->counts = count_records(model);
+    analysis->rates = find_rates(model);
+    for (size_t i = 0; i < model->trace->devices.count; i++) {
+        const gs_device_row *device = &model->trace->devices.at[i];
+        GS_PUSH(analysis->devices,
+                (gs_device_summary){gs_arena_copy(&analysis->arena, device->uuid),
+                                    gs_arena_copy(&analysis->arena, device->name),
+                                    model->accounts[i]});
+    }
+    list_kernels(analysis, model);
+    list_failures(analysis, model);
+}
+
+void gs_summary_add_process(gs_analysis *analysis, const gs_model *model)
+{
+    const gs_trace *trace = model->trace;
+    gs_process_summary process = {
+        .rank = gs_trace_meta_number(trace, "rank", -1),
+        .pid = gs_trace_meta_number(trace, "pid", 0),
+        .origin = trace->origin,
+        .host = gs_arena_copy(&analysis->arena, gs_trace_meta(trace, "host")),
+        .program = gs_arena_copy(&analysis->arena, gs_trace_meta(trace, "program")),
+        .death = {gs_arena_copy(&analysis->arena, gs_trace_meta(trace, GS_META_SIGNAL)),
+                  gs_arena_copy(&analysis->arena, gs_trace_meta(trace, GS_META_SIGNAL_MODULE)),
+                  gs_arena_copy(&analysis->arena, gs_trace_meta(trace, GS_META_SIGNAL_CAUSE))},
+        .verdict = analysis->verdict.kind,
+        .iteration =
+            analysis->has_main_loop && analysis->loops.count ? analysis->loops.at->pace.p50 : 0};
+    GS_EACH(device, analysis->devices) {
+        process.busy += device->account.busy;
+        process.idle += device->account.idle;
+        for (int cause = 0; cause < GS_IDLE_CAUSE_COUNT; cause++)
+            process.idle_by_cause[cause] += device->account.by_cause[cause];
+    }
+    GS_PUSH(analysis->processes, process);
+}

@@ -1,0 +1,168 @@
+#include "findings/finding.h"
+
+#include "model/host_state.h"
+#include "model/place.h"
+#include "util/units.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+void gs_facts_add(gs_facts *facts, gs_arena *arena, const char *name, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    GS_PUSH(*facts, (gs_fact){name, gs_arena_vprint(arena, format, args)});
+    va_end(args);
+}
+
+void gs_facts_flag(gs_facts *facts, const char *name)
+{
+    GS_PUSH(*facts, (gs_fact){name, ""});
+}
+
+void gs_facts_time(gs_facts *facts, gs_arena *arena, const char *name, int64_t ns)
+{
+    gs_facts_add(facts, arena, name, "%s", gs_time_text(ns).text);
+}
+
+void gs_facts_count(gs_facts *facts, gs_arena *arena, const char *name, int64_t count)
+{
+    gs_facts_add(facts, arena, name, "%s", gs_count_text(count).text);
+}
+
+void gs_facts_percent(gs_facts *facts, gs_arena *arena, const char *name, double share)
+{
+    gs_facts_add(facts, arena, name, "%s", gs_percent_text(share).text);
+}
+
+void gs_facts_thread(gs_facts *facts, gs_arena *arena, const char *name, const gs_thread *thread)
+{
+    if (*thread->name)
+        gs_facts_add(facts, arena, name, "%lld (%s)", (long long)thread->id, thread->name);
+    else
+        gs_facts_add(facts, arena, name, "%lld", (long long)thread->id);
+}
+
+void gs_facts_place(gs_facts *facts, gs_arena *arena, const char *name, const gs_place *place)
+{
+    if (gs_place_known(place))
+        gs_facts_add(facts, arena, name, "%s", gs_place_text(place).text);
+}
+
+gs_place gs_place_copy(gs_arena *arena, const gs_place *place)
+{
+    return (gs_place){gs_arena_copy(arena, place->file), place->line,
+                      gs_arena_copy(arena, place->function), gs_arena_copy(arena, place->module),
+                      place->offset};
+}
+
+gs_site gs_site_copy(gs_arena *arena, const gs_site *site)
+{
+    gs_site copy = *site;
+    copy.place = gs_place_copy(arena, &site->place);
+    copy.caller = gs_place_copy(arena, &site->caller);
+    copy.via = gs_arena_copy(arena, site->via);
+    return copy;
+}
+
+const char *gs_call_name(const gs_model *model, uint32_t call)
+{
+    const char *via = gs_model_site(model, call)->via;
+    return via ? via : gs_call_api(model->trace, &model->trace->calls.at[call])->name;
+}
+
+gs_span gs_steady_span(const gs_model *model)
+{
+    const gs_loop *loop = gs_model_main_loop(model);
+    return loop ? loop->steady : model->window;
+}
+
+void gs_finding_place(gs_finding *finding, gs_arena *arena, const gs_model *model, uint32_t index)
+{
+    const gs_call *call = &model->trace->calls.at[index];
+    finding->call = gs_arena_copy(arena, gs_call_name(model, index));
+    finding->api = gs_arena_copy(arena, gs_call_api(model->trace, call)->name);
+    finding->site = gs_site_copy(arena, gs_model_site(model, index));
+    finding->instance = (gs_span){call->start, call->end};
+}
+
+void gs_finding_word(gs_finding *finding, gs_arena *arena, const char *prefix, bool helps)
+{
+    finding->title.key = gs_arena_print(arena, "%s.%s", prefix, helps ? "title" : "idea");
+    finding->why.key = gs_arena_print(arena, "%s.%s", prefix, helps ? "why" : "futile");
+    finding->fix.key = gs_arena_print(arena, "%s.fix", prefix);
+}
+
+void gs_finding_also(gs_finding *finding, const char *rule)
+{
+    if (!rule || strcmp(rule, finding->rule) == 0)
+        return;
+    GS_EACH(listed, finding->also)
+        if (strcmp(*listed, rule) == 0)
+            return;
+    GS_PUSH(finding->also, rule);
+}
+
+static bool matches(const char *pattern, const char *text)
+{
+    return !pattern || fnmatch(pattern, text ? text : "", 0) == 0;
+}
+
+bool gs_finding_is_suppressed(const gs_settings *settings, const char *rule, const gs_site *site)
+{
+    GS_EACH(suppression, settings->suppressions)
+        if (matches(suppression->rule, rule) &&
+            matches(suppression->function, site->place.function))
+            return true;
+    return false;
+}
+
+static int by_worth(const void *left, const void *right)
+{
+    const gs_finding *a = left;
+    const gs_finding *b = right;
+    if (a->speedup.known != b->speedup.known)
+        return GS_ORDER(b->speedup.known, a->speedup.known);
+    if (a->speedup.known && a->saved != b->saved)
+        return GS_ORDER(b->saved, a->saved);
+    if (a->affected != b->affected)
+        return GS_ORDER(b->affected, a->affected);
+    int order = strcmp(a->rule, b->rule);
+    return order ? order : GS_ORDER(a->instance.start, b->instance.start);
+}
+
+void gs_findings_sort(gs_findings *findings)
+{
+    GS_SORT(*findings, by_worth);
+}
+
+void gs_finding_free(gs_finding *finding)
+{
+    free(finding->also.at);
+    free(finding->facts.at);
+    free(finding->before.bars.at);
+    free(finding->after.bars.at);
+    free(finding->ranks.at);
+}
+
+bool gs_trace_uses_managed_memory(const gs_trace *trace)
+{
+    GS_EACH(api, trace->apis)
+        if (api->managed)
+            return true;
+    return trace->migrations.count > 0;
+}
+
+int64_t gs_managed_faults_before(const gs_model *model, uint32_t call)
+{
+    gs_span gap = gs_model_gap(model, call);
+    if (gap.end - gap.start < 50 * GS_US)
+        return 0;
+    /* System time is counted in ticks, too coarsely for one gap. A managed fault takes tens of
+     * microseconds, so the number of faults tells. */
+    gs_host_state state = gs_host_state_during(model, model->trace->calls.at[call].thread, gap);
+    return state.asleep > state.running ? 0
+                                        : gs_min(gs_clamp(state.faults, 0, GS_SECOND) * 40 * GS_US,
+                                                 (gap.end - gap.start) * 19 / 20);
+}

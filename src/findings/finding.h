@@ -1,0 +1,113 @@
+/* Filling in findings and notes. */
+#ifndef GS_FINDINGS_FINDING_H
+#define GS_FINDINGS_FINDING_H
+
+#include "findings/verdict_kind.h"
+#include "model/model.h"
+
+/* A named value, ready to read, that wording may quote as {name}. */
+typedef struct {
+    const char *name, *text;
+} gs_fact;
+
+/* Something to say. Rules give the key of its wording and the facts; gs_advice_word fills `text`.
+ */
+typedef struct {
+    const char *key;
+    const char *text;
+} gs_phrase;
+
+typedef GS_LIST(gs_fact) gs_facts;
+
+/* Untraced time before the fix over untraced time after it. */
+typedef struct {
+    bool known;        /* false where no honest figure exists */
+    bool ceiling;      /* the most that the change can gain, not a promise */
+    bool whole_window; /* the scope: the window, else an iteration of the main loop */
+    bool follows;      /* it holds once the fixes listed above it are applied */
+    double low, expected, high;
+    int64_t before, after; /* for that scope */
+} gs_speedup;
+
+typedef enum {
+    GS_BAR_CALL,
+    GS_BAR_WAIT, /* the part of a call spent waiting for the GPU */
+    GS_BAR_KERNEL,
+    GS_BAR_COPY,
+    GS_BAR_MEMSET,
+    GS_BAR_GRAPH,
+} gs_bar_kind;
+
+typedef struct {
+    int64_t start, end; /* from the picture's start */
+    gs_bar_kind kind;
+    int64_t lane; /* a thread's id for calls and waits, else a stream's */
+    const char *label;
+    bool blamed; /* the finding is about it */
+} gs_bar;
+
+/* A typical iteration, or the window where there is no loop, cut to a few thousand bars. */
+typedef struct {
+    int64_t length;
+    int64_t drawn; /* up to here no bar is left out */
+    GS_LIST(gs_bar) bars;
+} gs_picture;
+
+typedef struct {
+    const char *rule;
+    GS_LIST(const char *) also;
+    const char *call; /* the call responsible, as the user wrote it: cudaFree, cufftPlan1d */
+    const char *api;  /* the CUDA call beneath it */
+    const char *kernel;
+    gs_site site;
+    int64_t count;
+    int64_t affected; /* the time that the cause touches */
+    int64_t saved;    /* what the fix takes off the window, once those before it are applied */
+    gs_speedup speedup;
+    bool together; /* its fix is in the analysis's figures for fixes together */
+    gs_facts facts;
+    gs_phrase title, why, fix;
+    gs_phrase then;   /* what limits the program after the fix; optional */
+    gs_span instance; /* one occurrence, for the timeline */
+    gs_picture before, after;
+    GS_LIST(int64_t) ranks; /* those that have it, in a report of several processes */
+} gs_finding;
+
+typedef GS_LIST(gs_finding) gs_findings;
+
+void gs_facts_add(gs_facts *facts, gs_arena *arena, const char *name, const char *format, ...)
+    GS_PRINTF(4, 5);
+/* A copy whose text lives in `arena`. */
+gs_place gs_place_copy(gs_arena *arena, const gs_place *place);
+gs_site gs_site_copy(gs_arena *arena, const gs_site *site);
+/* Findings with a figure first, by the time that they save; then the others, by time affected. */
+void gs_findings_sort(gs_findings *findings);
+void gs_finding_free(gs_finding *finding);
+
+/* Points the finding at a call: its name, its site, and its time on the timeline. */
+void gs_finding_place(gs_finding *finding, gs_arena *arena, const gs_model *model, uint32_t index);
+/* Names the keys PREFIX.title, PREFIX.why and PREFIX.fix; for one that gains nothing, PREFIX.idea
+ * and PREFIX.futile in place of the first two. */
+void gs_finding_word(gs_finding *finding, gs_arena *arena, const char *prefix, bool helps);
+void gs_finding_also(gs_finding *finding, const char *rule);
+bool gs_finding_is_suppressed(const gs_settings *settings, const char *rule, const gs_site *site);
+
+/* A fact with no text, for wording that depends on it. */
+void gs_facts_flag(gs_facts *facts, const char *name);
+void gs_facts_time(gs_facts *facts, gs_arena *arena, const char *name, int64_t ns);
+void gs_facts_count(gs_facts *facts, gs_arena *arena, const char *name, int64_t count);
+void gs_facts_percent(gs_facts *facts, gs_arena *arena, const char *name, double share);
+void gs_facts_thread(gs_facts *facts, gs_arena *arena, const char *name, const gs_thread *thread);
+/* Adds nothing for a place that is not known. */
+void gs_facts_place(gs_facts *facts, gs_arena *arena, const char *name, const gs_place *place);
+
+/* The name of the call as the user wrote it. */
+const char *gs_call_name(const gs_model *model, uint32_t call);
+/* The main loop's steady part, or the window where there is no loop. */
+gs_span gs_steady_span(const gs_model *model);
+bool gs_trace_uses_managed_memory(const gs_trace *trace);
+/* In a program with managed memory: the time that page faults took in the host code before a call.
+ */
+int64_t gs_managed_faults_before(const gs_model *model, uint32_t call);
+
+#endif

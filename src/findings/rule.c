@@ -1,0 +1,90 @@
+#include "findings/rule.h"
+
+#include "model/place.h"
+
+const gs_rule gs_rules[] = {
+    {"managed-migration", gs_managed_migration_propose, NULL},
+    {"pageable-copy", gs_pageable_copy_propose, NULL},
+    {"repeated-setup", gs_repeated_setup_propose, NULL},
+    {"hidden-sync", gs_hidden_sync_propose, NULL},
+    {"explicit-sync", gs_explicit_sync_propose, NULL},
+    {"batched-submit", gs_batched_submit_propose, NULL},
+    {"launch-bound", gs_launch_bound_propose, NULL},
+    {"no-overlap", gs_no_overlap_propose, gs_no_overlap_observe},
+    {"idle-gap", gs_idle_gap_propose, gs_idle_gap_observe},
+    {"first-use", NULL, gs_first_use_observe},
+    {"queue-full", NULL, gs_queue_full_observe},
+    {"low-occupancy", NULL, gs_low_occupancy_observe},
+    {"jitter", NULL, NULL},    /* comes with the loops' statistics: jitter.h */
+    {"straggler", NULL, NULL}, /* needs every rank: straggler.h */
+    {NULL, NULL, NULL},
+};
+
+const char *gs_rule_name(size_t index)
+{
+    return index < GS_COUNT(gs_rules) ? gs_rules[index].name : NULL;
+}
+
+gs_candidate *gs_search_candidate(gs_search *search, const gs_fix *fix, uint64_t group)
+{
+    uint64_t key = gs_hash_mix((uintptr_t)fix, group);
+    uint32_t index = gs_map_number(&search->index, key);
+    if (index == search->candidates.count)
+        GS_PUSH(search->candidates, (gs_candidate){.fix = fix, .key = key});
+    return &search->candidates.at[index];
+}
+
+uint64_t gs_step_place_key(const gs_dag *dag, const gs_step *step)
+{
+    return (uint64_t)gs_step_site(dag, step)->line_id << 16 | gs_step_call(dag, step)->api;
+}
+
+void gs_candidate_add(gs_candidate *candidate, const gs_dag *dag, uint32_t step, int64_t ns)
+{
+    GS_PUSH(candidate->steps, step);
+    gs_tally_add(&candidate->places, gs_step_place_key(dag, &dag->steps.at[step]), step, ns);
+    candidate->affected = gs_add(candidate->affected, ns);
+}
+
+void gs_candidate_end_run(gs_candidate *candidate)
+{
+    GS_PUSH(candidate->steps, GS_NONE);
+}
+
+gs_tally_entry gs_candidate_top(const gs_candidate *candidate, const gs_dag *dag)
+{
+    gs_tally_entry top = gs_tally_top(&candidate->places);
+    const gs_tally_entry *known = NULL;
+    GS_EACH(entry, candidate->places.entries)
+        if (entry->total > (known ? known->total : 0) &&
+            gs_place_known(&gs_step_site(dag, &dag->steps.at[entry->first])->place))
+            known = entry;
+    return known ? *known : top;
+}
+
+const gs_step *gs_candidate_lead(const gs_candidate *candidate, const gs_dag *dag)
+{
+    return &dag->steps.at[gs_candidate_top(candidate, dag).first];
+}
+
+double gs_candidate_reach(const gs_candidate *candidate, const gs_dag *dag)
+{
+    gs_map iterations = {0};
+    GS_EACH_STEP(step, dag, candidate)
+        gs_map_number(&iterations, step->iteration);
+    double reach = gs_share((int64_t)iterations.count, (int64_t)dag->slice.iterations);
+    gs_map_free(&iterations);
+    return reach;
+}
+
+void gs_candidate_each_run(gs_dag *dag, const gs_candidate *candidate,
+                           void (*edit)(gs_dag *dag, const uint32_t *steps, size_t count))
+{
+    const uint32_t *start = candidate->steps.at;
+    GS_EACH(step, candidate->steps) {
+        if (*step != GS_NONE)
+            continue;
+        edit(dag, start, (size_t)(step - start));
+        start = step + 1;
+    }
+}

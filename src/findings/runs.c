@@ -1,0 +1,121 @@
+#include "findings/runs.h"
+
+#include "findings/finding.h"
+#include "findings/stalls.h"
+#include "model/place.h"
+#include "replay/edits.h"
+
+#include <stdlib.h>
+
+/* Host code longer than this between two launches would hold back the first in a graph. */
+#define LONGEST_PAUSE (20 * GS_US)
+
+static bool can_be_captured(const gs_dag *dag, const gs_step *step)
+{
+    const gs_task *task = gs_step_task(dag, step);
+    if (gs_model_is_first_use(dag->model, step->call))
+        return false;
+    if (!task)
+        return step->dropped || (step->await == GS_AWAIT_NOTHING && step->entry < LONGEST_PAUSE &&
+                                 !gs_step_is_setup(dag, step));
+    const gs_shape_row *shape = gs_task_shape(dag, task);
+    return step->await == GS_AWAIT_NOTHING && !task->node && !gs_shape_is_pageable(shape) &&
+           gs_step_api(dag, step)->class != GS_API_GRAPH_LAUNCH && shape->kind != GS_OP_GRAPH;
+}
+
+typedef struct {
+    gs_indexes steps;
+    size_t launches, launched_to; /* the steps up to the last launch */
+    uint32_t iteration;
+    bool spans_iterations;
+} run;
+
+static void end_run(gs_search *search, run *r, gs_run_visitor *visit)
+{
+    if (r->launches > 1)
+        visit(search, r->steps.at, r->launched_to, r->launches);
+    r->steps.count = r->launches = r->launched_to = 0;
+    r->spans_iterations = false;
+}
+
+static bool continues(run *r, const gs_dag *dag, const gs_step *step, size_t spanning)
+{
+    if (step->not_before || step->host - gs_dispatch_time(dag, step) > LONGEST_PAUSE)
+        return false;
+    if (step->iteration == r->iteration)
+        return true;
+    r->spans_iterations |= r->launches <= 2;
+    return r->spans_iterations && r->launches < spanning;
+}
+
+void gs_runs_visit(gs_search *search, size_t spanning, gs_run_visitor *visit)
+{
+    const gs_dag *dag = search->dag;
+    run r = {0};
+    GS_EACH(first, dag->steps) {
+        if (first->previous != GS_NONE)
+            continue;
+        for (uint32_t i = (uint32_t)(first - dag->steps.at); i != GS_NONE;
+             i = dag->steps.at[i].next) {
+            const gs_step *step = &dag->steps.at[i];
+            bool captured = can_be_captured(dag, step);
+            if (!captured || step->handed_over ||
+                (r.launches && !continues(&r, dag, step, spanning)))
+                end_run(search, &r, visit);
+            r.iteration = step->iteration;
+            if (captured && (r.launches || gs_step_task(dag, step)))
+                GS_PUSH(r.steps, i);
+            if (captured && gs_step_task(dag, step)) {
+                r.launches++;
+                r.launched_to = r.steps.count;
+            }
+        }
+        end_run(search, &r, visit);
+    }
+    free(r.steps.at);
+}
+
+void gs_candidate_add_run(gs_candidate *candidate, const gs_dag *dag, const uint32_t *steps,
+                          size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const gs_step *step = &dag->steps.at[steps[i]];
+        int64_t cost = gs_max(0, gs_step_cost(step)) + gs_dispatch_time(dag, step);
+        bool launches = gs_step_task(dag, step);
+        gs_candidate_add(candidate, dag, steps[i], launches ? cost + 1 : 0);
+        candidate->affected += launches ? 0 : cost;
+    }
+    gs_candidate_end_run(candidate);
+}
+
+void gs_runs_make_graphs(gs_dag *dag, const gs_candidate *candidate)
+{
+    gs_candidate_each_run(dag, candidate, gs_edit_make_graph);
+}
+
+void gs_runs_describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
+{
+    const gs_dag *dag = search->dag;
+    int64_t iterations = (int64_t)dag->slice.iterations;
+    int64_t launches = 0;
+    int64_t work = 0;
+    GS_EACH_STEP(step, dag, candidate) {
+        const gs_task *task = gs_step_task(dag, step);
+        launches += task != NULL;
+        work += task ? task->work : 0;
+    }
+    const gs_task *lead = gs_step_task(dag, gs_candidate_lead(candidate, dag));
+    if (lead)
+        finding->kernel =
+            gs_arena_copy(search->arena, gs_shape_text(gs_task_shape(dag, lead)).text);
+    finding->count = (int64_t)((double)launches * dag->slice.weight + 0.5);
+    int64_t each = (launches + iterations / 2) / iterations;
+    if (each > 1)
+        gs_facts_count(&finding->facts, search->arena, "launches", each);
+    if (work > candidate->affected)
+        gs_facts_flag(&finding->facts, "ahead");
+    gs_facts_time(&finding->facts, search->arena, "work", work / iterations);
+    gs_facts_time(&finding->facts, search->arena, "work_each", work / gs_max(1, launches));
+    gs_facts_time(&finding->facts, search->arena, "issue_each",
+                  candidate->affected / gs_max(1, launches));
+}

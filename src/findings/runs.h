@@ -1,0 +1,25 @@
+/* Runs: launches that follow each other on a thread with no wait between, as a graph could hold. */
+#ifndef GS_FINDINGS_RUNS_H
+#define GS_FINDINGS_RUNS_H
+
+#include "findings/rule.h"
+
+/* A graph over iterations of one or two launches holds about this many. */
+#define GS_GRAPH_LAUNCHES 100
+
+/* `steps` begins and ends with a launch, and has `launches` of them. */
+typedef void gs_run_visitor(gs_search *search, const uint32_t *steps, size_t count,
+                            size_t launches);
+
+/* A run ends with its iteration; over iterations of one or two launches, at `spanning` of them. */
+void gs_runs_visit(gs_search *search, size_t spanning, gs_run_visitor *visit);
+
+/* Adds the steps as one run, each with the time that launching it takes. */
+void gs_candidate_add_run(gs_candidate *candidate, const gs_dag *dag, const uint32_t *steps,
+                          size_t count);
+
+/* The edit that makes each run a graph, and its facts. */
+void gs_runs_make_graphs(gs_dag *dag, const gs_candidate *candidate);
+void gs_runs_describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate);
+
+#endif

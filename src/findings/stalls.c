@@ -1,0 +1,246 @@
+#include "findings/stalls.h"
+
+#include "findings/finding.h"
+#include "model/host_state.h"
+#include "model/order.h"
+#include "model/place.h"
+#include "replay/edits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* More host time than this between two waits makes them two stalls. */
+#define SAME_STALL (25 * GS_US)
+enum {
+    PINNED_BYTES_PER_NS = 4
+};
+
+static bool names_setup(const char *via)
+{
+    return via && (strstr(via, "Plan") || strstr(via, "Create") || strstr(via, "Destroy"));
+}
+
+bool gs_step_is_setup(const gs_dag *dag, const gs_step *step)
+{
+    gs_api_class class = gs_step_api(dag, step)->class;
+    const gs_site *site = gs_step_site(dag, step);
+    /* A new device_vector also fills itself, and waits for that. */
+    if (site->dialect == GS_DIALECT_THRUST && class != GS_API_COPY && site->via &&
+        strstr(site->via, "vector::device_vector"))
+        return true;
+    return class == GS_API_ALLOCATE || class == GS_API_FREE || class == GS_API_MODULE ||
+           class == GS_API_HANDLE ||
+           ((site->dialect == GS_DIALECT_CUFFT || site->dialect == GS_DIALECT_CUBLAS) &&
+            names_setup(site->via));
+}
+
+bool gs_step_is_sync(const gs_dag *dag, const gs_step *step)
+{
+    const gs_api *api = gs_step_api(dag, step);
+    return step->await != GS_AWAIT_NOTHING && (gs_api_is_sync(api) || api->class == GS_API_POLL);
+}
+
+static bool waits(const gs_dag *dag, const gs_step *step)
+{
+    return step->await != GS_AWAIT_NOTHING && !gs_step_is_setup(dag, step) &&
+           !gs_model_is_first_use(dag->model, step->call);
+}
+
+/* For each iteration, or for the slice unless it is paced: the last step that queues work. */
+static uint32_t *find_last_launches(const gs_dag *dag, bool paced)
+{
+    uint32_t *last = gs_alloc(dag->slice.iterations, sizeof *last);
+    GS_EACH(step, dag->steps)
+        if (gs_step_task(dag, step) && step->await == GS_AWAIT_NOTHING && step->measured)
+            last[paced ? step->iteration : 0] = (uint32_t)(step - dag->steps.at);
+    return last;
+}
+
+static gs_stall gather(const gs_search *search, uint32_t first, bool *taken)
+{
+    const gs_dag *dag = search->dag;
+    gs_stall stall = {first, first, GS_NONE, 0};
+    for (uint32_t i = first; i != GS_NONE; i = dag->steps.at[i].next) {
+        const gs_step *step = &dag->steps.at[i];
+        bool waiting = waits(dag, step);
+        if (i != first && (step->host > SAME_STALL || step->not_before ||
+                           (!waiting && (gs_step_task(dag, step) || gs_step_is_setup(dag, step)))))
+            break;
+        taken[i] = true;
+        if (!waiting)
+            continue;
+        stall.last = i;
+        stall.ns += search->replay->steps[i].end - search->replay->steps[i].start;
+        if (stall.unasked == GS_NONE && !gs_step_is_sync(dag, step))
+            stall.unasked = i;
+    }
+    return stall;
+}
+
+gs_stalls gs_stalls_find(const gs_search *search)
+{
+    const gs_dag *dag = search->dag;
+    bool paced = dag->slice.loop && dag->slice.loop->paced;
+    bool managed = gs_trace_uses_managed_memory(dag->model->trace);
+    bool endless = dag->slice.loop && !paced;
+    uint32_t *last_launch = find_last_launches(dag, paced);
+    bool *taken = gs_alloc(dag->steps.count, sizeof *taken);
+    gs_stalls stalls = {0};
+    for (uint32_t i = 0; i < dag->steps.count; i++) {
+        const gs_step *step = &dag->steps.at[i];
+        if (taken[i] || !waits(dag, step))
+            continue;
+        gs_stall stall = gather(search, i, taken);
+        uint32_t next = dag->steps.at[stall.last].next;
+        /* A host that goes on to touch managed memory needs its wait. */
+        if (managed && next != GS_NONE &&
+            gs_managed_faults_before(dag->model, dag->steps.at[next].call) > 0)
+            continue;
+        if (endless || stall.last < last_launch[paced ? step->iteration : 0])
+            GS_PUSH(stalls, stall);
+    }
+    free(taken);
+    free(last_launch);
+    return stalls;
+}
+
+void gs_stall_add(gs_candidate *candidate, const gs_search *search, const gs_stall *stall)
+{
+    const gs_dag *dag = search->dag;
+    uint32_t lead = stall->unasked == GS_NONE ? stall->first : stall->unasked;
+    for (uint32_t i = stall->first; i <= stall->last; i = dag->steps.at[i].next)
+        if (waits(dag, &dag->steps.at[i]))
+            gs_candidate_add(candidate, dag, i, i == lead ? stall->ns : 0);
+}
+
+uint64_t gs_step_group(const gs_dag *dag, const gs_step *step)
+{
+    const gs_site *site = gs_step_site(dag, step);
+    uint64_t key = gs_hash_text(gs_step_call(dag, step)->api, site->via);
+    /* Copies on different lines move different data, and need different fixes. */
+    if (step->tasks || !site->place.function)
+        return gs_hash_mix(key, site->line_id);
+    return gs_hash_text(key, site->place.function);
+}
+
+bool gs_dag_is_whole_run(const gs_dag *dag)
+{
+    const gs_model *model = dag->model;
+    return !dag->slice.loop && !model->settings->range && model->costs.tracer_host_share == 0;
+}
+
+void gs_candidate_pay_for_pinning(gs_dag *dag, const gs_candidate *candidate)
+{
+    int64_t largest = 0;
+    GS_EACH_STEP(step, dag, candidate) {
+        const gs_task *task = gs_step_task(dag, step);
+        if (task && gs_task_is_pageable(dag, task))
+            largest = gs_max(largest, gs_task_op(dag, task)->bytes);
+    }
+    if (largest && gs_dag_is_whole_run(dag))
+        dag->steps.at[candidate->steps.at[0]].added +=
+            gs_min(largest, GS_TIME_LIMIT / 1000) / PINNED_BYTES_PER_NS;
+}
+
+void gs_stalls_remove(gs_dag *dag, const gs_candidate *candidate)
+{
+    gs_candidate_pay_for_pinning(dag, candidate);
+    GS_EACH_STEP(step, dag, candidate) {
+        if (gs_step_is_sync(dag, step) || gs_step_is_tiny_upload(dag, step)) {
+            gs_edit_drop(dag, step);
+        } else {
+            gs_edit_pin(dag, step);
+            gs_edit_make_async(dag, step);
+        }
+    }
+}
+
+/* Host code that ran on an idle GPU, and the part of it in which its thread mostly slept. */
+typedef struct {
+    int64_t all, asleep;
+} host_time;
+
+static void add_host_time(host_time *host, const gs_dag *dag, const gs_step *step, int64_t idle)
+{
+    gs_span gap = gs_model_gap(dag->model, step->call);
+    host->all += idle;
+    if (2 * gs_host_state_during(dag->model, step->thread, gap).asleep > gap.end - gap.start)
+        host->asleep += idle;
+}
+
+/* The GPU's idle time from each stall's start to the next work that its thread launches. */
+static int64_t idle_after(const gs_search *search, const gs_candidate *candidate, host_time *host)
+{
+    const gs_dag *dag = search->dag;
+    gs_spans spans = {0};
+    GS_EACH_STEP(step, dag, candidate) {
+        const gs_task *next = gs_step_task_after(dag, step);
+        if (!next)
+            continue;
+        gs_span span = {search->replay->steps[step - dag->steps.at].start,
+                        search->replay->tasks[next - dag->tasks.at].start};
+        if (span.end > span.start)
+            GS_PUSH(spans, span);
+    }
+    gs_spans_merge(&spans);
+    int64_t idle = 0;
+    GS_EACH(span, spans)
+        idle += gs_search_idle(search, *span);
+    GS_EACH(step, dag->steps) {
+        gs_span gap = {search->replay->steps[step - dag->steps.at].start - step->host, 0};
+        gap.end = gap.start + step->host;
+        if (step->measured && gs_spans_overlap(&spans, gap) > 0)
+            add_host_time(host, dag, step, gs_search_idle(search, gap));
+    }
+    free(spans.at);
+    return idle;
+}
+
+static void describe_awaited(gs_finding *finding, const gs_search *search,
+                             const gs_candidate *candidate)
+{
+    const gs_dag *dag = search->dag;
+    const gs_trace *trace = search->model->trace;
+
+    gs_tally shapes = {0};
+    GS_EACH_STEP(step, dag, candidate) {
+        const gs_wait *wait = &search->model->waits[step->call];
+        if (wait->op != GS_NONE)
+            gs_tally_add(&shapes, trace->ops.at[wait->op].shape, step->call, wait->ns);
+    }
+    uint32_t call = gs_tally_finish(&shapes).first;
+    if (call == GS_NONE)
+        return;
+    uint32_t awaited = search->model->waits[call].op;
+    uint32_t ahead = search->model->blocker[awaited];
+    /* A short copy is only the last of the work that it queued behind. */
+    if (ahead != GS_NONE && gs_op_shape(trace, &trace->ops.at[awaited])->kind == GS_OP_COPY &&
+        2 * (trace->ops.at[awaited].end - trace->ops.at[awaited].start) <
+            search->model->waits[call].ns)
+        awaited = ahead;
+    const gs_op *op = &trace->ops.at[awaited];
+    gs_facts_add(&finding->facts, search->arena, "awaited", "%s",
+                 gs_shape_text(gs_op_shape(trace, op)).text);
+
+    uint32_t waiter = trace->calls.at[call].thread;
+    uint32_t launcher = trace->calls.at[op->call].thread;
+    if (waiter == launcher)
+        return;
+    gs_facts_thread(&finding->facts, search->arena, "thread", &trace->threads.at[waiter]);
+    gs_facts_thread(&finding->facts, search->arena, "other_thread", &trace->threads.at[launcher]);
+}
+
+void gs_stalls_describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
+{
+    int64_t iterations = (int64_t)search->dag->slice.iterations;
+    host_time host = {0};
+    int64_t idle = idle_after(search, candidate, &host);
+    describe_awaited(finding, search, candidate);
+    gs_facts_time(&finding->facts, search->arena, "idle", idle / iterations);
+    if (candidate->saved > 3 * idle)
+        gs_facts_flag(&finding->facts, "serialized");
+    if (4 * host.all > idle)
+        gs_facts_time(&finding->facts, search->arena, "host", gs_min(host.all, idle) / iterations);
+    if (2 * host.asleep > idle)
+        gs_facts_flag(&finding->facts, "asleep");
+}

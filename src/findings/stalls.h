@@ -1,0 +1,48 @@
+/* Stalls: places where a thread stops for the GPU, in one call or several in a row. Of a sync
+ * and the blocking copy after it, removing either alone would gain nothing. */
+#ifndef GS_FINDINGS_STALLS_H
+#define GS_FINDINGS_STALLS_H
+
+#include "findings/rule.h"
+
+typedef struct {
+    uint32_t first, last; /* steps of one thread */
+    uint32_t unasked;     /* the first that is no sync by name, or GS_NONE */
+    int64_t ns;           /* the time in all of them */
+} gs_stall;
+
+typedef GS_LIST(gs_stall) gs_stalls;
+
+/* Those that more work follows. The wait for a program's or a frame's result is none. */
+gs_stalls gs_stalls_find(const gs_search *search);
+void gs_stall_add(gs_candidate *candidate, const gs_search *search, const gs_stall *stall);
+/* A key that calls of one function share when the same function of the user's makes them. */
+uint64_t gs_step_group(const gs_dag *dag, const gs_step *step);
+/* Whether it waits, and by name. */
+bool gs_step_is_sync(const gs_dag *dag, const gs_step *step);
+
+/* Pinning takes longer than one copy saves. A loop, a range or a framework's profile of some steps
+ * leaves that outside; a whole run has to pay it, before the candidate's copies are pinned. */
+bool gs_dag_is_whole_run(const gs_dag *dag);
+void gs_candidate_pay_for_pinning(gs_dag *dag, const gs_candidate *candidate);
+
+/* The edit: syncs go, and other calls no longer wait. */
+void gs_stalls_remove(gs_dag *dag, const gs_candidate *candidate);
+/* Adds what the leading call waited for, on which thread, and how long the GPU then idled. */
+void gs_stalls_describe(gs_finding *finding, const gs_search *search,
+                        const gs_candidate *candidate);
+
+/* Whether the call makes or destroys something that could outlive an iteration. */
+bool gs_step_is_setup(const gs_dag *dag, const gs_step *step);
+
+/* A kernel's arguments can hold this much. */
+#define GS_ARGUMENT_BYTES 4096
+
+static inline bool gs_step_is_tiny_upload(const gs_dag *dag, const gs_step *step)
+{
+    const gs_task *task = gs_step_task(dag, step);
+    return task && gs_task_shape(dag, task)->direction == GS_HOST_TO_DEVICE &&
+           gs_task_op(dag, task)->bytes <= GS_ARGUMENT_BYTES;
+}
+
+#endif

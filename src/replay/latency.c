@@ -1,0 +1,212 @@
+#include "replay/latency.h"
+
+#include <stdlib.h>
+
+/* Work launched this long before the GPU could take it was certainly waiting in the queue. */
+#define SURELY_QUEUED (10 * GS_US)
+/* A start that is later than this on a busy GPU was waiting for room, which the replay works out.
+ */
+#define LONGEST_UNCONTENDED (12 * GS_US)
+#define OUTLIER (25 * GS_US)
+#define DEFAULT_LATENCY (2 * GS_US)
+
+enum {
+    GAP,
+    LATENCY,
+    MEASURES
+};
+/* Launches from one place, and all of one kind for places that give no sample. */
+enum {
+    ALIKE,
+    SAME_KIND,
+    LEVELS
+};
+
+typedef struct {
+    gs_values samples[MEASURES];
+    int64_t typical[MEASURES];
+    gs_values pauses;    /* since the work ahead ended, queued or not */
+    int64_t short_pause; /* the gap cannot be longer */
+} group;
+
+typedef struct {
+    uint32_t groups[LEVELS];
+    int64_t issued;  /* when its call let go of it */
+    int64_t held;    /* when the work ahead of it ended */
+    int64_t foreign; /* how long other processes then kept it off the GPU */
+    bool contended;  /* it started beside other work */
+} observation;
+
+typedef struct {
+    gs_dag *dag;
+    gs_map index;
+    GS_LIST(group) groups;
+    observation *seen; /* for each task */
+} learner;
+
+static uint32_t group_of(learner *l, uint64_t key)
+{
+    uint32_t index = gs_map_number(&l->index, key);
+    if (index == l->groups.count)
+        GS_PUSH(l->groups, (group){0});
+    return index;
+}
+
+/* Where the driver held the launch back, it is let go by the last call before its submission. */
+static void find_release(const gs_dag *dag, const gs_dag_index *index, gs_task *task,
+                         observation *seen)
+{
+    const gs_model *model = dag->model;
+    const gs_step *step = &dag->steps.at[task->step];
+    const gs_submission *submission = gs_model_submission(model, step->call);
+    if (!submission || submission->submitted < seen->issued + SURELY_QUEUED)
+        return;
+    uint32_t call = gs_trace_find_call(model->trace, submission->submitted + 1) - 1;
+    uint32_t release = gs_map_get(&index->step_of_call, call);
+    if (release != GS_NONE && release > task->step &&
+        dag->steps.at[release].thread == step->thread) {
+        task->release = release;
+        seen->issued = model->trace->calls.at[call].start;
+    }
+}
+
+static void observe(learner *l, const gs_dag_index *index, gs_task *task, observation *seen)
+{
+    const gs_model *model = l->dag->model;
+    const gs_step *step = &l->dag->steps.at[task->step];
+    const gs_call *call = gs_step_call(l->dag, step);
+    const gs_op *op = gs_task_op(l->dag, task);
+    const gs_spans *busy = &model->busy[gs_op_device(model->trace, op)];
+    size_t span = gs_spans_find(busy, op->start);
+    uint32_t blocker = model->blocker[task->op];
+
+    seen->issued = step->await == GS_AWAIT_OWN ? call->start : call->end;
+    find_release(l->dag, index, task, seen);
+    seen->held = blocker == GS_NONE ? 0 : gs_min(model->trace->ops.at[blocker].end, op->start);
+    seen->contended = span == busy->count || busy->at[span].start < op->start;
+    if (!seen->contended && span > 0)
+        seen->held = gs_max(seen->held, busy->at[span - 1].end);
+
+    int64_t ready = gs_max(seen->issued, seen->held);
+    seen->foreign = gs_model_foreign_until(model, op, ready) - ready;
+
+    uint64_t kind = (uint64_t)(seen->foreign > 0) << 6 |
+                    (uint64_t)gs_task_changes_engine(l->dag, task) << 5 |
+                    (uint64_t)gs_task_shape(l->dag, task)->kind << 3 | (uint64_t)task->node << 2 |
+                    (uint64_t)(step->await == GS_AWAIT_OWN) << 1 | (task->release != GS_NONE);
+    uint64_t place = gs_hash_mix(gs_hash_mix(kind, call->stack), op->shape);
+    if (task->release != GS_NONE)
+        place = gs_hash_mix(place, task->release - task->step);
+    seen->groups[ALIKE] = group_of(l, place);
+    seen->groups[SAME_KIND] = group_of(l, kind);
+}
+
+static void add_sample(learner *l, const observation *seen, int measure, int64_t value)
+{
+    if (seen->contended && value > LONGEST_UNCONTENDED)
+        return;
+    for (int level = 0; level < LEVELS; level++)
+        GS_PUSH(l->groups.at[seen->groups[level]].samples[measure], value - seen->foreign);
+}
+
+/* The mean, so that totals come out right, without the rare stalls that would distort it. */
+static void settle(learner *l, int measure)
+{
+    GS_EACH(each, l->groups) {
+        gs_values *samples = &each->samples[measure];
+        int64_t limit = gs_values_quantile(samples, 0.5, 0) + OUTLIER;
+        double sum = 0;
+        GS_EACH(sample, *samples)
+            sum += (double)gs_min(*sample, limit);
+        each->typical[measure] = samples->count ? (int64_t)(sum / (double)samples->count) : 0;
+    }
+}
+
+static int64_t typical(const learner *l, const observation *seen, int measure, int64_t fallback)
+{
+    for (int level = 0; level < LEVELS; level++)
+        if (l->groups.at[seen->groups[level]].samples[measure].count)
+            return l->groups.at[seen->groups[level]].typical[measure];
+    return fallback;
+}
+
+static int64_t default_gap(const gs_dag *dag, const gs_task *task)
+{
+    const gs_costs *costs = &dag->model->costs;
+    if (gs_task_shape(dag, task)->kind == GS_OP_GRAPH)
+        return costs->graph_gap + costs->tracer_graph_gap;
+    if (gs_task_changes_engine(dag, task))
+        return costs->pinned_latency * (task->engine == GS_ENGINE_SMS ? 6 : 10) / 5;
+    return costs->stream_gap + costs->tracer_gap;
+}
+
+static int64_t likely_gap(const learner *l, const observation *seen, const gs_task *task)
+{
+    const group *alike = &l->groups.at[seen->groups[ALIKE]];
+    int64_t gap = typical(l, seen, GAP, default_gap(l->dag, task));
+    return alike->samples[GAP].count ? gap : gs_min(gap, alike->short_pause);
+}
+
+static bool was_queued(const learner *l, const observation *seen)
+{
+    return seen->held > seen->issued + SURELY_QUEUED + l->dag->model->tolerance;
+}
+
+/* Where kernels launch kernels, a long gap between queued work is their children running. */
+static void count_gaps_as_work(gs_dag *dag)
+{
+    GS_EACH(task, dag->tasks) {
+        int64_t unseen = task->op == GS_NONE ? 0 : task->gap - default_gap(dag, task);
+        if (unseen > SURELY_QUEUED / 2) {
+            task->work += unseen;
+            task->gap -= unseen;
+        }
+    }
+}
+
+void gs_dag_learn_latencies(gs_dag *dag, const gs_dag_index *index)
+{
+    learner l = {.dag = dag, .seen = gs_alloc(dag->tasks.count, sizeof *l.seen)};
+    l.groups.at = gs_grow(NULL, &l.groups.capacity, sizeof(group));
+    GS_EACH(task, dag->tasks) {
+        observation *seen = &l.seen[task - dag->tasks.at];
+        if (task->op == GS_NONE)
+            continue;
+        observe(&l, index, task, seen);
+        GS_PUSH(l.groups.at[seen->groups[ALIKE]].pauses, gs_task_op(dag, task)->start - seen->held);
+        if (was_queued(&l, seen) || task->node)
+            add_sample(&l, seen, GAP, gs_task_op(dag, task)->start - seen->held);
+    }
+    settle(&l, GAP);
+    GS_EACH(each, l.groups) {
+        each->short_pause = gs_values_quantile(&each->pauses, 0.25, 0);
+        free(each->pauses.at);
+    }
+    GS_EACH(task, dag->tasks) {
+        const observation *seen = &l.seen[task - dag->tasks.at];
+        if (task->op == GS_NONE)
+            continue;
+        int64_t start = gs_task_op(dag, task)->start;
+        task->gap = likely_gap(&l, seen, task);
+        if (!was_queued(&l, seen) && !task->node && start - seen->held > task->gap + GS_US / 2)
+            add_sample(&l, seen, LATENCY, start - seen->issued);
+    }
+    settle(&l, LATENCY);
+    GS_EACH(task, dag->tasks) {
+        const observation *seen = &l.seen[task - dag->tasks.at];
+        if (task->op == GS_NONE)
+            continue;
+        task->latency = task->node ? task[-1].latency : typical(&l, seen, LATENCY, DEFAULT_LATENCY);
+        /* Other processes are not replayed: their turns stay as they were. */
+        *(was_queued(&l, seen) ? &task->gap : &task->latency) += seen->foreign;
+    }
+    if (gs_trace_meta_number(dag->model->trace, "device_launch", 0) == 1)
+        count_gaps_as_work(dag);
+
+    GS_EACH(each, l.groups)
+        for (int measure = 0; measure < MEASURES; measure++)
+            free(each->samples[measure].at);
+    free(l.groups.at);
+    gs_map_free(&l.index);
+    free(l.seen);
+}

@@ -1,0 +1,13 @@
+libanalyzer_a_SOURCES += src/replay/awaits.c src/replay/awaits.h
+libanalyzer_a_SOURCES += src/replay/dag.c src/replay/dag.h
+libanalyzer_a_SOURCES += src/replay/edits.c src/replay/edits.h
+libanalyzer_a_SOURCES += src/replay/gpu.c
+libanalyzer_a_SOURCES += src/replay/latency.c src/replay/latency.h
+libanalyzer_a_SOURCES += src/replay/limit.c src/replay/limit.h
+libanalyzer_a_SOURCES += src/replay/links.c src/replay/links.h
+libanalyzer_a_SOURCES += src/replay/machine.h
+libanalyzer_a_SOURCES += src/replay/replay.c src/replay/replay.h
+libanalyzer_a_SOURCES += src/replay/sharing.c src/replay/sharing.h
+libanalyzer_a_SOURCES += src/replay/slice.c src/replay/slice.h
+libanalyzer_a_SOURCES += src/replay/untrace.c
+libanalyzer_a_SOURCES += src/replay/what_if.c src/replay/what_if.h

@@ -1,0 +1,89 @@
+/* no-overlap, for worker threads that share the legacy default stream. */
+#include "findings/capacity.h"
+#include "findings/finding.h"
+#include "findings/rule.h"
+#include "replay/edits.h"
+
+#include <stdlib.h>
+
+/* Threads that launch at once contend for the driver's locks, which a small gain may not survive.
+ */
+#define GAIN_FOR_STREAMS 0.15
+
+/* A sync on the default stream then waits for its own thread's work alone. */
+static void give_each_a_stream(gs_dag *dag, const gs_candidate *candidate)
+{
+    uint32_t shared = gs_step_task(dag, gs_candidate_lead(candidate, dag))->stream;
+    uint32_t *own = gs_alloc_indexes(dag->model->trace->threads.count);
+    GS_EACH(step, dag->steps) {
+        if (own[step->thread] == GS_NONE)
+            own[step->thread] = gs_edit_fork_lane(dag, shared);
+        if (step->await == GS_AWAIT_STREAM && step->target == shared)
+            step->target = own[step->thread];
+    }
+    GS_EACH(task, dag->tasks) {
+        if (task->stream != shared)
+            continue;
+        task->stream = own[dag->steps.at[task->step].thread];
+        task->channel = 0;
+    }
+    free(own);
+    gs_edit_assume_sharing(dag);
+}
+
+static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
+{
+    const gs_dag *dag = search->dag;
+    const gs_task *task = gs_step_task(dag, gs_candidate_lead(candidate, dag));
+    gs_map threads = {0};
+    GS_EACH_STEP(step, dag, candidate)
+        gs_map_number(&threads, step->thread);
+    gs_facts_count(&finding->facts, search->arena, "workers", (int64_t)threads.count);
+    gs_map_free(&threads);
+    if (task->engine == GS_ENGINE_SMS)
+        gs_finding_name_kernel(finding, search->arena, dag->model->trace, gs_task_op(dag, task));
+}
+
+static const gs_fix stream_for_each = {.rule = "no-overlap",
+                                       .wording = "no-overlap.threads",
+                                       .edit = give_each_a_stream,
+                                       .describe = describe,
+                                       .ceiling = true};
+
+/* Python's threads take turns anyway, for the interpreter's lock. */
+static bool works_in_legacy_stream(const gs_dag *dag, const gs_step *step)
+{
+    const gs_task *task = gs_step_task(dag, step);
+    return task && step->measured && dag->lanes.at[task->stream].stream.kind == GS_STREAM_LEGACY &&
+           gs_step_site(dag, step)->dialect < GS_DIALECT_PYTORCH;
+}
+
+/* The legacy stream that both the loop and one of its fellow workers use, or GS_NONE. */
+static uint32_t shared_stream(const gs_dag *dag)
+{
+    uint32_t stream = GS_NONE;
+    GS_EACH(step, dag->steps) {
+        if (!works_in_legacy_stream(dag, step))
+            continue;
+        if (gs_loop_has_thread(dag->slice.loop, step->thread))
+            stream = gs_step_task(dag, step)->stream;
+        else if (gs_step_task(dag, step)->stream == stream)
+            return stream;
+    }
+    return GS_NONE;
+}
+
+void gs_no_overlap_offer_threads(gs_search *search)
+{
+    const gs_dag *dag = search->dag;
+    uint32_t stream = dag->slice.loop ? shared_stream(dag) : GS_NONE;
+    if (stream == GS_NONE)
+        return;
+    gs_candidate *candidate = gs_search_candidate(search, &stream_for_each, 0);
+    candidate->min_gain = GAIN_FOR_STREAMS;
+    for (uint32_t i = 0; i < dag->steps.count; i++) {
+        const gs_task *task = gs_step_task(dag, &dag->steps.at[i]);
+        if (works_in_legacy_stream(dag, &dag->steps.at[i]) && task->stream == stream)
+            gs_candidate_add(candidate, dag, i, task->work);
+    }
+}
