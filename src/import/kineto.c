@@ -70,6 +70,8 @@ static const field argument_fields[] = {
     FIELD("correlation", AS_NUMBER, event.correlation),
     FIELD("device", AS_NUMBER, event.device),
     FIELD("context", AS_NUMBER, event.context),
+    FIELD("inDevice", AS_NUMBER, event.device), /* of a copy between GPUs */
+    FIELD("inContext", AS_NUMBER, event.context),
     FIELD("stream", AS_NUMBER, event.stream),
     FIELD("bytes", AS_NUMBER, event.bytes),
     FIELD("channel", AS_NUMBER, event.channel),

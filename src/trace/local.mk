@@ -14,6 +14,7 @@ libanalyzer_a_SOURCES += src/trace/builder/builder.c
 libanalyzer_a_SOURCES += src/trace/builder/catalogues.c
 libanalyzer_a_SOURCES += src/trace/builder/details.c
 libanalyzer_a_SOURCES += src/trace/builder/joins.c
+libanalyzer_a_SOURCES += src/trace/builder/placement.c
 libanalyzer_a_SOURCES += src/trace/builder/rows.c
 libanalyzer_a_SOURCES += src/trace/builder/stacks.c
 libanalyzer_a_SOURCES += src/trace/builder/streams.c

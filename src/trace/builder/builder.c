@@ -39,6 +39,8 @@ static const gs_table unused_tables[] = {
 
 static uint32_t number_stream(gs_builder *builder, gs_stream_name name)
 {
+    if (!gs_id_is_valid(name.context))
+        name.context = 0;
     uint64_t key = gs_hash_bytes(0, &name, sizeof name);
     uint32_t number = gs_map_number(&builder->stream_numbers, key);
     if (number == builder->streams.count) {
@@ -66,7 +68,8 @@ static void add_call(gs_builder *builder, const gs_call_row *row)
 
 static void add_op(gs_builder *builder, const gs_op_row *row)
 {
-    gs_stream_name stream = {gs_max(row->device, 0), row->context, row->stream};
+    int64_t device = gs_id_is_valid(row->device) ? row->device : GS_DEVICE_MISSING;
+    gs_stream_name stream = {device, row->context, row->stream};
     gs_op op = {
         .start = row->start_ns,
         .end = row->end_ns,
@@ -87,7 +90,7 @@ static void add_link(gs_builder *builder, const gs_link_row *row)
         return;
     }
     bool names_stream = row->kind != GS_LINK_EVENT_SYNC && row->kind != GS_LINK_CONTEXT_SYNC;
-    gs_stream_name stream = {-1, row->context, names_stream ? row->stream : 0};
+    gs_stream_name stream = {GS_DEVICE_OF_LINK, row->context, names_stream ? row->stream : 0};
     gs_staged_link link = {
         .event = row->event,
         .correlation = gs_correlation_key(row->correlation),
@@ -216,6 +219,7 @@ gs_trace *gs_builder_finish(gs_builder *builder, gs_error *error)
             gs_builder_sort_rows(builder, table);
         gs_build_stacks(builder);
         gs_build_catalogues(builder);
+        gs_build_placement(builder);
         gs_build_streams(builder);
         gs_build_times(builder);
         gs_build_joins(builder);

@@ -11,7 +11,12 @@ typedef struct {
     gs_values ids;
 } gs_id_set;
 
-/* `device` is -1 where a link named the stream. */
+enum {
+    GS_DEVICE_OF_LINK = -1, /* a link names none */
+    GS_DEVICE_MISSING = -2, /* an operation should have */
+};
+
+/* `context` is 0 where it is not known. */
 typedef struct {
     int64_t device, context, stream;
 } gs_stream_name;
@@ -79,6 +84,12 @@ static inline uint32_t gs_correlation_key(int64_t id)
     return (uint32_t)id ^ (uint32_t)((uint64_t)id >> 32);
 }
 
+/* Of a device or a context. CUPTI gives the highest number, signed or not, where it has none. */
+static inline bool gs_id_is_valid(int64_t id)
+{
+    return id >= 0 && id != INT32_MAX && id != UINT32_MAX;
+}
+
 static inline int64_t gs_bytes_in_range(int64_t bytes)
 {
     return gs_clamp(bytes, 0, INT64_C(1) << 39);
@@ -102,11 +113,15 @@ const char *gs_builder_string(gs_builder *builder, int64_t id);
 /* The steps, in their order. */
 void gs_build_stacks(gs_builder *builder);
 void gs_build_catalogues(gs_builder *builder);
+void gs_build_placement(gs_builder *builder);
 void gs_build_streams(gs_builder *builder);
 void gs_build_times(gs_builder *builder);
 void gs_build_joins(gs_builder *builder);
 void gs_build_details(gs_builder *builder);
 void gs_build_annotations(gs_builder *builder);
+
+/* streams.c: a copy of `streams`, which the caller frees. */
+gs_stream_name *gs_builder_sorted_streams(const gs_builder *builder);
 
 /* times.c */
 bool gs_builder_is_plausible(const gs_builder *builder, int64_t start, int64_t end);

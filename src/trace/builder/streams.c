@@ -35,7 +35,7 @@ static void index_names(gs_map *map, const gs_stream_name *names, size_t count)
     }
 }
 
-static gs_stream_name *sorted_names(const gs_builder *builder)
+gs_stream_name *gs_builder_sorted_streams(const gs_builder *builder)
 {
     gs_stream_name *names = gs_clone(builder->streams.at, builder->streams.count, sizeof *names);
     gs_sort(names, builder->streams.count, sizeof *names, by_name);
@@ -58,7 +58,7 @@ static int64_t likely_device(const gs_builder *builder, const gs_stream_name *na
 /* Completes the names that links gave. One that matches nothing keeps device -1. */
 static void complete_names(gs_builder *builder)
 {
-    gs_stream_name *names = sorted_names(builder);
+    gs_stream_name *names = gs_builder_sorted_streams(builder);
     gs_map used = {0};
     index_names(&used, names, builder->streams.count);
     GS_EACH(name, builder->streams) {
@@ -117,7 +117,7 @@ void gs_build_streams(gs_builder *builder)
     size_t count = builder->streams.count;
     complete_names(builder);
 
-    gs_stream_name *names = sorted_names(builder);
+    gs_stream_name *names = gs_builder_sorted_streams(builder);
     gs_map places = {0};
     for (size_t i = 0; i < count; i++)
         if (names[i].device >= 0 &&
