@@ -33,6 +33,8 @@ enum {
     CATEGORY,
     NAME,
     GIVEN_NAME,
+    GROUP,
+    GROUP_RANKS,
     TEXT_COUNT
 };
 
@@ -67,6 +69,8 @@ static const field event_fields[] = {
 };
 static const field argument_fields[] = {
     TEXT("name", GIVEN_NAME),
+    TEXT("Process Group Name", GROUP),
+    TEXT("Process Group Ranks", GROUP_RANKS),
     FIELD("correlation", AS_NUMBER, event.correlation),
     FIELD("device", AS_NUMBER, event.device),
     FIELD("context", AS_NUMBER, event.context),
@@ -149,6 +153,8 @@ static void end_item(parser *state)
     event->category = state->texts[CATEGORY].at;
     event->name = state->texts[NAME].at;
     event->given_name = state->texts[GIVEN_NAME].at;
+    event->group = state->texts[GROUP].at;
+    event->group_ranks = state->texts[GROUP_RANKS].at;
     state->kineto.skipped += !*event->phase;
     state->latest = gs_max(state->latest, event->start);
     gs_kineto_add(&state->kineto, event);

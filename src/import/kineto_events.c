@@ -1,8 +1,10 @@
 #include "import/kineto_events.h"
 
+#include "trace/collective.h"
 #include "util/text.h"
 #include "util/units.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,6 +38,29 @@ static void add_call(gs_kineto *kineto, const gs_kineto_event *event)
     GS_PUSH(kineto->calls, call);
 }
 
+static void emit_group(gs_emitter *emitter, int64_t shape, const gs_kineto_event *event)
+{
+    gs_arena arena = {0};
+    const char *space = *event->group && *event->group_ranks ? " " : "";
+    gs_emit_meta(emitter, gs_arena_print(&arena, GS_GROUP_KEY "%" PRId64, shape),
+                 gs_arena_print(&arena, "%s%s%s", event->group, space, event->group_ranks));
+    gs_arena_free(&arena);
+}
+
+/* Several process groups may use one stream, so each gets shapes of its own. */
+static int64_t emit_shape(gs_emitter *emitter, const gs_kineto_event *event, gs_shape_row shape)
+{
+    uint64_t key = gs_hash_text(0, shape.name);
+    if ((!*event->group && !*event->group_ranks) || !gs_shape_is_collective(&shape))
+        return gs_emit_shape(emitter, shape, key);
+    size_t known = emitter->shapes.count;
+    key = gs_hash_text(gs_hash_text(key, event->group), event->group_ranks);
+    int64_t id = gs_emit_shape(emitter, shape, key);
+    if (emitter->shapes.count > known)
+        emit_group(emitter, id, event);
+    return id;
+}
+
 static void add_op(gs_kineto *kineto, const gs_kineto_event *event, gs_shape_row shape)
 {
     shape.carveout = -1;
@@ -48,7 +73,7 @@ static void add_op(gs_kineto *kineto, const gs_kineto_event *event, gs_shape_row
         .context = event->context,
         .stream = event->stream != GS_KINETO_ABSENT ? event->stream : event->tid,
         .correlation = event->correlation,
-        .shape = gs_emit_shape(&kineto->emitter, shape, gs_hash_text(0, shape.name)),
+        .shape = emit_shape(&kineto->emitter, event, shape),
         .bytes = event->bytes,
         .channel = event->channel + 1,
     };

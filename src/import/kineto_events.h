@@ -9,7 +9,8 @@
 /* What is kept of an event, in nanoseconds. Text is never NULL; an absent number is 0. */
 typedef struct {
     const char *phase, *category, *name;
-    const char *given_name; /* the argument of a metadata event */
+    const char *given_name;          /* the argument of a metadata event */
+    const char *group, *group_ranks; /* of a collective */
     int64_t pid, tid;
     int64_t start, duration, device, stream; /* these are GS_KINETO_ABSENT instead */
     int64_t channel;                         /* and this is -1 */

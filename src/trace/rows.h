@@ -71,6 +71,7 @@ typedef struct gs_sink {
  *   cupti_path, cupti_version, driver_version
  *   env.NAME          a variable that changes CUDA's behaviour
  *   cost.NAME         a calibrated cost
+ *   group.SHAPE       the process group that runs the collectives with that shape's id
  *   note.NAME         a sentence for the reader: what this trace lacks, or what was skipped */
 typedef struct {
     const char *key, *value;

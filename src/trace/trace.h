@@ -143,7 +143,8 @@ typedef struct {
     GS_LIST(gs_stream) streams;
     GS_LIST(gs_thread) threads;
     GS_LIST(gs_api) apis;
-    GS_LIST(gs_shape_row) shapes; /* each distinct one once */
+    GS_LIST(gs_shape_row) shapes; /* each distinct one once, or once for each process group */
+    GS_LIST(const char *) groups; /* each shape's, or "" */
     GS_LIST(gs_module_row) modules;
     GS_LIST(gs_frame) frames; /* a parent comes before its children */
     GS_LIST(gs_symbol) symbols;

@@ -65,7 +65,7 @@ def test_a_graph_that_begins_on_the_host_finds_its_device(gapscope, devices, clu
     for table in {"streams", "links"} - {clue}:
         program.rows[table].clear()
     expected = essence(report(gapscope, program.write("whole.gapscope")))
-    for row in rows[clue == "operations" :]:
+    for row in rows[1:] if clue == "operations" else rows:
         row.update(device=invalid, context=invalid)
     assert essence(report(gapscope, program.write())) == expected
 

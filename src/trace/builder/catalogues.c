@@ -2,6 +2,8 @@
  * number stands for. */
 #include "trace/api.h"
 #include "trace/builder/staging.h"
+#include "trace/collective.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -89,38 +91,64 @@ static void bound_shape(gs_shape_row *shape)
         shape->carveout = -1;
 }
 
+typedef struct {
+    gs_shape_row row;
+    const char *group;
+    size_t number;
+} numbered_shape;
+
 static int by_content(const void *a, const void *b)
 {
-    return gs_rows_compare(GS_TABLE_SHAPES, a, b, 1);
+    const numbered_shape *left = a;
+    const numbered_shape *right = b;
+    int order = gs_rows_compare(GS_TABLE_SHAPES, &left->row, &right->row, 1);
+    return order ? order : strcmp(left->group, right->group);
+}
+
+static void name_groups(const gs_builder *builder, numbered_shape *shapes)
+{
+    GS_EACH(row, builder->trace->meta) {
+        if (!gs_text_starts_with(row->key, GS_GROUP_KEY))
+            continue;
+        int64_t id = strtoll(row->key + strlen(GS_GROUP_KEY), NULL, 10);
+        uint32_t number = gs_map_get(&builder->shapes.numbers, (uint64_t)id);
+        if (number < builder->shapes.ids.count)
+            shapes[number].group = row->value;
+    }
+}
+
+static numbered_shape *gather_shapes(gs_builder *builder)
+{
+    static const gs_shape_row missing = {.name = "unknown kernel", .carveout = -1};
+    numbered_shape *shapes = gs_alloc(builder->shapes.ids.count, sizeof *shapes);
+    for (size_t i = 0; i < builder->shapes.ids.count; i++) {
+        const gs_shape_row *row =
+            gs_builder_find_row(builder, GS_TABLE_SHAPES, builder->shapes.ids.at[i], 0);
+        builder->flaws[GS_FLAW_REFERENCE] += !row;
+        shapes[i] = (numbered_shape){row ? *row : missing, "", i};
+        bound_shape(&shapes[i].row);
+    }
+    name_groups(builder, shapes);
+    return shapes;
 }
 
 static uint32_t *build_shapes(gs_builder *builder)
 {
-    static const gs_shape_row missing = {.name = "unknown kernel", .carveout = -1};
     gs_trace *trace = builder->trace;
     size_t count = builder->shapes.ids.count;
-    for (size_t i = 0; i < count; i++) {
-        const gs_shape_row *row =
-            gs_builder_find_row(builder, GS_TABLE_SHAPES, builder->shapes.ids.at[i], 0);
-        builder->flaws[GS_FLAW_REFERENCE] += !row;
-        gs_shape_row shape = row ? *row : missing;
-        shape.id = (int64_t)i;
-        bound_shape(&shape);
-        GS_PUSH(trace->shapes, shape);
-    }
-    GS_SORT(trace->shapes, by_content);
+    numbered_shape *shapes = gather_shapes(builder);
+    gs_sort(shapes, count, sizeof *shapes, by_content);
 
     uint32_t *indexes = gs_alloc(count, sizeof *indexes);
-    uint32_t kept = 0;
-    GS_EACH(shape, trace->shapes) {
-        int64_t number = shape->id;
-        if (!kept || by_content(&trace->shapes.at[kept - 1], shape)) {
-            shape->id = kept + 1;
-            trace->shapes.at[kept++] = *shape;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || by_content(&shapes[i - 1], &shapes[i])) {
+            shapes[i].row.id = (int64_t)trace->shapes.count + 1;
+            GS_PUSH(trace->shapes, shapes[i].row);
+            GS_PUSH(trace->groups, shapes[i].group);
         }
-        indexes[number] = kept - 1;
+        indexes[shapes[i].number] = (uint32_t)trace->shapes.count - 1;
     }
-    trace->shapes.count = kept;
+    free(shapes);
     return indexes;
 }
 
