@@ -52,9 +52,32 @@ static fit fit_of(const entrant *one, const entrant *other)
     return comparable && gap > possible_skew(a, b) ? EXCLUDED : POSSIBLE;
 }
 
+static size_t best_fit(const fit *fits, size_t count)
+{
+    size_t best = 0;
+    for (size_t i = 1; i <= count; i++)
+        if (fits[i] > fits[best])
+            best = i;
+    return best;
+}
+
+static void exclude_for_companions(fit *fits, const entrant *first, const entrant *next,
+                                   const entrant *end)
+{
+    for (const entrant *companion = next + 1; companion < end; companion++) {
+        if (fit_of(next, companion) != SIMULTANEOUS)
+            continue;
+        for (const entrant *other = first; other < next; other++)
+            if (fit_of(companion, other) == EXCLUDED)
+                fits[other->cohort] = EXCLUDED;
+    }
+}
+
 /* The first of `count` cohorts that ran at its time; else, as clocks may disagree, the first that
- * has room for it; else a new one. Those before `next` have their cohorts. */
-static size_t choose_cohort(const entrant *first, const entrant *next, size_t count)
+ * has room for it and for those that ran with it; else a new one. Those before `next` have their
+ * cohorts. */
+static size_t choose_cohort(const entrant *first, const entrant *next, const entrant *end,
+                            size_t count)
 {
     fit *fits = gs_alloc(count + 1, sizeof *fits);
     for (size_t i = 0; i <= count; i++)
@@ -64,10 +87,9 @@ static size_t choose_cohort(const entrant *first, const entrant *next, size_t co
         if (fits[other->cohort] != EXCLUDED && own != POSSIBLE)
             fits[other->cohort] = own;
     }
-    size_t best = 0;
-    for (size_t i = 1; i <= count; i++)
-        if (fits[i] > fits[best])
-            best = i;
+    if (fits[best_fit(fits, count)] != SIMULTANEOUS)
+        exclude_for_companions(fits, first, next, end);
+    size_t best = best_fit(fits, count);
     free(fits);
     return best;
 }
@@ -95,7 +117,7 @@ gs_cohorts gs_cohorts_form(gs_participants *participants, const gs_presence *pre
         all[i] = (entrant){participants->at[i], presences[i], i, 0};
     gs_sort(all, participants->count, sizeof *all, by_start);
     for (size_t i = 0, count = 0; i < participants->count; i++) {
-        all[i].cohort = choose_cohort(all, &all[i], count);
+        all[i].cohort = choose_cohort(all, &all[i], all + participants->count, count);
         count += all[i].cohort == count;
     }
     gs_sort(all, participants->count, sizeof *all, by_cohort);
