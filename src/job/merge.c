@@ -55,7 +55,7 @@ static void compare_cohort(gs_merge *merge, gs_participants *cohort)
 {
     gs_findings *findings = &merge->own.findings;
     size_t known = findings->count;
-    const gs_participant *straggler = gs_straggler_find(&merge->own, cohort);
+    const gs_participant *straggler = gs_straggler_find(findings, &merge->own.arena, cohort);
     if (known == 0)
         merge->straggler = straggler;
     if (findings->count < 2)

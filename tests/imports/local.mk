@@ -2,6 +2,7 @@ EXTRA_DIST += tests/imports/test_bad_input.py
 EXTRA_DIST += tests/imports/test_formats.py
 EXTRA_DIST += tests/imports/test_placement.py
 EXTRA_DIST += tests/imports/test_public_traces.py
+EXTRA_DIST += tests/jobs/test_groups.py
 EXTRA_DIST += tests/jobs/test_merging.py
 EXTRA_DIST += tests/jobs/test_straggler.py
 EXTRA_DIST += tests/support/foreign.py

@@ -113,7 +113,7 @@ def step(program):
     program.main.sync(at="solve.cu:31 step")
 
 
-def test_host_work_just_after_the_meeting(analyse):
+def test_host_work_just_after_the_barrier(analyse):
     programs = plain_ranks()
     for _ in range(30):
         last = max(program.main.now for program in programs)
@@ -125,7 +125,7 @@ def test_host_work_just_after_the_meeting(analyse):
 
 
 @pytest.mark.parametrize("waiters_spin", [True, False])
-def test_host_work_just_before_the_meeting(analyse, waiters_spin):
+def test_host_work_just_before_the_barrier(analyse, waiters_spin):
     programs = plain_ranks(noise=0)
     for rank, program in enumerate(programs):
         main, cpu = program.main, 0

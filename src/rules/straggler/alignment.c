@@ -1,7 +1,6 @@
-/* Which of one participant's barriers is which of another's, where their traces are cut
- * differently. Barriers end for all at once, so the times between their ends agree whatever the
- * clocks say. */
-#include "rules/straggler/straggler.h"
+#include "rules/straggler/alignment.h"
+
+#include "model/thresholds.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,8 +8,20 @@
 enum {
     SHIFTS = 8,      /* tried on either side of each starting point */
     INTERVALS = 512, /* compared for each shift */
-    FEWEST_INTERVALS = 3,
 };
+
+const gs_span *gs_side_span(const gs_side *side, int64_t index)
+{
+    const gs_spans *spans = &side->barrier->spans;
+    index += side->shift;
+    return index >= 0 && (size_t)index < spans->count ? &spans->at[index] : NULL;
+}
+
+bool gs_side_attends(const gs_side *side, int64_t index)
+{
+    const gs_span *span = gs_side_span(side, index);
+    return span && span->end >= side->participant->steady.start;
+}
 
 /* How unlike the times between successive ends are, on average. */
 static double mismatch(const gs_spans *first, const gs_spans *other, int64_t shift)
@@ -22,7 +33,7 @@ static double mismatch(const gs_spans *first, const gs_spans *other, int64_t shi
     for (int64_t i = begin; i < end; i++)
         sum += (double)llabs((first->at[i + 1].end - first->at[i].end) -
                              (other->at[i + shift + 1].end - other->at[i + shift].end));
-    return end - begin >= FEWEST_INTERVALS ? sum / (double)(end - begin) : INFINITY;
+    return end - begin >= GS_SEVERAL ? sum / (double)(end - begin) : INFINITY;
 }
 
 static int64_t shift_by_clock(const gs_spans *first, const gs_spans *other, double offset)
@@ -36,23 +47,77 @@ static int64_t shift_by_clock(const gs_spans *first, const gs_spans *other, doub
     return (int64_t)nearest - (int64_t)middle;
 }
 
-int64_t gs_barriers_align(const gs_barrier *first, const gs_barrier *other, double offset)
+/* A regular program fits many shifts equally, so another must fit far better than `likeliest`. */
+static int64_t best_shift(const gs_spans *first, const gs_spans *other, int64_t by_clock,
+                          int64_t likeliest)
 {
-    if (!first->kernel && first->count == other->count) /* host code need not end all at once */
-        return 0;
-    const int64_t starts[] = {0, shift_by_clock(&first->spans, &other->spans, offset)};
-    int64_t best = starts[first->count != other->count];
-    /* A regular program fits many shifts equally, so another must fit far better to be taken. */
-    double to_beat = mismatch(&first->spans, &other->spans, best) / 2;
+    const int64_t starts[] = {0, by_clock};
+    int64_t best = likeliest;
+    double to_beat = GS_MOST * mismatch(first, other, best);
     for (int64_t step = 0; step <= 2 * (int64_t)SHIFTS; step++) {
         for (size_t i = 0; i < GS_COUNT(starts); i++) {
             int64_t shift = starts[i] + (step % 2 ? (step + 1) / 2 : -step / 2);
-            double cost = mismatch(&first->spans, &other->spans, shift);
+            double cost = mismatch(first, other, shift);
             if (cost < to_beat) {
-                to_beat = cost / 2;
+                to_beat = GS_MOST * cost;
                 best = shift;
             }
         }
     }
     return best;
+}
+
+void gs_side_align(gs_side *other, const gs_side *first)
+{
+    const gs_barrier *ours = first->barrier, *theirs = other->barrier;
+    bool cut_alike = ours->count == theirs->count;
+    other->shift = 0;
+    /* Host code need not end all at once. */
+    if (first->participant->totals_only || (!ours->kernel && cut_alike))
+        return;
+    double offset = (double)first->participant->origin - (double)other->participant->origin;
+    int64_t by_clock = shift_by_clock(&ours->spans, &theirs->spans, offset);
+    if (ours->kernel && gs_participants_share_clock(first->participant, other->participant))
+        other->shift = by_clock;
+    else
+        other->shift = best_shift(&ours->spans, &theirs->spans, by_clock, cut_alike ? 0 : by_clock);
+}
+
+/* How far apart two sides typically end, from how much later one ends each time. Between two clocks
+ * only a change in that shows. It is taken over enough steps for a difference in period to add up,
+ * and too few for the clocks to drift. */
+static int64_t straying(const gs_values *lags, bool one_clock)
+{
+    size_t steps = one_clock ? 0 : (size_t)gs_min(GS_MANY, (int64_t)lags->count / GS_SEVERAL);
+    gs_values strays = {0};
+    for (size_t i = steps; i < lags->count; i++)
+        GS_PUSH(strays, llabs(lags->at[i] - (one_clock ? 0 : lags->at[i - steps])));
+    int64_t median = gs_values_quantile(&strays, GS_MOST, 0);
+    free(strays.at);
+    return median;
+}
+
+/* Ends may stray by a part of the time that the data takes, or by too little to account for the
+ * difference in length, which will be read as waiting. */
+bool gs_sides_end_together(const gs_side *first, const gs_side *other)
+{
+    const gs_participant *a = first->participant, *b = other->participant;
+    if (a->totals_only)
+        return !a->period || !b->period || gs_participants_keep_step(a, b);
+    bool one_clock = gs_participants_share_clock(a, b);
+    gs_values lags = {0};
+    int64_t shorter = 0, difference = 0;
+    for (int64_t i = 0; gs_side_span(first, i); i++) {
+        if (!gs_side_attends(first, i) || !gs_side_attends(other, i))
+            continue;
+        gs_span ours = *gs_side_span(first, i), theirs = *gs_side_span(other, i);
+        GS_PUSH(lags, theirs.end - ours.end + (one_clock ? b->origin - a->origin : 0));
+        int64_t own_length = ours.end - ours.start, their_length = theirs.end - theirs.start;
+        shorter = gs_add(shorter, gs_min(own_length, their_length));
+        difference = gs_add(difference, llabs(own_length - their_length));
+    }
+    int64_t count = (int64_t)lags.count, apart = straying(&lags, one_clock);
+    free(lags.at);
+    return count >= GS_SEVERAL && (!gs_exceeds(apart, GS_MUCH, shorter / count) ||
+                                   !gs_exceeds(apart, GS_MOST, difference / count));
 }

@@ -1,43 +1,9 @@
-/* Matches the participants' barriers and works out who waited for whom.
- *
- * A collective ends for all at once, so each rank waited for as long as its kernel ran beyond the
- * shortest. That needs no common clock. Host code is compared in the same way across hosts; on one
- * host, the arrival times themselves are. */
-#include "rules/straggler/straggler.h"
+#include "rules/straggler/arrivals.h"
+
+#include "model/thresholds.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-
-enum {
-    MIN_BARRIERS = 3
-};
-
-/* Where ranks do not leave together, the share of their period by which they must be apart. */
-#define CLEARLY_APART 0.15
-/* The difference in the share of host code spent computing that sets a rank apart. */
-#define CLEARLY_UNLIKE 0.3
-
-/* One participant's side of a barrier: its span `i + shift` matches the first participant's span
- * `i`. */
-typedef struct {
-    const gs_participant *participant;
-    const gs_barrier *barrier;
-    int64_t shift;
-    int64_t wait; /* at the occurrence in hand */
-} side;
-
-typedef struct {
-    GS_LIST(side) sides;
-    bool one_clock;
-} barrier_group;
-
-static const gs_span *span_at(const side *one, int64_t index)
-{
-    index += one->shift;
-    return index >= 0 && (size_t)index < one->barrier->spans.count ? &one->barrier->spans.at[index]
-                                                                   : NULL;
-}
 
 /* How the participants came and went at one occurrence. */
 typedef struct {
@@ -46,69 +12,69 @@ typedef struct {
     int64_t straying; /* from the first departure to the last */
 } occurrence;
 
-/* Fills each side's `wait`. With no common clock, all are taken to leave together. */
-static occurrence measure(barrier_group *group, int64_t index)
+typedef GS_LIST(occurrence) occurrences;
+
+/* Fills `waits`, with one for each side. With no common clock, all are taken to leave together. */
+static occurrence measure(const gs_match *match, bool one_clock, int64_t index, gs_values *waits)
 {
     gs_span arrivals = {INT64_MAX, INT64_MIN};
     gs_span departures = arrivals;
-    GS_EACH(one, group->sides) {
-        const gs_span *span = span_at(one, index);
-        int64_t offset = group->one_clock
-                             ? one->participant->origin - group->sides.at->participant->origin
-                             : -span->end;
-        one->wait = span->start + offset;
-        arrivals = gs_span_hull(arrivals, (gs_span){one->wait, one->wait});
-        departures = gs_span_hull(departures, (gs_span){span->end + offset, span->end + offset});
+    waits->count = 0;
+    GS_EACH(side, *match) {
+        const gs_span *span = gs_side_span(side, index);
+        int64_t offset =
+            one_clock ? side->participant->origin - match->at->participant->origin : -span->end;
+        int64_t arrival = span->start + offset, departure = span->end + offset;
+        GS_PUSH(*waits, arrival);
+        arrivals = gs_span_hull(arrivals, (gs_span){arrival, arrival});
+        departures = gs_span_hull(departures, (gs_span){departure, departure});
     }
-    GS_EACH(one, group->sides)
-        one->wait = arrivals.end - one->wait;
+    GS_EACH(wait, *waits)
+        *wait = arrivals.end - *wait;
     return (occurrence){arrivals.end - arrivals.start, departures.start - arrivals.end,
                         departures.end - departures.start};
 }
 
-static void credit(const barrier_group *group, const gs_participants *participants,
-                   gs_values *waits, gs_arrivals *arrivals)
+static void credit(gs_arrivals *arrivals, gs_values *waits)
 {
-    const side *last = group->sides.at;
-    waits->count = 0;
-    GS_EACH(one, group->sides) {
-        arrivals[one->participant - participants->at].waiting += one->wait;
-        GS_PUSH(*waits, one->wait);
-        if (one->wait < last->wait)
-            last = one;
+    size_t last = 0;
+    for (size_t i = 0; i < waits->count; i++) {
+        arrivals[i].waiting += waits->at[i];
+        if (waits->at[i] < waits->at[last])
+            last = i;
     }
-    gs_arrivals *own = &arrivals[last->participant - participants->at];
-    own->last_count++;
-    own->lateness += gs_values_quantile(waits, 0.51, 0);
-    own->margin += gs_values_quantile(waits, 1.5 / (double)waits->count, 0);
+    arrivals[last].last_count++;
+    /* The last one's own wait, of 0, is the first in order, and is passed over. */
+    double own = 1 / (double)waits->count;
+    arrivals[last].lateness += gs_values_quantile(waits, own + (1 - own) / 2, 0);
+    arrivals[last].margin += gs_values_quantile(waits, 2 * own, 0);
 }
 
-static bool all_attend(const barrier_group *group, int64_t index)
+static bool all_attend(const gs_match *match, int64_t index)
 {
-    GS_EACH(one, group->sides)
-        if (!span_at(one, index) || span_at(one, index)->end < one->participant->steady.start)
+    GS_EACH(side, *match)
+        if (!gs_side_attends(side, index))
             return false;
     return true;
 }
 
 /* Spans that were not kept are taken to be like those that were. */
-static void extrapolate(gs_comparison *result, size_t count, const gs_barrier *barrier)
+static void extrapolate(gs_comparison *result, const gs_barrier *barrier)
 {
     double factor = gs_share(barrier->count, (int64_t)barrier->spans.count);
     result->count = gs_scale(result->count, factor);
-    for (gs_arrivals *one = result->participants; one < result->participants + count; one++)
-        *one = (gs_arrivals){gs_scale(one->last_count, factor), gs_scale(one->lateness, factor),
-                             gs_scale(one->margin, factor), gs_scale(one->waiting, factor)};
+    GS_EACH(one, result->arrivals)
+        *one = (gs_arrivals){one->participant, gs_scale(one->last_count, factor),
+                             gs_scale(one->lateness, factor), gs_scale(one->margin, factor),
+                             gs_scale(one->waiting, factor)};
 }
-
-typedef GS_LIST(occurrence) occurrences;
 
 static int64_t median_wait(const occurrence *first, size_t count)
 {
     gs_values waits = {0};
     for (size_t i = 0; i < count; i++)
         GS_PUSH(waits, first[i].longest_wait);
-    int64_t median = gs_values_quantile(&waits, 0.5, 0);
+    int64_t median = gs_values_quantile(&waits, GS_MOST, 0);
     free(waits.at);
     return median;
 }
@@ -118,7 +84,7 @@ static int64_t median_wait(const occurrence *first, size_t count)
  * do not. */
 static bool is_barrier(const occurrences *all, int64_t period)
 {
-    size_t broken = 0;
+    int64_t broken = 0;
     int64_t waiting = 0;
     int64_t straying = 0;
     GS_EACH(one, *all) {
@@ -126,191 +92,102 @@ static bool is_barrier(const occurrences *all, int64_t period)
         waiting += one->longest_wait;
         straying += one->straying;
     }
-    if (broken > all->count / 10)
+    if (gs_exceeds(broken, GS_NOTABLE, (int64_t)all->count))
         return false;
-    if (straying <= waiting / 2)
+    if (!gs_exceeds(straying, GS_MOST, waiting))
         return true;
-    size_t third = all->count / 3;
-    int64_t early = median_wait(all->at, third);
-    int64_t late = median_wait(all->at + all->count - third, third);
-    return gs_share(gs_min(early, late), period) >= CLEARLY_APART &&
-           llabs(early - late) <= gs_max(early, late) / 4;
+    size_t part = all->count / GS_SEVERAL;
+    int64_t early = median_wait(all->at, part);
+    int64_t late = median_wait(all->at + all->count - part, part);
+    return period > 0 && gs_reaches(gs_min(early, late), GS_NOTABLE, period) &&
+           !gs_exceeds(llabs(early - late), GS_MUCH, gs_max(early, late));
 }
 
-static gs_comparison compare_group(barrier_group *group, const gs_participants *participants)
+static void compare_times(gs_comparison *result, const gs_match *match)
 {
-    const side *first = group->sides.at;
-    gs_comparison result = {.participants =
-                                gs_alloc(participants->count, sizeof *result.participants)};
-    GS_EACH(other, group->sides)
-        if (other != first && !first->participant->totals_only)
-            other->shift = gs_barriers_align(first->barrier, other->barrier,
-                                             (double)first->participant->origin -
-                                                 (double)other->participant->origin);
-    gs_values scratch = {0};
+    const gs_side *first = match->at;
+    gs_values waits = {0}, slacks = {0};
     occurrences all = {0};
-    for (int64_t i = 0; span_at(first, i); i++) {
-        if (all_attend(group, i)) {
-            GS_PUSH(all, measure(group, i));
-            credit(group, participants, &scratch, result.participants);
-        }
+    for (int64_t i = 0; gs_side_span(first, i); i++) {
+        if (!all_attend(match, i))
+            continue;
+        occurrence one = measure(match, result->one_clock, i, &waits);
+        GS_PUSH(all, one);
+        GS_PUSH(slacks, one.slack);
+        credit(result->arrivals.at, &waits);
     }
-    scratch.count = 0;
-    GS_EACH(one, all)
-        GS_PUSH(scratch, one->slack);
-    result.slack = gs_values_quantile(&scratch, 0.5, 0);
-    result.count = (int64_t)all.count;
-    extrapolate(&result, participants->count, first->barrier);
-    if (result.count >= MIN_BARRIERS && is_barrier(&all, first->participant->period))
-        result.longest = first->barrier;
-    free(scratch.at);
+    result->slack = gs_values_quantile(&slacks, GS_MOST, 0);
+    result->count = (int64_t)all.count;
+    extrapolate(result, first->barrier);
+    if (result->count >= GS_SEVERAL && is_barrier(&all, first->participant->period))
+        result->longest = first->barrier;
+    free(waits.at);
+    free(slacks.at);
     free(all.at);
-    return result;
+}
+
+/* The side at whichever extreme lies further from the mean. */
+static const gs_side *odd_one_out(const gs_match *match)
+{
+    const gs_side *least = match->at, *most = least;
+    double sum = 0;
+    GS_EACH(side, *match) {
+        least = side->barrier->computing < least->barrier->computing ? side : least;
+        most = side->barrier->computing > most->barrier->computing ? side : most;
+        sum += side->barrier->computing;
+    }
+    if (match->count < GS_SEVERAL || least->barrier->computing < 0)
+        return NULL;
+    double middle = (least->barrier->computing + most->barrier->computing) / 2;
+    return sum / (double)match->count > middle ? least : most;
 }
 
 /* Where the work and the wait lie between the same two calls, all ranks' times are alike. But the
  * one that works uses its processor unlike all those that wait, whether they spin or sleep. */
-static void compare_computing(gs_comparison *result, const barrier_group *group,
-                              const gs_participants *participants)
+static void compare_computing(gs_comparison *result, const gs_match *match)
 {
-    const side *least = group->sides.at;
-    const side *most = least;
-    double sum = 0;
-    GS_EACH(one, group->sides) {
-        least = one->barrier->computing < least->barrier->computing ? one : least;
-        most = one->barrier->computing > most->barrier->computing ? one : most;
-        sum += one->barrier->computing;
-    }
-    double middle = (least->barrier->computing + most->barrier->computing) / 2;
-    const side *odd = sum / (double)group->sides.count > middle ? least : most;
+    const gs_side *odd = odd_one_out(match);
+    if (!odd)
+        return;
     double unlike = 1;
-    GS_EACH(one, group->sides)
-        if (one != odd)
-            unlike = fmin(unlike, fabs(one->barrier->computing - odd->barrier->computing));
-    if (group->sides.count < 3 || least->barrier->computing < 0 || unlike < CLEARLY_UNLIKE)
+    GS_EACH(side, *match)
+        if (side != odd)
+            unlike = fmin(unlike, fabs(side->barrier->computing - odd->barrier->computing));
+    if (unlike < GS_MUCH)
         return;
     int64_t waiting = gs_scale(result->slack * result->count, unlike);
-    GS_EACH(one, group->sides)
-        result->participants[one->participant - participants->at] =
-            one == odd ? (gs_arrivals){result->count, waiting, waiting, 0}
-                       : (gs_arrivals){.waiting = waiting};
+    GS_EACH(one, result->arrivals)
+        *one = one->participant == odd->participant
+                   ? (gs_arrivals){one->participant, result->count, waiting, waiting, 0}
+                   : (gs_arrivals){one->participant, .waiting = waiting};
     result->longest = odd->barrier;
     result->by_computing = true;
     result->slack = 0;
 }
 
-static bool share_clock(const gs_participant *a, const gs_participant *b)
+const gs_arrivals *gs_comparison_latest(const gs_comparison *comparison)
 {
-    const char *host = a->process->host;
-    return !a->collective && !a->totals_only && host && b->process->host &&
-           strcmp(host, b->process->host) == 0 && llabs(a->origin - b->origin) < GS_TIME_LIMIT;
-}
-
-typedef GS_LIST(barrier_group) barrier_groups;
-
-static barrier_groups group_barriers(const gs_participants *participants, bool collective)
-{
-    barrier_groups groups = {0};
-    gs_map numbers = {0};
-    GS_EACH(participant, *participants) {
-        GS_EACH(barrier, participant->barriers) {
-            if (participant->collective != collective || !barrier->spans.count)
-                continue;
-            uint32_t number = gs_map_number(&numbers, barrier->key);
-            if (number >= groups.count)
-                GS_PUSH(groups, (barrier_group){.one_clock = true});
-            barrier_group *group = &groups.at[number];
-            GS_PUSH(group->sides, (side){participant, barrier, 0, 0});
-            group->one_clock &= share_clock(group->sides.at->participant, participant);
-        }
-    }
-    gs_map_free(&numbers);
-    return groups;
-}
-
-size_t gs_comparison_latest(const gs_comparison *comparison, size_t count)
-{
-    size_t latest = 0;
-    for (size_t i = 1; i < count; i++)
-        if (comparison->participants[i].lateness > comparison->participants[latest].lateness)
-            latest = i;
+    const gs_arrivals *latest = comparison->arrivals.at;
+    GS_EACH(one, comparison->arrivals)
+        if (one->lateness > latest->lateness)
+            latest = one;
     return latest;
 }
 
-static void add_up(gs_comparison *sum, const gs_comparison *part, size_t count)
+gs_comparison gs_match_compare(const gs_match *match)
 {
-    sum->count += part->count;
-    for (size_t i = 0; i < count; i++) {
-        sum->participants[i].last_count += part->participants[i].last_count;
-        sum->participants[i].lateness += part->participants[i].lateness;
-        sum->participants[i].margin += part->participants[i].margin;
-        sum->participants[i].waiting += part->participants[i].waiting;
+    const gs_participant *first = match->at->participant;
+    gs_comparison result = {.one_clock = !first->collective};
+    result.arrivals.at = gs_alloc(match->count, sizeof *result.arrivals.at);
+    result.arrivals.count = result.arrivals.capacity = match->count;
+    for (size_t i = 0; i < match->count; i++) {
+        result.arrivals.at[i].participant = match->at[i].participant;
+        result.one_clock &= gs_participants_share_clock(first, match->at[i].participant);
     }
-}
-
-static int64_t worst_lateness(const gs_comparison *comparison, size_t count)
-{
-    return comparison->participants[gs_comparison_latest(comparison, count)].lateness;
-}
-
-static gs_comparison compare_collectives(barrier_groups *groups,
-                                         const gs_participants *participants)
-{
-    gs_comparison sum = {.participants = gs_alloc(participants->count, sizeof *sum.participants)};
-    int64_t most = -1;
-    GS_EACH(group, *groups) {
-        if (group->sides.count < 2)
-            continue;
-        gs_comparison part = compare_group(group, participants);
-        if (part.longest)
-            add_up(&sum, &part, participants->count);
-        if (part.longest && worst_lateness(&part, participants->count) > most) {
-            most = worst_lateness(&part, participants->count);
-            sum.longest = part.longest;
-        }
-        free(part.participants);
-    }
-    return sum;
-}
-
-/* Only the stretch with most waiting counts: in the others, a longer time is work. Two participants
- * on two clocks, each longer in a different stretch, leave it open which of them waits. */
-static gs_comparison compare_host_code(barrier_groups *groups, const gs_participants *participants)
-{
-    size_t count = participants->count;
-    gs_comparison best = {.participants = gs_alloc(count, sizeof *best.participants)};
-    int64_t rival = 0;
-    GS_EACH(group, *groups) {
-        if (count < 2 || group->sides.count < count)
-            continue;
-        gs_comparison part = compare_group(group, participants);
-        if (part.count >= MIN_BARRIERS &&
-            worst_lateness(&part, count) < part.slack * part.count / 10)
-            compare_computing(&part, group, participants);
-        if (part.longest && worst_lateness(&part, count) > worst_lateness(&best, count)) {
-            gs_comparison beaten = best;
-            best = part;
-            part = beaten;
-        }
-        if (part.longest && !group->one_clock)
-            rival = gs_max(rival, worst_lateness(&part, count));
-        free(part.participants);
-    }
-    if (count == 2 && rival > worst_lateness(&best, count) / 2)
-        best.longest = NULL;
-    return best;
-}
-
-gs_comparison gs_participants_compare(const gs_participants *participants)
-{
-    bool collective = false;
-    GS_EACH(participant, *participants)
-        collective |= participant->collective;
-    barrier_groups groups = group_barriers(participants, collective);
-    gs_comparison result = collective ? compare_collectives(&groups, participants)
-                                      : compare_host_code(&groups, participants);
-    GS_EACH(group, groups)
-        free(group->sides.at);
-    free(groups.at);
+    compare_times(&result, match);
+    if (!first->collective && result.count >= GS_SEVERAL &&
+        !gs_reaches(gs_comparison_latest(&result)->lateness, GS_NOTABLE,
+                    result.slack * result.count))
+        compare_computing(&result, match);
     return result;
 }

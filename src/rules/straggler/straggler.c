@@ -1,22 +1,16 @@
 #include "rules/straggler/straggler.h"
 
-#include "findings/finding.h"
+#include "rules/straggler/blame.h"
+#include "rules/straggler/groups.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
 
-/* The share of the steady time that a typical participant must spend waiting. */
-#define NOTABLE_WAITING 0.05
-/* Ranks that keep step have periods within this share of each other. */
-#define PERIOD_SPREAD 0.10
-#define SMALLEST_GAIN 1.03
-
-const char *gs_process_label(gs_arena *arena, const gs_process_summary *process)
-{
-    return process->rank >= 0 ? gs_arena_print(arena, "rank %" PRId64, process->rank)
-                              : gs_arena_print(arena, "process %" PRId64, process->pid);
-}
+/* A group, and what is wrong in it. */
+typedef struct {
+    const gs_comparison *group;
+    gs_blame blame;
+    int64_t lateness;
+} charge;
 
 static const char *participant_label(gs_arena *arena, const gs_participants *participants,
                                      const gs_participant *participant)
@@ -29,171 +23,129 @@ static const char *participant_label(gs_arena *arena, const gs_participants *par
     return alone ? device : gs_arena_print(arena, "%s of %s", device, process);
 }
 
-/* Host code counts as waiting only among ranks that keep step, and not for a timer. */
-static bool keep_step(const gs_participants *participants, const gs_participant *latest,
-                      int64_t slack)
+static gs_finding describe(gs_arena *arena, const gs_participants *participants, charge worst)
 {
-    GS_EACH(participant, *participants)
-        if (llabs(participant->period - latest->period) > gs_scale(latest->period, PERIOD_SPREAD))
-            return false;
-    return !latest->paced || slack < gs_scale(latest->period, PERIOD_SPREAD);
-}
-
-static int64_t length_of(const gs_participant *participant)
-{
-    return participant->steady.end - participant->steady.start;
-}
-
-gs_speedup gs_participant_ceiling(const gs_participant *participant, int64_t saved)
-{
-    int64_t steps = gs_max(participant->iterations, 1);
-    gs_speedup speedup = {.ceiling = true, .whole_window = !participant->iterations, .low = 1};
-    speedup.before = length_of(participant) / steps;
-    speedup.after = (length_of(participant) - saved) / steps;
-    speedup.expected = speedup.high = gs_share(speedup.before, speedup.after);
-    speedup.known = speedup.expected >= SMALLEST_GAIN;
-    return speedup;
-}
-
-static double work_share(const gs_participant *participant)
-{
-    return gs_share(participant->work, length_of(participant));
-}
-
-static double queued_share(const gs_participant *participant)
-{
-    return gs_share(participant->queued, length_of(participant));
-}
-
-/* The median share of all participants but one. */
-static double typical(const gs_participants *participants, const gs_participant *apart,
-                      double (*share)(const gs_participant *))
-{
-    gs_values shares = {0};
-    GS_EACH(participant, *participants)
-        if (participant != apart)
-            GS_PUSH(shares, gs_scale(GS_SECOND, fmin(share(participant), 1)));
-    double median = gs_share(gs_values_quantile(&shares, 0.5, 0), GS_SECOND);
-    free(shares.at);
-    return median;
-}
-
-/* Whether the participant has so much more of something than the others that it explains its
- * lateness. */
-static bool explains(const gs_participants *participants, const gs_participant *participant,
-                     int64_t lateness, double (*share)(const gs_participant *))
-{
-    return share(participant) - typical(participants, participant, share) >
-           gs_share(lateness, length_of(participant)) / 2;
-}
-
-static void blame(gs_finding *finding, gs_arena *arena, const gs_participants *participants,
-                  const gs_participant *latest, const gs_comparison *comparison)
-{
-    const gs_arrivals *arrivals = &comparison->participants[latest - participants->at];
-    gs_facts *facts = &finding->facts;
-    gs_facts_percent(facts, arena, "own_work", work_share(latest));
-    gs_facts_percent(facts, arena, "others_work", typical(participants, latest, work_share));
-    if (latest->process->host && latest->device < 0)
-        gs_facts_add(facts, arena, "host", "%s", latest->process->host);
-    finding->title.key = "straggler.title";
-    finding->why.key = latest->totals_only        ? "straggler.why.totals"
-                       : comparison->by_computing ? "straggler.why.computing"
-                       : latest->collective       ? "straggler.why.collective"
-                                                  : "straggler.why.host";
-    finding->fix.key = !explains(participants, latest, arrivals->lateness, work_share)
-                           ? "straggler.fix.host"
-                       : latest->shares_gpu ? "straggler.fix.shared-gpu"
-                                            : "straggler.fix.gpu";
-    /* At best it arrives with the one before it. Work that moves to other ranks of the same GPU
-     * fills only that GPU's idle time. */
-    int64_t margin = latest->shares_gpu ? gs_min(arrivals->margin, latest->room) : arrivals->margin;
-    /* Collectives that overlap computing each see the same lateness, but the others' work remains.
-     */
-    margin =
-        gs_min(margin, gs_scale(length_of(latest), 1 - typical(participants, latest, work_share)));
-    finding->speedup = gs_participant_ceiling(latest, margin);
-    finding->saved = finding->speedup.known ? margin : 0;
-    if (latest->process->rank >= 0)
-        GS_PUSH(finding->ranks, latest->process->rank);
-}
-
-static gs_finding describe(gs_arena *arena, const gs_participants *participants,
-                           const gs_participant *latest, const gs_comparison *comparison,
-                           int64_t lateness)
-{
-    const gs_barrier *barrier = comparison->longest;
+    const gs_arrivals *latest = gs_comparison_latest(worst.group);
+    const gs_barrier *barrier = worst.group->longest;
     gs_finding finding = {
         .rule = "straggler",
         .call = barrier->call,
         .kernel = barrier->kernel,
         .site = barrier->site,
-        .count = comparison->count,
-        .affected = lateness,
+        .count = worst.group->count,
+        .affected = worst.lateness,
         .title.key = "straggler.changing.title",
         .why.key = "straggler.changing.why",
         .fix.key = "straggler.changing.fix",
     };
     gs_facts *facts = &finding.facts;
-    gs_facts_add(facts, arena, "who", "%s", participant_label(arena, participants, latest));
-    gs_facts_count(facts, arena, "last",
-                   comparison->participants[latest - participants->at].last_count);
-    gs_facts_time(facts, arena, "each", lateness / comparison->count);
-    gs_facts_percent(facts, arena, "share",
-                     gs_share(gs_min(lateness, length_of(latest)), length_of(latest)));
+    int64_t length = gs_participant_length(latest->participant);
+    gs_facts_add(facts, arena, "who", "%s",
+                 participant_label(arena, participants, latest->participant));
+    gs_facts_count(facts, arena, "last", latest->last_count);
+    gs_facts_time(facts, arena, "each", worst.lateness / worst.group->count);
+    gs_facts_percent(facts, arena, "share", gs_share(gs_min(worst.lateness, length), length));
     return finding;
 }
 
-/* By chance alone, each of n participants comes last to an n-th of the barriers, and causes an n-th
- * of the waiting. One that is late only now and then must cause nearly all of it. */
-static bool stands_out(const gs_arrivals *arrivals, int64_t lateness, int64_t barriers,
-                       size_t count)
+static void name_latest(gs_finding *finding, gs_arena *arena, const gs_comparison *group)
 {
-    double beyond_chance = 0.25 + 0.9 / (double)count;
-    double caused = gs_share(arrivals->lateness, lateness);
-    return caused >= 0.9 ||
-           (caused >= beyond_chance && gs_share(arrivals->last_count, barriers) >= beyond_chance);
+    const gs_arrivals *latest = gs_comparison_latest(group);
+    const gs_participant *who = latest->participant;
+    gs_facts *facts = &finding->facts;
+    gs_facts_percent(facts, arena, "own_work", gs_group_own_work(latest));
+    gs_facts_percent(facts, arena, "others_work", gs_group_others_work(group, latest));
+    if (who->process->host && who->device < 0)
+        gs_facts_add(facts, arena, "host", "%s", who->process->host);
+    finding->title.key = "straggler.title";
+    finding->why.key = who->totals_only      ? "straggler.why.totals"
+                       : group->by_computing ? "straggler.why.computing"
+                       : who->collective     ? "straggler.why.collective"
+                                             : "straggler.why.host";
+    finding->fix.key = !gs_group_work_explains(group, latest) ? "straggler.fix.host"
+                       : who->shares_gpu                      ? "straggler.fix.shared-gpu"
+                                                              : "straggler.fix.gpu";
+    if (who->process->rank >= 0)
+        GS_PUSH(finding->ranks, who->process->rank);
 }
 
-static const gs_participant *judge(gs_analysis *analysis, gs_participants *participants,
-                                   const gs_comparison *comparison)
+/* At best it arrives with the one before it, in each of its groups. */
+static int64_t margin_of(const gs_groups *groups, const gs_participant *who)
 {
-    size_t index = gs_comparison_latest(comparison, participants->count);
-    const gs_participant *latest = &participants->at[index];
-    const gs_arrivals *arrivals = &comparison->participants[index];
-    int64_t all = 0;
-    for (size_t i = 0; i < participants->count; i++)
-        all += comparison->participants[i].lateness;
-
-    if (!latest->collective && !keep_step(participants, latest, comparison->slack))
-        return NULL;
-    bool is_straggler = stands_out(arrivals, all, comparison->count, participants->count) &&
-                        gs_share(arrivals->lateness, length_of(latest)) >= NOTABLE_WAITING;
-    /* On a shared GPU, someone's turn has to come last. */
-    bool takes_turns = explains(participants, latest, arrivals->lateness, queued_share);
-    for (size_t i = 0; i < participants->count; i++)
-        if (latest->collective || is_straggler || takes_turns)
-            participants->at[i].waiting = comparison->participants[i].waiting;
-    if (takes_turns || (!latest->collective && !is_straggler))
-        return NULL;
-    if (!is_straggler && gs_share(all, length_of(latest)) < NOTABLE_WAITING)
-        return NULL;
-
-    gs_finding finding = describe(&analysis->arena, participants, latest, comparison,
-                                  is_straggler ? arrivals->lateness : all);
-    if (is_straggler)
-        blame(&finding, &analysis->arena, participants, latest, comparison);
-    GS_PUSH(analysis->findings, finding);
-    return is_straggler ? latest : NULL;
+    int64_t margin = 0;
+    GS_EACH(group, *groups)
+        GS_EACH(member, group->arrivals)
+            margin += member->participant == who ? member->margin : 0;
+    return margin;
 }
 
-const gs_participant *gs_straggler_find(gs_analysis *analysis, gs_participants *participants)
+static void add_ceiling(gs_finding *finding, const gs_groups *groups, const gs_comparison *group)
 {
-    if (participants->count < 2)
-        return NULL;
-    gs_comparison comparison = gs_participants_compare(participants);
-    const gs_participant *straggler =
-        comparison.longest ? judge(analysis, participants, &comparison) : NULL;
-    free(comparison.participants);
+    const gs_arrivals *latest = gs_comparison_latest(group);
+    const gs_participant *who = latest->participant;
+    int64_t margin = margin_of(groups, who);
+    /* Work that moves to other ranks of the same GPU fills only that GPU's idle time. */
+    if (who->shares_gpu)
+        margin = gs_min(margin, who->room);
+    /* Collectives that overlap computing each see the same lateness; the others' work remains. */
+    margin = gs_min(margin,
+                    gs_scale(gs_participant_length(who), 1 - gs_group_others_work(group, latest)));
+    finding->speedup = gs_participant_ceiling(who, margin);
+    finding->saved = finding->speedup.known ? margin : 0;
+}
+
+static void add_waiting(const gs_comparison *group)
+{
+    GS_EACH(member, group->arrivals)
+        member->participant->waiting += member->waiting;
+}
+
+static bool is_collective(const gs_comparison *group)
+{
+    return group->arrivals.at->participant->collective;
+}
+
+/* One that names a straggler if there is any, with the most waiting. */
+static charge worst_charge(const gs_groups *groups)
+{
+    charge worst = {0};
+    GS_EACH(group, *groups) {
+        charge one = {group, gs_group_blame(group), gs_group_lateness(group)};
+        if (one.blame == GS_BLAME_LATEST)
+            one.lateness = gs_comparison_latest(group)->lateness;
+        if (one.blame == worst.blame ? one.lateness > worst.lateness : one.blame > worst.blame)
+            worst = one;
+    }
+    return worst;
+}
+
+/* Time in a collective is waiting whoever is to blame. Time in host code may be work. */
+static charge judge(const gs_groups *groups)
+{
+    GS_EACH(group, *groups)
+        if (is_collective(group))
+            add_waiting(group);
+    charge worst = worst_charge(groups);
+    if (worst.blame != GS_BLAME_UNMET && !is_collective(worst.group))
+        add_waiting(worst.group);
+    return worst;
+}
+
+const gs_participant *gs_straggler_find(gs_findings *findings, gs_arena *arena,
+                                        gs_participants *participants)
+{
+    gs_groups groups = gs_groups_compare(participants);
+    charge worst = judge(&groups);
+    const gs_participant *straggler = NULL;
+    if (worst.blame >= GS_BLAME_CHANGING) {
+        gs_finding finding = describe(arena, participants, worst);
+        if (worst.blame == GS_BLAME_LATEST) {
+            straggler = gs_comparison_latest(worst.group)->participant;
+            name_latest(&finding, arena, worst.group);
+            add_ceiling(&finding, &groups, worst.group);
+        }
+        GS_PUSH(*findings, finding);
+    }
+    gs_groups_free(&groups);
     return straggler;
 }
