@@ -2,7 +2,7 @@
 #ifndef GS_REPORT_EVENTS_H
 #define GS_REPORT_EVENTS_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 
 /* Kinds of event begin with those of gs_bar_kind. */
 enum {

@@ -19,11 +19,13 @@ libanalyzer_a_SOURCES += report/page/loops.c
 libanalyzer_a_SOURCES += report/page/timeline.c
 libanalyzer_a_SOURCES += report/perfetto/perfetto.c report/perfetto/perfetto.h
 libanalyzer_a_SOURCES += report/text/details.c report/text/details.h
+libanalyzer_a_SOURCES += report/text/explain.c report/text/explain.h
 libanalyzer_a_SOURCES += report/text/screen.c report/text/screen.h
 libanalyzer_a_SOURCES += report/text/text.c report/text/text.h
 libanalyzer_a_SOURCES += report/tracks.c report/tracks.h
 libanalyzer_a_SOURCES += report/wording.c report/wording.h
 libanalyzer_a_SOURCES += report/wording_loops.c
+libanalyzer_a_SOURCES += report/wording_phases.c
 
 # Files built into the command; see report/assets.h.
 EMBEDDED =

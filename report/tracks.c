@@ -1,4 +1,5 @@
 #include "report/tracks.h"
+#include "model/idle.h"
 
 #include <stdlib.h>
 
@@ -35,7 +36,7 @@ static void visit_events(builder *build, event_visitor *visit)
     }
     for (uint32_t i = 0; i < trace->calls.count; i++) {
         const gs_call *call = &trace->calls.at[i];
-        bool waited = build->model->waits[i].ns > (call->end - call->start) / 2;
+        bool waited = build->model->order.waits[i].ns > (call->end - call->start) / 2;
         visit(build, GS_TRACK_CALLS, call->thread,
               (gs_event){{call->start, call->end}, waited ? GS_BAR_WAIT : GS_BAR_CALL, i});
     }
@@ -48,7 +49,7 @@ static void visit_events(builder *build, event_visitor *visit)
 
 static void count_event(builder *build, gs_track_role role, uint32_t owner, gs_event event)
 {
-    if (!touches(event.span, build->model->window))
+    if (!touches(event.span, build->model->window.span))
         return;
     uint32_t index = gs_map_number(&build->index, track_key(role, owner));
     if (index == build->tracks->list.count)
@@ -113,7 +114,7 @@ static void order_tracks(builder *build)
 
 static void add_to_overview(const builder *build, gs_track *track, gs_event event)
 {
-    gs_span window = build->model->window;
+    gs_span window = build->model->window.span;
     int64_t length = build->tracks->bucket;
     int64_t from = gs_max(event.span.start, window.start) - window.start;
     int64_t to = gs_min(event.span.end, window.end) - window.start;
@@ -130,7 +131,7 @@ static void add_to_overview(const builder *build, gs_track *track, gs_event even
 static void add_event(builder *build, gs_track_role role, uint32_t owner, gs_event event)
 {
     uint32_t index = gs_map_get(&build->index, track_key(role, owner));
-    if (index == GS_NONE || !touches(event.span, build->model->window))
+    if (index == GS_NONE || !touches(event.span, build->model->window.span))
         return;
     gs_track *track = &build->tracks->list.at[index];
     add_to_overview(build, track, event);
@@ -166,7 +167,7 @@ static void add_idle_piece(const gs_idle_piece *piece, void *context)
 
 void gs_tracks_build(gs_tracks *tracks, const gs_model *model, const gs_spans *detail)
 {
-    gs_span window = model->window;
+    gs_span window = model->window.span;
     *tracks = (gs_tracks){.bucket = (window.end - window.start) / GS_OVERVIEW_BUCKETS + 1};
     builder build = {.tracks = tracks, .model = model, .detail = detail};
     tracks->left_out = choose_tracks(&build);

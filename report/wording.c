@@ -45,19 +45,25 @@ const char *gs_wording_range(gs_arena *arena, const gs_speedup *speedup)
                           decimals, ceil(speedup->high * scale) / scale);
 }
 
+static const char *scope_text(const gs_analysis *analysis, const gs_speedup *speedup)
+{
+    if (speedup->scope == GS_SCOPE_OTHER_LOOP)
+        return " in its loop";
+    return speedup->scope == GS_SCOPE_WINDOW && analysis->has_main_loop ? " overall" : "";
+}
+
 static const char *speedup_text(gs_arena *arena, const gs_analysis *analysis,
                                 const gs_speedup *speedup, const char *condition)
 {
     const char *text =
         gs_arena_print(arena, "%s%sx faster%s", speedup->ceiling ? "up to " : "",
-                       gs_wording_factor(speedup->expected).text,
-                       speedup->whole_window && analysis->has_main_loop ? " overall" : "");
+                       gs_wording_factor(speedup->expected).text, scope_text(analysis, speedup));
     if (!speedup->ceiling)
         text = gs_arena_print(arena, "%s (%s)", text, gs_wording_range(arena, speedup));
     return gs_wording_join(arena, text, " after ", condition);
 }
 
-/* Fixes for the loop and for the rest of the window do not count on one another. */
+/* Fixes for one loop, another and the rest of the window do not count on one another. */
 static const char *earlier_fixes(gs_arena *arena, const gs_analysis *analysis,
                                  const gs_finding *finding)
 {
@@ -65,7 +71,8 @@ static const char *earlier_fixes(gs_arena *arena, const gs_analysis *analysis,
     GS_EACH(earlier, analysis->findings) {
         if (earlier == finding)
             break;
-        if (earlier->speedup.whole_window == finding->speedup.whole_window) {
+        if (earlier->speedup.known && earlier->speedup.scope == finding->speedup.scope &&
+            (finding->speedup.scope != GS_SCOPE_OTHER_LOOP || earlier->phase == finding->phase)) {
             count++;
             last = (size_t)(earlier - analysis->findings.at) + 1;
         }
@@ -206,14 +213,18 @@ const gs_finding *gs_wording_first_call(const gs_analysis *analysis)
 
 static const char *startup_sentence(gs_arena *arena, const gs_analysis *analysis)
 {
-    if (analysis->verdict.startup <= 0)
+    int64_t startup = analysis->verdict.startup;
+    if (gs_wording_has_phases(analysis) && startup > 0) {
+        const gs_phase_summary *phase = analysis->phases.at;
+        startup = phase->kind == GS_PHASE_STARTUP ? phase->span.end - phase->span.start : 0;
+    }
+    if (startup <= 0)
         return NULL;
     const gs_finding *first = gs_wording_first_call(analysis);
     const char *part = first ? gs_arena_print(arena, ", %s of it in the first %s",
                                               gs_time_text(first->affected).text, first->call)
                              : "";
-    return gs_arena_print(arena, "Start-up (%s%s) is left out.",
-                          gs_time_text(analysis->verdict.startup).text, part);
+    return gs_arena_print(arena, "Start-up (%s%s) is left out.", gs_time_text(startup).text, part);
 }
 
 const char *gs_wording_coverage(gs_arena *arena, const gs_analysis *analysis)

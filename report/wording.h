@@ -3,7 +3,7 @@
 #ifndef GS_REPORT_WORDING_H
 #define GS_REPORT_WORDING_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 #include "util/units.h"
 
 /* Where either side is NULL, a copy of the other. */
@@ -38,6 +38,15 @@ const gs_finding *gs_wording_first_call(const gs_analysis *analysis);
 const char *gs_wording_scope(const gs_analysis *analysis);
 const char *gs_wording_failed_call(gs_arena *arena, const gs_failed_call *call);
 const char *gs_wording_suppressed(gs_arena *arena, const gs_analysis *analysis);
+
+/* Whether a phase besides the one that the verdict is about takes enough time to be told. */
+bool gs_wording_has_phases(const gs_analysis *analysis);
+/* `A loop at main.cu:41, 1.2 s from 300 ms`. */
+const char *gs_wording_phase(gs_arena *arena, const gs_analysis *analysis,
+                             const gs_phase_summary *phase);
+/* `3`, where phases are told. */
+const char *gs_wording_finding_phase(gs_arena *arena, const gs_analysis *analysis,
+                                     const gs_finding *finding);
 
 /* `Main loop at main.cu:41: 200 iterations`. */
 const char *gs_wording_loop(gs_arena *arena, const gs_analysis *analysis,

@@ -19,12 +19,16 @@ const char *gs_wording_loop(gs_arena *arena, const gs_analysis *analysis,
         text = gs_arena_print(arena, "%s \"%s\"", text, loop->name);
     else if (gs_place_known(&loop->place))
         text = gs_wording_join(arena, text, " at ", gs_place_text(&loop->place).text);
-    if (loop->thread != analysis->loops.at->thread)
+    if (loop->workers > 1)
+        text = gs_arena_print(arena, "%s on %s threads", text, gs_count_text(loop->workers).text);
+    else if (loop->thread != analysis->loops.at->thread)
         text = gs_arena_print(arena, "%s on thread %" PRId64, text, loop->thread);
     text =
         gs_wording_join(arena, text, ": ", gs_wording_count(arena, loop->iterations, "iteration"));
     if (loop->paced)
-        text = gs_wording_join(arena, text, ", one every ", gs_time_text(loop->period.p50).text);
+        text = gs_wording_join(arena, text,
+                               loop->workers > 1 ? ", on each thread one every " : ", one every ",
+                               gs_time_text(loop->period.p50).text);
     return text;
 }
 

@@ -1,6 +1,6 @@
 #include "report/advice/advice.h"
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 #include "findings/finding.h"
 #include "report/assets.h"
 
@@ -142,21 +142,32 @@ static void word_finding(gs_finding *finding, gs_arena *arena)
     free(facts.at);
 }
 
-/* Of a run that died, the verdict must not pass for the whole program's. */
-static void word_verdict(gs_analysis *analysis)
+static const char *worded(const char *key, gs_arena *arena, const gs_facts *facts)
 {
-    gs_phrase *verdict = &analysis->verdict.text;
-    if (verdict->text)
+    gs_phrase phrase = {key};
+    word(&phrase, arena, facts, GS_DIALECT_CUDA);
+    return phrase.text;
+}
+
+/* Of a run that died, the verdict must not pass for the whole program's. */
+static void word_verdict(gs_verdict *of, gs_analysis *analysis)
+{
+    gs_phrase *verdict = &of->text;
+    if (verdict->text || !verdict->key)
         return;
-    word(verdict, &analysis->arena, &analysis->verdict.facts, GS_DIALECT_CUDA);
+    gs_facts_add(&of->facts, &analysis->arena, "subject", "%s",
+                 worded("verdict.subject", &analysis->arena, &of->facts));
+    word(verdict, &analysis->arena, &of->facts, GS_DIALECT_CUDA);
+    verdict->text = gs_arena_print(&analysis->arena, "%s%s", verdict->text,
+                                   worded("verdict.pacing", &analysis->arena, &of->facts));
     if (!analysis->processes.count || !analysis->processes.at->death.signal)
+        return;
+    if (of != &analysis->verdict)
         return;
     gs_facts facts = {0};
     GS_PUSH(facts, (gs_fact){"signal", analysis->processes.at->death.signal});
     GS_PUSH(facts, (gs_fact){"verdict", verdict->text});
-    gs_phrase fragment = {"verdict.fragment"};
-    word(&fragment, &analysis->arena, &facts, GS_DIALECT_CUDA);
-    verdict->text = fragment.text;
+    verdict->text = worded("verdict.fragment", &analysis->arena, &facts);
     free(facts.at);
 }
 
@@ -165,7 +176,9 @@ void gs_advice_word(gs_analysis *analysis)
     static pthread_once_t loaded = PTHREAD_ONCE_INIT;
     pthread_once(&loaded, load_book);
     gs_arena *arena = &analysis->arena;
-    word_verdict(analysis);
+    word_verdict(&analysis->verdict, analysis);
+    GS_EACH(phase, analysis->phases)
+        word_verdict(&phase->verdict, analysis);
     GS_EACH(finding, analysis->findings)
         word_finding(finding, arena);
     GS_EACH(finding, analysis->no_gain)

@@ -8,7 +8,7 @@
 #ifndef GS_REPORT_ADVICE_ADVICE_H
 #define GS_REPORT_ADVICE_ADVICE_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 
 /* Fills the text of every phrase that has a key and no text yet. Safe from several threads. */
 void gs_advice_word(gs_analysis *analysis);

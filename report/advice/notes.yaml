@@ -49,9 +49,9 @@ note.range.all: >-
 note.late-warm-up: >-
   The warm-up is left out of the misses: {count} of the loop's first iterations ran past the deadline,
   for up to {longest}.
-note.after-loop: >-
-  The program goes on for {length} after its main loop, which the verdict leaves out. Report on that
-  part with --from {from}.
+note.replay-misses: >-
+  The replay misses the traced time by {error}, so no figure is firm, and the verdict goes by the
+  traced times alone.
 note.replay-error: >-
   The replay misses the traced time by {error}, so the ranges are that much wider.
 note.no-replay: >-

@@ -71,8 +71,10 @@ no-overlap.copies.futile: >-
   {later_gain} after the fixes above]])
 no-overlap.full.idea: "More streams"
 no-overlap.full.futile: >-
-  {kernel} already fills all {sms} SMs: it has {blocks} blocks of {threads} threads, and the GPU holds
-  {capacity} at once ({per_sm} on each SM, limited by {limiter}): room for {fit} of these kernels
+  [[{!saturates}{kernel} already fills all {sms} SMs: it has {blocks} blocks of {threads} threads, and the GPU holds
+  {capacity} at once ({per_sm} on each SM, limited by {limiter}): room for {fit} of these kernels]][[{saturates}{kernel}
+  already keeps all {sms} SMs busy with its {blocks} blocks of {threads} threads, so a kernel beside it would
+  only share their time]]
 no-overlap.full.fix: "make the kernel itself faster; ncu looks inside it"
 
 low-occupancy.title: "{kernel} can fill only {occupancy} of each SM"

@@ -2,8 +2,8 @@
 explicit-sync.title: "{call} stops the host until the GPU has run dry"
 explicit-sync.why: &drained >-
   [[{waited} of ]]{count} calls waited[[ for {awaited}]][[, which thread {other_thread} launched, on
-  thread {thread}]]; the GPU then idled for {idle}[[{in_loop} an iteration]][[, {host} of it during
-  host code]][[{serialized}, and no later work could be queued ahead]][[{!waits}. The same goes for {others}]][[{asleep}. The thread
+  thread {thread}]][[; the GPU then idled for {idle}[[{in_loop} an iteration]][[, {host} of it during
+  host code]]]][[{serialized}, and no later work could be queued ahead]][[{!waits}. The same goes for {others}]][[{asleep}. The thread
   sleeps there: if it waits for another thread or process to make its input, that sets the pace and
   this gains less]][[{managed}. If the
   host touches managed memory next, it needs this wait]]
@@ -39,7 +39,7 @@ explicit-sync.futile: &real_work >-
 explicit-sync.all.title: "Several waits take turns to drain the GPU"
 explicit-sync.all.why: >-
   the host waits in {call} here[[, and in {others}]]. Removing one of the waits gains little while
-  the rest stay. The GPU idles for {idle}[[{in_loop} an iteration]] after them
+  the rest stay[[. The GPU idles for {idle}[[{in_loop} an iteration]] after them]]
 explicit-sync.poll.title: "Polling with {call} notices the end of the work late"
 explicit-sync.poll.why: >-
   the thread pauses between its polls, so it goes on {each} after the GPU has finished
@@ -105,6 +105,6 @@ hidden-sync.memset.fix: >-
   not read it before the next sync
 hidden-sync.launch-blocking.title: "Every launch waits for its kernel"
 hidden-sync.launch-blocking.why: >-
-  that is what CUDA_LAUNCH_BLOCKING=1 does; the GPU idles for {idle}[[{in_loop} an iteration]] between
-  kernels
+  that is what CUDA_LAUNCH_BLOCKING=1 does[[; the GPU idles for {idle}[[{in_loop} an iteration]] between
+  kernels]]
 hidden-sync.launch-blocking.fix: "unset CUDA_LAUNCH_BLOCKING: it is only for finding errors"

@@ -35,8 +35,8 @@ static bool has_rule(const gs_finding *finding, const char *rule)
 /* A fix that took nearly all the time off has worked, even if the rule finds a remnant. */
 static bool is_remnant(const gs_speedup *old, const gs_speedup *new)
 {
-    return !old->whole_window && !new->whole_window &&new->before - new->after <
-                                     (old->before - old->after) / REMNANT_FACTOR;
+    return old->scope != GS_SCOPE_WINDOW && old->scope == new->scope &&
+           (new->before - new->after) < (old->before - old->after) / REMNANT_FACTOR;
 }
 
 /* Findings that blame no call differ by their kernel, or by their wording, as causes of jitter do.

@@ -117,20 +117,20 @@ static bool is_regrouped(const gs_analysis *before, const gs_analysis *after)
 }
 
 typedef struct {
-    bool whole_window, ceiling, no_gain;
+    gs_scope scope;
+    bool ceiling, no_gain;
 } fix_class;
 
 /* The fixes of one class that went. Each one's figure counts on those before it, so they multiply.
  */
 static gs_speedup combine(const gs_changes *changes, fix_class wanted)
 {
-    gs_speedup all = {
-        .whole_window = wanted.whole_window, .ceiling = wanted.ceiling, .expected = 1};
+    gs_speedup all = {.scope = wanted.scope, .ceiling = wanted.ceiling, .expected = 1};
     double below = 0, above = 0;
     GS_EACH(change, *changes) {
         const gs_speedup *one = change->fate == GS_FATE_WENT ? &change->before->speedup : NULL;
         if (!one || !one->known || one->low <= 0 || one->expected <= 0 ||
-            one->whole_window != wanted.whole_window || one->ceiling != wanted.ceiling ||
+            one->scope != wanted.scope || one->ceiling != wanted.ceiling ||
             change->no_gain != wanted.no_gain)
             continue;
         all.before = all.known ? all.before : one->before;
@@ -147,12 +147,12 @@ static gs_speedup combine(const gs_changes *changes, fix_class wanted)
 
 /* A ceiling often goes as a side effect of a firmer fix, so it counts only where none of those
  * went. */
-static gs_speedup predict(const gs_changes *changes, bool whole_window)
+static gs_speedup predict(const gs_changes *changes, gs_scope scope)
 {
-    gs_speedup speedup = combine(changes, (fix_class){whole_window, false, false});
+    gs_speedup speedup = combine(changes, (fix_class){scope, false, false});
     if (!speedup.known)
-        speedup = combine(changes, (fix_class){whole_window, true, false});
-    return speedup.known ? speedup : combine(changes, (fix_class){whole_window, false, true});
+        speedup = combine(changes, (fix_class){scope, true, false});
+    return speedup.known ? speedup : combine(changes, (fix_class){scope, false, true});
 }
 
 gs_basis gs_basis_choose(const gs_analysis *before, const gs_analysis *after)
@@ -197,20 +197,22 @@ static void measure(gs_diff *diff, gs_basis basis)
     diff->basis = basis;
     diff->pace_before = before;
     diff->pace_after = after;
-    diff->measured = (gs_speedup){.known = true,
-                                  .whole_window = basis == GS_BASIS_WINDOW,
-                                  .low = ratio / margin,
-                                  .expected = ratio,
-                                  .high = ratio * margin,
-                                  .before = before.untraced,
-                                  .after = after.untraced};
+    diff->measured =
+        (gs_speedup){.known = true,
+                     .scope = basis == GS_BASIS_WINDOW ? GS_SCOPE_WINDOW : GS_SCOPE_LOOP,
+                     .low = ratio / margin,
+                     .expected = ratio,
+                     .high = ratio * margin,
+                     .before = before.untraced,
+                     .after = after.untraced};
     diff->outcome = GS_OUTCOME_SAME;
     if (diff->measured.low > 1)
         diff->outcome = GS_OUTCOME_FASTER;
     else if (diff->measured.high < 1)
         diff->outcome = GS_OUTCOME_SLOWER;
     drop_unfounded(diff);
-    diff->predicted = predict(&diff->changes, basis == GS_BASIS_WINDOW);
+    diff->predicted =
+        predict(&diff->changes, basis == GS_BASIS_WINDOW ? GS_SCOPE_WINDOW : GS_SCOPE_LOOP);
 }
 
 gs_diff gs_diff_compare(const gs_analysis *before, const gs_analysis *after)
@@ -219,7 +221,7 @@ gs_diff gs_diff_compare(const gs_analysis *before, const gs_analysis *after)
     measure(&diff, gs_basis_choose(before, after));
     /* Where the loop is as it was and the fix lay outside it, the window is what changed. */
     if (diff.outcome == GS_OUTCOME_SAME && !diff.predicted.known &&
-        predict(&diff.changes, true).known)
+        predict(&diff.changes, GS_SCOPE_WINDOW).known)
         measure(&diff, GS_BASIS_WINDOW);
     diff.doubtful = diff.basis == GS_BASIS_ITERATION && gs_loops_differ(before, after);
     return diff;

@@ -3,7 +3,7 @@
 #ifndef GS_REPORT_DIFF_DIFF_H
 #define GS_REPORT_DIFF_DIFF_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 
 #include <stdio.h>
 

@@ -15,7 +15,6 @@
 #define TEXT(name, member) FIELD(name, GS_KEY_TEXT, member, )
 #define REQUIRED(name, member) FIELD(name, GS_KEY_REQUIRED_TEXT, member, )
 #define ENUM(name, member, labels) FIELD(name, GS_KEY_ENUM, member, .label = (labels))
-#define CHOICE(name, member, labels) FIELD(name, GS_KEY_CHOICE, member, .label = (labels))
 #define CAUSES(name, member) FIELD(name, GS_KEY_CAUSES, member, )
 #define OBJECT(name, member, of) FIELD(name, GS_KEY_OBJECT, member, .record = &(of))
 #define LIST(name, member, of) FIELD(name, GS_KEY_LIST, member, .record = &(of))
@@ -39,10 +38,22 @@ static const char *dialect_label(int64_t value)
     return value < GS_DIALECT_COUNT ? labels[value] : NULL;
 }
 
-static const char *scope_label(int64_t whole_window)
+static const char *scope_label(int64_t value)
 {
-    static const char *const labels[] = {"loop", "window", NULL};
-    return labels[whole_window];
+    static const char *const labels[] = {"loop", "window", "other-loop", NULL};
+    return labels[value];
+}
+
+static const char *pacing_label(int64_t value)
+{
+    static const char *const labels[] = {"free-running", "paced", "unknown", NULL};
+    return labels[value];
+}
+
+static const char *phase_label(int64_t value)
+{
+    static const char *const labels[] = {"startup", "loop", "once", NULL};
+    return labels[value];
 }
 
 static bool place_exists(const void *place)
@@ -55,25 +66,20 @@ static bool site_exists(const void *site)
     return gs_place_known(&((const gs_site *)site)->place);
 }
 
-static bool speedup_exists(const void *speedup)
+/* For a struct whose first member says whether it is there. */
+static bool is_known(const void *object)
 {
-    return ((const gs_speedup *)speedup)->known;
+    return *(const bool *)object;
 }
 
-static void speedup_found(void *speedup)
+static void make_known(void *object)
 {
-    ((gs_speedup *)speedup)->known = true;
+    *(bool *)object = true;
 }
 
-static bool replay_exists(const void *replay)
-{
-    return ((const gs_replay_summary *)replay)->known;
-}
-
-static void replay_found(void *replay)
-{
-    ((gs_replay_summary *)replay)->known = true;
-}
+_Static_assert(offsetof(gs_speedup, known) == 0 && offsetof(gs_replay_summary, known) == 0 &&
+                   offsetof(gs_verdict, known) == 0 && offsetof(gs_explanation, known) == 0,
+               "is_known reads the first member");
 
 static const gs_key text_item = {.type = GS_KEY_REQUIRED_TEXT};
 static const gs_record texts = {.fields = &text_item, .count = 1, .size = sizeof(const char *)};
@@ -126,14 +132,14 @@ static const gs_key speedup_fields[] = {
     REAL("low", low),
     REAL("expected", expected),
     REAL("high", high),
-    CHOICE("scope", whole_window, scope_label),
+    ENUM("scope", scope, scope_label),
     BOOL("ceiling", ceiling),
     BOOL("follows", follows),
     INTEGER("before_ns", before),
     INTEGER("after_ns", after),
 };
 const gs_record gs_speedup_record =
-    RECORD(speedup_fields, .exists = speedup_exists, .found = speedup_found);
+    RECORD(speedup_fields, .exists = is_known, .found = make_known);
 #undef OWNER
 
 #define OWNER gs_finding
@@ -154,6 +160,12 @@ static const gs_key finding_fields[] = {
     TEXT("then", then.text),
     OBJECT("instance", instance, span),
     LIST("ranks", ranks, integers),
+    TEXT("fix_id", fix_id),
+    LIST("conditions", conditions, texts),
+    INTEGER("cost_ns", cost),
+    OPTIONAL("phase", phase, -1),
+    BOOL("symptom", symptom),
+    BOOL("shortens_gpu_work", shortens_gpu_work),
 };
 const gs_record gs_finding_record = RECORD(finding_fields, );
 #undef OWNER
@@ -176,8 +188,66 @@ static const gs_key verdict_fields[] = {
     REAL("tracing_added", tracing_added),
     LIST("parts", parts, part),
     TEXT("ncu", ncu),
+    LIST("critical_path", path, part),
 };
 static const gs_record verdict = RECORD(verdict_fields, );
+static const gs_record optional_verdict =
+    RECORD(verdict_fields, .exists = is_known, .found = make_known);
+#undef OWNER
+
+#define OWNER gs_phase_summary
+static const gs_key phase_fields[] = {
+    ENUM("kind", kind, phase_label),
+    INTEGER("start_ns", span.start),
+    INTEGER("end_ns", span.end),
+    OBJECT("site", place, place),
+    OBJECT("verdict", verdict, optional_verdict),
+    OPTIONAL("loop", loop, -1),
+};
+static const gs_record phase = RECORD(phase_fields, );
+#undef OWNER
+
+#define OWNER gs_loop_trial
+static const gs_key loop_trial_fields[] = {
+    WIDE("thread", thread),
+    TEXT("name", name),
+    OBJECT("site", place, place),
+    INTEGER("iterations", evidence.iterations),
+    INTEGER("calls", evidence.calls),
+    INTEGER("time_ns", evidence.time),
+    REAL("body", evidence.body),
+    REAL("waits", evidence.waits),
+    REAL("order", evidence.order),
+    REAL("gpu", evidence.gpu),
+    BOOL("launches", evidence.launches),
+    BOOL("marked", evidence.marked),
+    BOOL("real_time", evidence.real_time),
+    REAL("score", score),
+    REQUIRED("outcome", outcome),
+};
+static const gs_record loop_trial = RECORD(loop_trial_fields, );
+#undef OWNER
+
+#define OWNER gs_fix_trial
+static const gs_key fix_trial_fields[] = {
+    INTEGER("phase", phase),
+    INTEGER("round", round),
+    REQUIRED("fix_id", fix_id),
+    REQUIRED("call", call),
+    OBJECT("site", place, place),
+    REAL("speedup", speedup),
+    REQUIRED("outcome", outcome),
+};
+static const gs_record fix_trial = RECORD(fix_trial_fields, );
+#undef OWNER
+
+#define OWNER gs_explanation
+static const gs_key explanation_fields[] = {
+    LIST("loops", loops, loop_trial),
+    LIST("fixes", fixes, fix_trial),
+};
+static const gs_record explanation =
+    RECORD(explanation_fields, .exists = is_known, .found = make_known);
 #undef OWNER
 
 #define OWNER gs_counts
@@ -246,7 +316,9 @@ static const gs_record quantiles = RECORD(quantiles_fields, );
 #define OWNER gs_loop_summary
 static const gs_key loop_fields[] = {
     WIDE("thread", thread),
+    INTEGER("threads", workers),
     BOOL("paced", paced),
+    ENUM("pacing", pacing, pacing_label),
     INTEGER("iterations", iterations),
     INTEGER("p50_ns", time.p50),
     INTEGER("p99_ns", time.p99),
@@ -366,7 +438,7 @@ static const gs_key replay_fields[] = {
     BOOL("calibrated", calibrated),
 };
 static const gs_record replay =
-    RECORD(replay_fields, .exists = replay_exists, .found = replay_found);
+    RECORD(replay_fields, .exists = is_known, .found = make_known);
 #undef OWNER
 
 #define OWNER gs_analysis
@@ -394,6 +466,8 @@ static const gs_key analysis_fields[] = {
     LIST("iteration_lines", iteration_lines, iteration_line),
     LIST("processes", processes, process),
     LIST("kernels", kernels, kernel),
+    LIST("phases", phases, phase),
+    OBJECT("explain", explanation, explanation),
 };
 const gs_record gs_analysis_record = RECORD(analysis_fields, );
 #undef OWNER

@@ -2,7 +2,7 @@
 #ifndef GS_REPORT_JSON_FIELDS_H
 #define GS_REPORT_JSON_FIELDS_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 
 typedef enum {
     GS_KEY_INTEGER,  /* an int64_t that is a time or a count: within GS_TIME_LIMIT */
@@ -13,7 +13,6 @@ typedef enum {
     GS_KEY_TEXT,
     GS_KEY_REQUIRED_TEXT,
     GS_KEY_ENUM,   /* a C enumeration, as its label */
-    GS_KEY_CHOICE, /* a bool, as its label */
     GS_KEY_CAUSES, /* an int64_t for each gs_idle_cause, as an object */
     GS_KEY_OBJECT,
     GS_KEY_LIST, /* a GS_LIST */

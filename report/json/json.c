@@ -49,9 +49,6 @@ static void put_field(gs_json *json, const gs_key *field, const void *object)
     case GS_KEY_ENUM:
         gs_json_text(json, field->key, field->label(*(const int *)member));
         break;
-    case GS_KEY_CHOICE:
-        gs_json_text(json, field->key, field->label(*(const bool *)member));
-        break;
     case GS_KEY_CAUSES:
         put_causes(json, field->key, member);
         break;

@@ -135,10 +135,7 @@ static int on_string(void *context, const unsigned char *text, size_t size)
     for (int value = 0; field->label && field->label(value); value++) {
         if (!equals(field->label(value), text, size))
             continue;
-        if (field->type == GS_KEY_CHOICE)
-            *(bool *)member = value;
-        else
-            *(int *)member = value;
+        *(int *)member = value;
         return 1;
     }
     return refuse(in, field);

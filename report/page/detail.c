@@ -112,7 +112,8 @@ static void keep_spikes(plan *detail, const gs_page_input *page, size_t index, s
 gs_spans gs_page_detail(const gs_page_input *page, size_t budget)
 {
     const gs_analysis *analysis = page->analysis;
-    plan detail = {.trace = page->model->trace, .window = page->model->window, .budget = budget};
+    plan detail = {
+        .trace = page->model->trace, .window = page->model->window.span, .budget = budget};
     if (events_between(detail.trace, detail.window.start, detail.window.end) <= budget) {
         GS_PUSH(detail.spans, detail.window);
         return detail.spans;

@@ -79,11 +79,11 @@ static void put_finding(gs_page_input *page, const gs_finding *finding, bool pic
     gs_page_text(page, "fix", finding->fix.text);
     gs_page_text(page, "then", finding->then.text);
     gs_page_text(page, "ranks", gs_wording_ranks(&page->arena, analysis, finding));
+    gs_page_text(page, "phase", gs_wording_finding_phase(&page->arena, analysis, finding));
     gs_page_text(page, "gain", gs_wording_gain(&page->arena, analysis, finding));
     gs_json_bool(&page->json, "predicted", finding->speedup.known);
     gs_json_bool(&page->json, "ceiling", finding->speedup.ceiling);
-    gs_json_bool(&page->json, "wholeRun",
-                 finding->speedup.whole_window || !analysis->has_main_loop);
+    gs_json_bool(&page->json, "wholeRun", finding->speedup.scope == GS_SCOPE_WINDOW);
     gs_json_bool(&page->json, "follows", finding->speedup.follows);
     put_source(page, &finding->site.place);
     put_picture(page, "before", &finding->before, pictured);

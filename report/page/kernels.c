@@ -96,7 +96,7 @@ static bool has_whole_graphs(const gs_page_input *page)
     const gs_model *model = page->model;
     if (!model)
         return false;
-    for (uint32_t i = model->first_op; i < model->end_op; i++)
+    for (uint32_t i = model->window.first_op; i < model->window.end_op; i++)
         if (gs_op_shape(model->trace, &model->trace->ops.at[i])->kind == GS_OP_GRAPH)
             return true;
     return false;

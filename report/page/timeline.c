@@ -96,7 +96,7 @@ static description describe(writer *out, gs_track_role role, uint32_t source)
         return describe_operation(out, &trace->ops.at[source]);
     description call = describe_call(out, source);
     if (role == GS_TRACK_CALLS) {
-        call.amount = out->model->waits[source].ns;
+        call.amount = out->model->order.waits[source].ns;
         call.link = link_number(out, source);
     }
     return call;
@@ -215,7 +215,7 @@ void gs_page_timeline(gs_page_input *page)
     }
     gs_tracks tracks;
     gs_spans detail = fit_detail(&tracks, page);
-    gs_span window = page->model->window;
+    gs_span window = page->model->window.span;
     bool complete = gs_spans_overlap(&detail, window) == window.end - window.start;
     gs_json_begin(json, "timeline");
     gs_page_text(page, "process", process_text(page));

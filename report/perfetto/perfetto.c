@@ -1,5 +1,7 @@
 #include "report/perfetto/perfetto.h"
+#include "model/idle.h"
 
+#include "model/idle.h"
 #include "model/place.h"
 #include "report/events.h"
 #include "report/wording.h"
@@ -143,7 +145,7 @@ static void put_flow(process *to, const char *phase, uint32_t call, const track 
 
 static bool in_window(const process *to, int64_t start, int64_t end)
 {
-    return start <= to->model->window.end && end >= to->model->window.start;
+    return start <= to->model->window.span.end && end >= to->model->window.span.start;
 }
 
 /* Where the clocks disagree, an operation can seem to start before its call. Perfetto drops a flow
@@ -173,8 +175,8 @@ static void put_calls(process *to)
         int64_t id = begin_slice(to, on, "call", gs_call_api(trace, call)->name,
                                  (gs_span){call->start, call->end});
         put_argument(to, "at", gs_place_text(&gs_model_site(to->model, i)->place).text);
-        if (to->model->waits[i].ns > 0)
-            gs_json_integer(to->json, "waited_ns", to->model->waits[i].ns);
+        if (to->model->order.waits[i].ns > 0)
+            gs_json_integer(to->json, "waited_ns", to->model->order.waits[i].ns);
         if (call->result != 0)
             gs_json_integer(to->json, "result", call->result);
         end_slice(to);
@@ -300,7 +302,7 @@ void gs_perfetto_add(gs_perfetto *perfetto, const gs_model *model, const gs_anal
     put_calls(&to);
     put_operations(&to);
     for (uint32_t device = 0; device < model->trace->devices.count; device++)
-        gs_idle_visit(model, device, model->window, put_idle_piece,
+        gs_idle_visit(model, device, model->window.span, put_idle_piece,
                       &(idle_track){&to, &to.tracks.at[to.first_device + device]});
     perfetto->flows += (int64_t)model->trace->calls.count;
 

@@ -3,7 +3,7 @@
 #ifndef GS_REPORT_PERFETTO_PERFETTO_H
 #define GS_REPORT_PERFETTO_PERFETTO_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 #include "report/json/out.h"
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "report/text/details.h"
 
+#include "analysis/kernels.h"
 #include "model/place.h"
 #include "report/wording.h"
 
@@ -8,6 +9,7 @@
 #include <string.h>
 
 #define LOOP_COLUMN 12
+#define PHASE_COLUMN 7
 #define SHOWN_KERNELS 3
 #define SHOWN_LOOPS 3
 #define SHOWN_DEVICES 16
@@ -29,35 +31,6 @@ static const char *number_text(gs_screen *screen, int64_t number)
     return gs_arena_print(&screen->arena, "%" PRId64, number);
 }
 
-typedef GS_LIST(gs_kernel_summary) kernel_list;
-
-static int by_total(const void *left, const void *right)
-{
-    const gs_kernel_summary *a = left, *b = right;
-    return a->total != b->total ? GS_ORDER(b->total, a->total) : GS_ORDER(b->count, a->count);
-}
-
-/* The table has no column for geometry, so each short name is one row. */
-static kernel_list kernels_by_name(const gs_analysis *analysis)
-{
-    kernel_list kernels = {0};
-    gs_map numbers = {0};
-    GS_EACH(kernel, analysis->kernels) {
-        uint32_t number =
-            gs_map_number(&numbers, gs_hash_text(0, gs_shape_text(&kernel->shape).text));
-        if (number >= kernels.count) {
-            GS_PUSH(kernels, *kernel);
-        } else {
-            gs_kernel_summary *sum = &kernels.at[number];
-            sum->count = gs_clamp(sum->count + kernel->count, 0, GS_TIME_LIMIT);
-            sum->total = gs_clamp(sum->total + kernel->total, 0, GS_TIME_LIMIT);
-        }
-    }
-    gs_map_free(&numbers);
-    GS_SORT(kernels, by_total);
-    return kernels;
-}
-
 static bool is_mostly_graphs(const gs_analysis *analysis)
 {
     return analysis->has_main_loop &&
@@ -66,16 +39,12 @@ static bool is_mostly_graphs(const gs_analysis *analysis)
 
 static void put_kernel_table(gs_screen *screen, const gs_analysis *analysis, bool all)
 {
-    kernel_list kernels = kernels_by_name(analysis);
-    double total = 0;
-    GS_EACH(kernel, kernels)
-        total += (double)kernel->total;
+    gs_kernel_shares kernels = gs_kernel_shares_of(analysis);
     gs_text_table table = {.alignment = "lrrrr"};
     GS_SCREEN_CELLS(screen, &table, "kernel", "share", "launches", "mean", "total");
     kernels.count = gs_text_shown(kernels.count, SHOWN_KERNELS, all);
     GS_EACH(kernel, kernels)
-        GS_SCREEN_CELLS(screen, &table, gs_shape_text(&kernel->shape).text,
-                        gs_percent_text(total > 0 ? (double)kernel->total / total : 0).text,
+        GS_SCREEN_CELLS(screen, &table, kernel->name.text, gs_percent_text(kernel->share).text,
                         gs_count_text(kernel->count).text,
                         gs_time_text(kernel->total / gs_max(kernel->count, 1)).text,
                         gs_time_text(kernel->total).text);
@@ -106,6 +75,23 @@ void gs_text_kernels(gs_screen *screen, const gs_analysis *analysis, bool all)
     if (verdict->ncu) {
         gs_screen_heading(screen, "Look inside the top kernel with Nsight Compute");
         gs_screen_command(screen, verdict->ncu);
+    }
+}
+
+void gs_text_phases(gs_screen *screen, const gs_analysis *analysis, bool all)
+{
+    if (!analysis->phases.count || (!all && !gs_wording_has_phases(analysis)))
+        return;
+    gs_screen_heading(screen, "Phases");
+    GS_EACH(phase, analysis->phases) {
+        if (!all && !phase->verdict.known)
+            continue;
+        bool told = phase->loop == 0 && analysis->has_main_loop;
+        const char *text =
+            gs_wording_join(&screen->arena, gs_wording_phase(&screen->arena, analysis, phase), ". ",
+                            told ? NULL : phase->verdict.text.text);
+        gs_screen_field(screen, number_text(screen, phase - analysis->phases.at + 1), PHASE_COLUMN,
+                        text);
     }
 }
 

@@ -2,9 +2,10 @@
 #ifndef GS_REPORT_TEXT_DETAILS_H
 #define GS_REPORT_TEXT_DETAILS_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 #include "report/text/screen.h"
 
+void gs_text_phases(gs_screen *screen, const gs_analysis *analysis, bool all);
 void gs_text_kernels(gs_screen *screen, const gs_analysis *analysis, bool all);
 void gs_text_loops(gs_screen *screen, const gs_analysis *analysis, bool all);
 void gs_text_devices(gs_screen *screen, const gs_analysis *analysis, bool all);

@@ -1,6 +1,7 @@
 #include "report/text/text.h"
 
 #include "report/text/details.h"
+#include "report/text/explain.h"
 #include "report/wording.h"
 
 #include <string.h>
@@ -84,6 +85,8 @@ static void put_finding(gs_screen *screen, const gs_analysis *analysis, size_t i
     gs_screen_newline(screen);
     put_title(screen, analysis, index);
     gs_screen_field(screen, "at", FIELD_COLUMN, gs_wording_site(&screen->arena, finding));
+    gs_screen_field(screen, "phase", FIELD_COLUMN,
+                    gs_wording_finding_phase(&screen->arena, analysis, finding));
     gs_screen_field(screen, "ranks", FIELD_COLUMN,
                     gs_wording_ranks(&screen->arena, analysis, finding));
     gs_screen_field(screen, "why", FIELD_COLUMN, finding->why.text);
@@ -160,6 +163,7 @@ void gs_text_report(FILE *stream, const gs_analysis *analysis, bool all)
     put_summary(&screen, analysis);
     put_parts(&screen, analysis);
     put_findings(&screen, analysis, all);
+    gs_text_phases(&screen, analysis, all);
     put_no_gain(&screen, analysis, all);
     put_failed_calls(&screen, analysis, all);
     gs_text_kernels(&screen, analysis, all);
@@ -167,6 +171,7 @@ void gs_text_report(FILE *stream, const gs_analysis *analysis, bool all)
     gs_text_devices(&screen, analysis, all);
     gs_text_processes(&screen, analysis, all);
     gs_text_iteration(&screen, analysis, all);
+    gs_text_explain(&screen, analysis);
     put_next_step(&screen, analysis);
     gs_screen_close(&screen);
 }

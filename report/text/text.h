@@ -2,7 +2,7 @@
 #ifndef GS_REPORT_TEXT_TEXT_H
 #define GS_REPORT_TEXT_TEXT_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 
 #include <stdio.h>
 

@@ -1,19 +1,17 @@
 #include "analysis/loop_summary.h"
 
+#include "model/iteration.h"
+#include "model/thresholds.h"
 #include "rules/jitter/evidence.h"
 #include "rules/jitter/jitter.h"
 #include "util/radix.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define MOST_SLOW 10000
-/* A short loop in a program that mostly does something else has no beat to keep. */
-#define FEWEST_JUDGED 50
-
 static gs_values steady_values(const gs_loop *loop, size_t offset)
 {
     size_t count = loop->iterations.count - loop->warm_up;
@@ -105,16 +103,18 @@ static const char *without_number(gs_arena *arena, const char *name)
 static gs_loop_summary summarize(gs_arena *arena, const gs_model *model, const gs_loop *loop)
 {
     uint32_t first_call = loop->iterations.at[loop->typical].first_call;
-    gs_loop_summary summary = {.thread = model->trace->threads.at[loop->thread].id,
+    gs_loop_summary summary = {.thread = model->trace->threads.at[loop->workers.at[0]].id,
+                               .workers = (int64_t)loop->workers.count,
+                               .pacing = loop->pacing,
                                .name = without_number(arena, loop->name),
                                .place =
                                    gs_place_copy(arena, &gs_model_site(model, first_call)->place),
-                               .paced = loop->paced,
+                               .paced = gs_loop_is_paced(loop),
                                .parent = loop->parent == GS_NONE ? -1 : (int64_t)loop->parent,
                                .iterations = (int64_t)loop->iterations.count,
                                .latency = steady_quantiles(loop, offsetof(gs_iteration, latency)),
                                .period = steady_quantiles(loop, offsetof(gs_iteration, period))};
-    summary.time = loop->paced ? summary.latency : summary.period;
+    summary.time = gs_loop_is_paced(loop) ? summary.latency : summary.period;
     gs_values gpu_times = steady_values(loop, offsetof(gs_iteration, gpu_time));
     summary.gpu_time = gs_values_quantile(&gpu_times, 0.5, 0);
     free(gpu_times.at);
@@ -149,7 +149,7 @@ static gs_spike explain(gs_profile *compared, gs_profile *alone, const gs_slow_l
     gs_spike spike = gs_slow_loop_explain(slow, as_usual ? alone : compared, iteration);
     spike.extra = gs_max(time - slow->median, 0);
     spike.as_usual = as_usual;
-    spike.opens_pass = iteration > slow->loop->iterations.at &&
+    spike.opens_pass = slow->loop->workers.count == 1 && iteration > slow->loop->iterations.at &&
                        iteration[-1].start + iteration[-1].period < iteration->start;
     return spike;
 }
@@ -194,34 +194,13 @@ static bool is_judged(const gs_model *model, const gs_loop *loop)
 {
     if (takes_deadline(model, loop))
         return model->loops.has_main || model->settings->deadline ||
-               loop->iterations.count >= FEWEST_JUDGED;
-    return !model->settings->deadline && (loop->parent == 0 || loop->paced);
+               loop->iterations.count >= GS_STEADY_BEAT;
+    return !model->settings->deadline && (loop->parent == 0 || gs_loop_is_paced(loop));
 }
 
-static int show_iteration(gs_analysis *analysis, const gs_model *model, gs_error *error)
+gs_findings gs_loops_summarize(gs_analysis *analysis, const gs_model *model)
 {
-    int64_t index = model->settings->iteration;
-    const gs_loop *loop = model->loops.list.at;
-    if (!model->loops.list.count)
-        return gs_fail(error, GS_BAD_CALL,
-                       "--iteration needs a loop, and none was found; name one with --loop");
-    if ((uint64_t)index >= loop->iterations.count)
-        return gs_fail(error, GS_BAD_CALL,
-                       "there is no iteration %" PRId64 "; the loop's are numbered 0 to %zu", index,
-                       loop->iterations.count - 1);
-    gs_profile profile;
-    gs_profile_start(&profile, model, loop, &loop->iterations.at[loop->typical]);
-    gs_profile_take(&profile, &loop->iterations.at[index]);
-    gs_iteration_lines_fill(analysis, &profile, &loop->iterations.at[index]);
-    gs_profile_free(&profile);
-    return 0;
-}
-
-int gs_jitter_analyze(gs_analysis *analysis, const gs_model *model, gs_error *error)
-{
-    analysis->iteration = model->settings->iteration;
-    if (analysis->iteration >= 0 && show_iteration(analysis, model, error) < 0)
-        return -1;
+    gs_findings findings = {0};
     gs_reported reported = {0};
     GS_EACH(loop, model->loops.list) {
         gs_loop_summary summary = summarize(&analysis->arena, model, loop);
@@ -234,10 +213,10 @@ int gs_jitter_analyze(gs_analysis *analysis, const gs_model *model, gs_error *er
         slow.median = slow.deadline ? summary.pace.p50 : summary.time.p50;
         explain_slow(&summary, &slow, &analysis->arena);
         if (is_judged(model, loop))
-            gs_jitter_findings_add(analysis, &slow, &reported);
+            gs_jitter_findings_add(&findings, &analysis->arena, &slow, &reported);
         GS_PUSH(analysis->loops, summary);
         free(slow.spikes.at);
     }
     free(reported.spans.at);
-    return 0;
+    return findings;
 }

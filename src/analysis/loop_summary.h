@@ -2,10 +2,9 @@
 #ifndef GS_ANALYSIS_LOOP_SUMMARY_H
 #define GS_ANALYSIS_LOOP_SUMMARY_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 
-/* Fills the analysis's `loops` and `iteration_lines`, and adds a `jitter` finding for each cause.
- * Fails for an --iteration that does not exist. */
-int gs_jitter_analyze(gs_analysis *analysis, const gs_model *model, gs_error *error);
+/* Fills the analysis's `loops`, and returns a `jitter` finding for each cause. */
+gs_findings gs_loops_summarize(gs_analysis *analysis, const gs_model *model);
 
 #endif

@@ -1,13 +1,11 @@
 #include "analysis/notes.h"
 
 #include "findings/finding.h"
-#include "model/holes.h"
+#include "model/managed.h"
+#include "model/thresholds.h"
 #include "util/text.h"
 
 #include <math.h>
-
-#define REPLAY_TOLERANCE 0.03
-#define LARGE_REST 0.2
 
 static void note_holes(gs_analysis *analysis, const gs_model *model)
 {
@@ -25,10 +23,11 @@ static void note_holes(gs_analysis *analysis, const gs_model *model)
         int64_t ns = 0;
         int64_t first = -1;
         GS_EACH(hole, model->trace->holes) {
-            if (hole->reason != (int64_t)reason || hole->end_ns < model->window.start ||
-                hole->start_ns > model->window.end)
+            if (hole->reason != (int64_t)reason || hole->end_ns < model->window.span.start ||
+                hole->start_ns > model->window.span.end)
                 continue;
-            ns = gs_add(ns, gs_overlap((gs_span){hole->start_ns, hole->end_ns}, model->window));
+            ns =
+                gs_add(ns, gs_overlap((gs_span){hole->start_ns, hole->end_ns}, model->window.span));
             first = first < 0 ? hole->start_ns : first;
         }
         if (first < 0)
@@ -44,33 +43,19 @@ static void note_replay(gs_analysis *analysis)
 {
     const gs_replay_summary *replay = &analysis->replay;
     double error = fabs(gs_share(replay->replayed, replay->traced) - 1);
-    if (replay->known && error > REPLAY_TOLERANCE)
-        gs_facts_percent(gs_analysis_note(analysis, "note.replay-error"), &analysis->arena, "error",
-                         error);
+    if (replay->known && error > GS_NOISE + GS_NEGLIGIBLE)
+        gs_facts_percent(gs_analysis_note(analysis, error > GS_NOTABLE ? "note.replay-misses"
+                                                                       : "note.replay-error"),
+                         &analysis->arena, "error", error);
     if (!replay->known &&
         analysis->counts.kernels + analysis->counts.graphs > analysis->counts.untimed)
         gs_analysis_note(analysis, "note.no-replay");
 }
 
-/* The verdict is the main loop's, which must not pass for the whole program's. */
-static void note_rest(gs_analysis *analysis, const gs_model *model)
-{
-    const gs_loop *loop = gs_model_main_loop(model);
-    if (!loop || model->end_call == model->first_call)
-        return;
-    gs_span rest = {loop->span.end,
-                    gs_min(model->trace->calls.at[model->end_call - 1].start, model->window.end)};
-    int64_t length = rest.end - rest.start - gs_spans_overlap(&model->holes, rest);
-    if (gs_share(length, model->window.end - model->window.start) < LARGE_REST)
-        return;
-    gs_facts *facts = gs_analysis_note(analysis, "note.after-loop");
-    gs_facts_time(facts, &analysis->arena, "length", length);
-    gs_facts_add(facts, &analysis->arena, "from", "%lldus", (long long)rest.start / GS_US + 1);
-}
-
 static void note_unmatched(gs_analysis *analysis, const gs_model *model)
 {
-    size_t count = gs_unmatched_between(model, model->first_call, model->end_call);
+    size_t count =
+        gs_unmatched_between(&model->holes, model->window.first_call, model->window.end_call);
     /* A hole's own note covers them. */
     if (count && !model->trace->holes.count)
         gs_facts_count(gs_analysis_note(analysis, "note.unmatched"), &analysis->arena, "count",
@@ -79,9 +64,9 @@ static void note_unmatched(gs_analysis *analysis, const gs_model *model)
 
 static void note_range(gs_analysis *analysis, const gs_model *model)
 {
-    gs_span window = model->window;
-    const gs_range_choice *range = &model->range;
-    if (!range->single && gs_share(range->between, window.end - window.start) < LARGE_REST)
+    gs_span window = model->window.span;
+    const gs_range_choice *range = &model->window.range;
+    if (!range->single && gs_share(range->between, window.end - window.start) < GS_NOTABLE)
         return;
     gs_facts *facts =
         gs_analysis_note(analysis, range->single ? "note.range.one" : "note.range.all");
@@ -131,7 +116,6 @@ void gs_notes_add(gs_analysis *analysis, const gs_model *model)
     note_unmatched(analysis, model);
     note_late_warm_up(analysis, model);
     note_replay(analysis);
-    note_rest(analysis, model);
     if (gs_trace_meta_number(trace, "device_launch", 0) == 1)
         gs_analysis_note(analysis, "note.device-launch");
     if (gs_trace_meta_number(trace, "no_peer_copies", 0) == 1)

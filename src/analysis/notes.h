@@ -2,7 +2,7 @@
 #ifndef GS_ANALYSIS_NOTES_H
 #define GS_ANALYSIS_NOTES_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 
 /* Needs the counts and the replay's summary. */
 void gs_notes_add(gs_analysis *analysis, const gs_model *model);

@@ -22,7 +22,7 @@ static gs_span choose_view(const gs_dag *dag, const gs_replay *replay)
         for (uint32_t task = step->first_task; task < step->first_task + step->tasks; task++)
             span->end = gs_max(span->end, replay->tasks[task].end);
     }
-    bool paced = dag->slice.loop && dag->slice.loop->paced;
+    bool paced = gs_loop_is_paced(dag->slice.loop);
     int64_t mean = replay->time / (int64_t)dag->slice.iterations;
     gs_span best = {paced ? spans[0].start : 0, spans[0].end};
     for (size_t i = 1; i < ITERATIONS_TRIED && i < dag->slice.iterations; i++) {
@@ -96,7 +96,8 @@ static void draw_operations(canvas *c, const gs_dag *dag, const gs_replay *repla
     }
 }
 
-gs_picture gs_picture_draw(gs_arena *arena, const gs_dag *dag, const gs_candidate *candidate)
+gs_picture gs_picture_draw(gs_arena *arena, const gs_dag *dag, const gs_candidate *candidate,
+                           int64_t length)
 {
     gs_dag fresh;
     gs_dag_copy(&fresh, dag);
@@ -105,12 +106,11 @@ gs_picture gs_picture_draw(gs_arena *arena, const gs_dag *dag, const gs_candidat
     fresh.origin = 0;
     gs_replay replay;
     gs_replay_run(&replay, &fresh);
-    bool *blamed = gs_alloc(dag->steps.count, sizeof *blamed);
-    GS_EACH_STEP(step, dag, candidate)
-        blamed[step - dag->steps.at] = true;
+    bool *blamed = gs_candidate_steps(candidate, dag);
 
     canvas c = {.view = choose_view(&fresh, &replay), .arena = arena};
-    c.picture.length = c.picture.drawn = gs_max(0, c.view.end - c.view.start);
+    c.view.end = c.view.start + length;
+    c.picture.length = c.picture.drawn = length;
     draw_calls(&c, &fresh, &replay, blamed);
     draw_operations(&c, &fresh, &replay, blamed);
     free(blamed);

@@ -1,16 +1,17 @@
-/* Ranks fixes greedily: apply the best, then ask again. */
+/* Ranks fixes greedily: apply the best, then ask again. It knows fixes by their types alone. */
 #ifndef GS_ANALYSIS_RANK_H
 #define GS_ANALYSIS_RANK_H
 
-#include "analysis/analysis.h"
-#include "replay/limit.h"
+#include "analysis/result.h"
+#include "analysis/what_if.h"
 
-/* Adds the findings for the main loop, or for the window where there is none, with what will not
- * help and the replay's summary. False where nothing can be predicted; else `bound` says what
- * limits the untraced program. */
-bool gs_rank_main(gs_analysis *analysis, const gs_model *model, gs_bound *bound);
+typedef struct {
+    gs_findings findings, no_gain;
+    gs_speedup together_shown, together_all;
+} gs_ranked;
 
-/* Adds the findings for a stretch before or after the main loop, or for another thread's loop. */
-void gs_rank_beside(gs_analysis *analysis, const gs_model *model, gs_slice slice);
+/* Leaves the fixes applied in `what_if`. Of the analysis, it adds only to the text, the count of
+ * suppressed findings and the explanation. */
+gs_ranked gs_rank(gs_what_if *what_if, gs_analysis *analysis);
 
 #endif

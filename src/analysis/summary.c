@@ -1,15 +1,15 @@
 #include "analysis/summary.h"
 
-#include "findings/capacity.h"
+#include "analysis/kernels.h"
 #include "findings/finding.h"
 #include "model/order.h"
 #include "replay/edits.h"
+#include "util/tally.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    MOST_KERNELS = 500,
     MOST_FAILURES = 50
 };
 
@@ -23,21 +23,21 @@ static void count_kind(gs_counts *counts, const gs_shape_row *shape)
 
 static bool in_window(const gs_model *model, uint32_t call)
 {
-    return call >= model->first_call && call < model->end_call;
+    return call >= model->window.first_call && call < model->window.end_call;
 }
 
 static gs_counts count_records(const gs_model *model)
 {
     const gs_trace *trace = model->trace;
-    bool whole = model->window.start == 0 && model->window.end >= trace->length;
-    gs_counts counts = {.calls = model->end_call - model->first_call};
-    for (uint32_t i = model->first_op; i < model->end_op; i++) {
+    bool whole = model->window.span.start == 0 && model->window.span.end >= trace->length;
+    gs_counts counts = {.calls = model->window.end_call - model->window.first_call};
+    for (uint32_t i = model->window.first_op; i < model->window.end_op; i++) {
         const gs_op *op = &trace->ops.at[i];
         if (!model->settings->range || op->call == GS_NONE || in_window(model, op->call))
             count_kind(&counts, gs_op_shape(trace, op));
     }
     /* With no record of a graph as a whole, its nodes show that it ran. */
-    for (uint32_t i = model->first_call; i < model->end_call; i++) {
+    for (uint32_t i = model->window.first_call; i < model->window.end_call; i++) {
         const gs_call *call = &trace->calls.at[i];
         counts.graphs += gs_call_api(trace, call)->class == GS_API_GRAPH_LAUNCH &&
                          call->op != GS_NONE &&
@@ -50,7 +50,7 @@ static gs_counts count_records(const gs_model *model)
         counts.untimed++;
     }
     GS_EACH(hole, trace->holes)
-        if (hole->end_ns >= model->window.start && hole->start_ns <= model->window.end)
+        if (hole->end_ns >= model->window.span.start && hole->start_ns <= model->window.span.end)
             counts.lost = gs_add(counts.lost, gs_max(0, hole->lost));
     return counts;
 }
@@ -59,7 +59,7 @@ static void rate_call(gs_rates *rates, const gs_model *model, uint32_t index)
 {
     const gs_call *call = &model->trace->calls.at[index];
     const gs_api *api = gs_call_api(model->trace, call);
-    gs_wait_kind wait = model->waits[index].kind;
+    gs_wait_kind wait = model->order.waits[index].kind;
     bool issued = call->op != GS_NONE;
     if (api->class == GS_API_LAUNCH || api->class == GS_API_GRAPH_LAUNCH)
         rates->launches++;
@@ -80,65 +80,19 @@ static gs_rates find_rates(const gs_model *model)
     const gs_loop *loop = gs_model_main_loop(model);
     gs_rates rates = {0};
     if (!loop) {
-        for (uint32_t i = model->first_call; i < model->end_call; i++)
+        for (uint32_t i = model->window.first_call; i < model->window.end_call; i++)
             rate_call(&rates, model, i);
         return rates;
     }
+    uint32_t call = 0;
     for (size_t at = loop->warm_up; at < loop->iterations.count; at++)
-        for (uint32_t i = loop->iterations.at[at].first_call; i < loop->iterations.at[at].end_call;
-             i++)
-            rate_call(&rates, model, i);
+        for (call = (uint32_t)gs_max(call, loop->iterations.at[at].first_call);
+             call < loop->iterations.at[at].end_call; call++)
+            rate_call(&rates, model, call);
     double iterations = (double)(loop->iterations.count - loop->warm_up);
     return (gs_rates){rates.launches / iterations,        rates.copies / iterations,
                       rates.allocations / iterations,     rates.syncs / iterations,
                       rates.pageable_copies / iterations, rates.module_loads / iterations};
-}
-
-static uint64_t kernel_key(const gs_shape_row *shape)
-{
-    const int64_t resources[] = {shape->block_x,   shape->block_y,       shape->block_z,
-                                 shape->registers, shape->static_shared, shape->dynamic_shared};
-    return gs_hash_bytes(gs_hash_text(0, shape->name), resources, sizeof resources);
-}
-
-static int by_total(const void *left, const void *right)
-{
-    const gs_kernel_summary *a = left;
-    const gs_kernel_summary *b = right;
-    return a->total != b->total ? GS_ORDER(b->total, a->total) : GS_ORDER(a->shape.id, b->shape.id);
-}
-
-static void list_kernels(gs_analysis *analysis, const gs_model *model)
-{
-    const gs_trace *trace = model->trace;
-    int64_t *longest = gs_alloc(trace->shapes.count, sizeof *longest);
-    for (const gs_op *op = trace->ops.at + model->first_op; op < trace->ops.at + model->end_op;
-         op++)
-        longest[op->shape] = gs_max(longest[op->shape], op->end - op->start);
-    gs_tally shapes = gs_kernels_tally(model, model->window);
-    gs_map index = {0};
-    GS_EACH(entry, shapes.entries) {
-        const gs_op *op = &trace->ops.at[entry->first];
-        uint32_t at = gs_map_number(&index, kernel_key(gs_op_shape(trace, op)));
-        if (at == analysis->kernels.count)
-            GS_PUSH(analysis->kernels,
-                    (gs_kernel_summary){.shape = *gs_op_shape(trace, op),
-                                        .device = trace->devices.at[gs_op_device(trace, op)]});
-        gs_kernel_summary *kernel = &analysis->kernels.at[at];
-        kernel->count += entry->count;
-        kernel->total = gs_add(kernel->total, entry->total);
-        kernel->longest = gs_max(kernel->longest, longest[op->shape]);
-    }
-    GS_SORT(analysis->kernels, by_total);
-    analysis->kernels.count = (size_t)gs_min((int64_t)analysis->kernels.count, MOST_KERNELS);
-    GS_EACH(kernel, analysis->kernels) {
-        kernel->shape.name = gs_arena_copy(&analysis->arena, kernel->shape.name);
-        kernel->device.name = gs_arena_copy(&analysis->arena, kernel->device.name);
-        kernel->device.uuid = gs_arena_copy(&analysis->arena, kernel->device.uuid);
-    }
-    gs_map_free(&index);
-    gs_tally_free(&shapes);
-    free(longest);
 }
 
 /* The runtime and the driver give these the same numbers. */
@@ -176,7 +130,7 @@ static const char *error_name(int result)
 static void list_failures(gs_analysis *analysis, const gs_model *model)
 {
     gs_tally failures = {0};
-    for (uint32_t i = model->first_call; i < model->end_call; i++) {
+    for (uint32_t i = model->window.first_call; i < model->window.end_call; i++) {
         const gs_call *call = &model->trace->calls.at[i];
         if (call->result != 0 && call->result != GS_RESULT_NOT_READY)
             gs_tally_add(&failures,
@@ -209,7 +163,7 @@ void gs_summary_count(gs_analysis *analysis, const gs_model *model)
                                     gs_arena_copy(&analysis->arena, device->name),
                                     model->accounts[i]});
     }
-    list_kernels(analysis, model);
+    gs_kernels_list(analysis, model);
     list_failures(analysis, model);
 }
 

@@ -2,7 +2,7 @@
 #ifndef GS_ANALYSIS_SUMMARY_H
 #define GS_ANALYSIS_SUMMARY_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 
 /* Fills the counts, rates, devices, kernels and failed calls. */
 void gs_summary_count(gs_analysis *analysis, const gs_model *model);

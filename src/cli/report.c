@@ -14,6 +14,7 @@
 const gs_option gs_report_options[] = {
     {"format", 0, "FORMAT", "text, json, html or perfetto; by default, from the file's ending"},
     {"all", 0, NULL, "show every finding, loop, kernel and rank"},
+    {"explain", 0, NULL, "show why: the loops weighed, the critical path, each fix tried"},
     {"iteration", 0, "N", "show iteration N of the main loop (from 0) beside a typical one"},
     {"no-source", 0, NULL, "leave source text out of the page, so that it can be shared"},
     {0},
@@ -60,6 +61,7 @@ int gs_report_prepare(gs_report_request *request, const gs_arguments *arguments,
         gs_argument_count(arguments, "iteration", &settings->iteration, error) != 0 ||
         gs_format_choose(&request->format, arguments, file, GS_FORMAT_PERFETTO, error) != 0)
         return -1;
+    settings->explain = gs_argument(arguments, "explain") != NULL;
     settings->pictures = request->format == GS_FORMAT_HTML;
     return gs_output_check(file, arguments, &request->config, error);
 }

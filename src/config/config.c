@@ -1,6 +1,6 @@
 #include "config/config.h"
 
-#include "analysis/analysis.h"
+#include "analysis/rules.h"
 #include "config/recording_fields.h"
 #include "util/spelling.h"
 

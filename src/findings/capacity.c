@@ -3,6 +3,8 @@
 #include "findings/finding.h"
 #include "model/occupancy.h"
 #include "model/place.h"
+#include "model/thresholds.h"
+#include "replay/sharing.h"
 
 #include <math.h>
 
@@ -32,14 +34,14 @@ void gs_facts_capacity(gs_facts *facts, gs_arena *arena, const gs_device_row *de
     gs_facts_count(facts, arena, "per_sm", occupancy.blocks_per_sm);
     gs_facts_count(facts, arena, "capacity", occupancy.capacity);
     gs_facts_add(facts, arena, "limiter", "%s", gs_limit_name(occupancy.limiter));
-    if (occupancy.waves < 0.01)
+    if (occupancy.waves < GS_NEGLIGIBLE)
         gs_facts_add(facts, arena, "waves", "under 0.01");
     else
         gs_facts_add(facts, arena, "waves", occupancy.waves < 1 ? "%.2f" : "%.1f", occupancy.waves);
     gs_facts_percent(facts, arena, "occupancy", occupancy.theoretical);
     gs_facts_percent(facts, arena, "filled", occupancy.filled);
-    if (occupancy.filled < 0.9 * occupancy.theoretical)
-        gs_facts_flag(facts, "part_filled");
+    if (occupancy.filled < GS_NEARLY_ALL * occupancy.theoretical)
+        gs_facts_flag(facts, gs_kernel_saturates(device, shape) ? "saturates" : "part_filled");
     gs_facts_count(facts, arena, "fit", (int64_t)fmax(1, floor(1 / occupancy.waves)));
 }
 

@@ -2,7 +2,7 @@
 #ifndef GS_FINDINGS_CAPACITY_H
 #define GS_FINDINGS_CAPACITY_H
 
-#include "analysis/analysis.h"
+#include "findings/finding.h"
 #include "util/tally.h"
 
 /* The time of the kernels that start in `span`, by shape, largest first. Each entry's item is an

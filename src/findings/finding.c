@@ -1,7 +1,7 @@
 #include "findings/finding.h"
 
-#include "model/host_state.h"
 #include "model/place.h"
+#include "model/thresholds.h"
 #include "util/units.h"
 
 #include <fnmatch.h>
@@ -66,18 +66,6 @@ gs_site gs_site_copy(gs_arena *arena, const gs_site *site)
     return copy;
 }
 
-const char *gs_call_name(const gs_model *model, uint32_t call)
-{
-    const char *via = gs_model_site(model, call)->via;
-    return via ? via : gs_call_api(model->trace, &model->trace->calls.at[call])->name;
-}
-
-gs_span gs_steady_span(const gs_model *model)
-{
-    const gs_loop *loop = gs_model_main_loop(model);
-    return loop ? loop->steady : model->window;
-}
-
 void gs_finding_place(gs_finding *finding, gs_arena *arena, const gs_model *model, uint32_t index)
 {
     const gs_call *call = &model->trace->calls.at[index];
@@ -118,14 +106,34 @@ bool gs_finding_is_suppressed(const gs_settings *settings, const char *rule, con
     return false;
 }
 
+int64_t gs_worth(int64_t saved, bool ceiling)
+{
+    return ceiling ? saved / GS_SEVERAL : saved;
+}
+
+void gs_findings_weigh(gs_findings *findings)
+{
+    GS_EACH(finding, *findings) {
+        finding->worth = gs_worth(finding->saved, finding->speedup.ceiling);
+        for (const gs_finding *earlier = finding;
+             finding->speedup.follows && earlier > findings->at;) {
+            earlier--;
+            if (earlier->speedup.known && earlier->speedup.scope == finding->speedup.scope) {
+                finding->worth = gs_min(finding->worth, earlier->worth - 1);
+                break;
+            }
+        }
+    }
+}
+
 static int by_worth(const void *left, const void *right)
 {
     const gs_finding *a = left;
     const gs_finding *b = right;
     if (a->speedup.known != b->speedup.known)
         return GS_ORDER(b->speedup.known, a->speedup.known);
-    if (a->speedup.known && a->saved != b->saved)
-        return GS_ORDER(b->saved, a->saved);
+    if (a->speedup.known && a->worth != b->worth)
+        return GS_ORDER(b->worth, a->worth);
     if (a->affected != b->affected)
         return GS_ORDER(b->affected, a->affected);
     int order = strcmp(a->rule, b->rule);
@@ -140,29 +148,9 @@ void gs_findings_sort(gs_findings *findings)
 void gs_finding_free(gs_finding *finding)
 {
     free(finding->also.at);
+    free(finding->conditions.at);
     free(finding->facts.at);
     free(finding->before.bars.at);
     free(finding->after.bars.at);
     free(finding->ranks.at);
-}
-
-bool gs_trace_uses_managed_memory(const gs_trace *trace)
-{
-    GS_EACH(api, trace->apis)
-        if (api->managed)
-            return true;
-    return trace->migrations.count > 0;
-}
-
-int64_t gs_managed_faults_before(const gs_model *model, uint32_t call)
-{
-    gs_span gap = gs_model_gap(model, call);
-    if (gap.end - gap.start < 50 * GS_US)
-        return 0;
-    /* System time is counted in ticks, too coarsely for one gap. A managed fault takes tens of
-     * microseconds, so the number of faults tells. */
-    gs_host_state state = gs_host_state_during(model, model->trace->calls.at[call].thread, gap);
-    return state.asleep > state.running ? 0
-                                        : gs_min(gs_clamp(state.faults, 0, GS_SECOND) * 40 * GS_US,
-                                                 (gap.end - gap.start) * 19 / 20);
 }

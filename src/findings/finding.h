@@ -1,4 +1,4 @@
-/* Filling in findings and notes. */
+/* A finding, and what helps to fill one in. It refers to no trace or model. */
 #ifndef GS_FINDINGS_FINDING_H
 #define GS_FINDINGS_FINDING_H
 
@@ -19,12 +19,18 @@ typedef struct {
 
 typedef GS_LIST(gs_fact) gs_facts;
 
+typedef enum {
+    GS_SCOPE_LOOP, /* an iteration of the main loop */
+    GS_SCOPE_WINDOW,
+    GS_SCOPE_OTHER_LOOP, /* an iteration of another phase's or another thread's loop */
+} gs_scope;
+
 /* Untraced time before the fix over untraced time after it. */
 typedef struct {
-    bool known;        /* false where no honest figure exists */
-    bool ceiling;      /* the most that the change can gain, not a promise */
-    bool whole_window; /* the scope: the window, else an iteration of the main loop */
-    bool follows;      /* it holds once the fixes listed above it are applied */
+    bool known;   /* false where no honest figure exists */
+    bool ceiling; /* the most that the change can gain, not a promise */
+    bool follows; /* it holds once the fixes listed above it are applied */
+    gs_scope scope;
     double low, expected, high;
     int64_t before, after; /* for that scope */
 } gs_speedup;
@@ -56,6 +62,9 @@ typedef struct {
 typedef struct {
     const char *rule;
     GS_LIST(const char *) also;
+    const char *fix_id;
+    GS_LIST(const char *) conditions; /* names of gs_condition */
+    int64_t phase;                    /* an index, or -1 */
     const char *call; /* the call responsible, as the user wrote it: cudaFree, cufftPlan1d */
     const char *api;  /* the CUDA call beneath it */
     const char *kernel;
@@ -63,7 +72,12 @@ typedef struct {
     int64_t count;
     int64_t affected; /* the time that the cause touches */
     int64_t saved;    /* what the fix takes off the window, once those before it are applied */
+    int64_t cost;     /* what the fix itself takes, once */
+    int64_t worth;    /* its rank among findings: see gs_findings_weigh */
     gs_speedup speedup;
+    gs_verdict_kind relieves; /* the limit that the fix lifts */
+    bool shortens_gpu_work;
+    bool symptom;  /* it tells of idle or slow time, whose cause may lie in another process */
     bool together; /* its fix is in the analysis's figures for fixes together */
     gs_facts facts;
     gs_phrase title, why, fix;
@@ -80,7 +94,12 @@ void gs_facts_add(gs_facts *facts, gs_arena *arena, const char *name, const char
 /* A copy whose text lives in `arena`. */
 gs_place gs_place_copy(gs_arena *arena, const gs_place *place);
 gs_site gs_site_copy(gs_arena *arena, const gs_site *site);
-/* Findings with a figure first, by the time that they save; then the others, by time affected. */
+/* A ceiling is worth a third of what it would save. */
+int64_t gs_worth(int64_t saved, bool ceiling);
+/* Gives each its worth. One whose figure follows on another's must come after it in the list, and
+ * stays behind it. */
+void gs_findings_weigh(gs_findings *findings);
+/* Findings with a figure first, by worth; then the others, by time affected. */
 void gs_findings_sort(gs_findings *findings);
 void gs_finding_free(gs_finding *finding);
 
@@ -100,14 +119,5 @@ void gs_facts_percent(gs_facts *facts, gs_arena *arena, const char *name, double
 void gs_facts_thread(gs_facts *facts, gs_arena *arena, const char *name, const gs_thread *thread);
 /* Adds nothing for a place that is not known. */
 void gs_facts_place(gs_facts *facts, gs_arena *arena, const char *name, const gs_place *place);
-
-/* The name of the call as the user wrote it. */
-const char *gs_call_name(const gs_model *model, uint32_t call);
-/* The main loop's steady part, or the window where there is no loop. */
-gs_span gs_steady_span(const gs_model *model);
-bool gs_trace_uses_managed_memory(const gs_trace *trace);
-/* In a program with managed memory: the time that page faults took in the host code before a call.
- */
-int64_t gs_managed_faults_before(const gs_model *model, uint32_t call);
 
 #endif

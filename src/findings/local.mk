@@ -1,7 +1,11 @@
+libanalyzer_a_SOURCES += src/findings/blame.c src/findings/blame.h
+libanalyzer_a_SOURCES += src/findings/candidate.c src/findings/candidate.h
 libanalyzer_a_SOURCES += src/findings/capacity.c src/findings/capacity.h
 libanalyzer_a_SOURCES += src/findings/finding.c src/findings/finding.h
+libanalyzer_a_SOURCES += src/findings/fix.c src/findings/fix.h
 libanalyzer_a_SOURCES += src/findings/process.h
-libanalyzer_a_SOURCES += src/findings/rule.c src/findings/rule.h
+libanalyzer_a_SOURCES += src/findings/rule.h
 libanalyzer_a_SOURCES += src/findings/runs.c src/findings/runs.h
 libanalyzer_a_SOURCES += src/findings/stalls.c src/findings/stalls.h
+libanalyzer_a_SOURCES += src/findings/subject.h
 libanalyzer_a_SOURCES += src/findings/verdict_kind.h

@@ -3,7 +3,7 @@
 #define GS_FINDINGS_PROCESS_H
 
 #include "findings/verdict_kind.h"
-#include "model/idle.h"
+#include "model/account.h"
 #include "util/death.h"
 
 /* A row of the table of ranks. */

@@ -3,12 +3,13 @@
 #include "findings/finding.h"
 #include "findings/stalls.h"
 #include "model/place.h"
+#include "model/thresholds.h"
 #include "replay/edits.h"
 
 #include <stdlib.h>
 
-/* Host code longer than this between two launches would hold back the first in a graph. */
-#define LONGEST_PAUSE (20 * GS_US)
+/* Capturing and instantiating a node takes as long as this many launches. */
+#define LAUNCHES_FOR_A_NODE 1.5
 
 static bool can_be_captured(const gs_dag *dag, const gs_step *step)
 {
@@ -16,8 +17,8 @@ static bool can_be_captured(const gs_dag *dag, const gs_step *step)
     if (gs_model_is_first_use(dag->model, step->call))
         return false;
     if (!task)
-        return step->dropped || (step->await == GS_AWAIT_NOTHING && step->entry < LONGEST_PAUSE &&
-                                 !gs_step_is_setup(dag, step));
+        return step->dropped || (step->await == GS_AWAIT_NOTHING &&
+                                 step->entry < GS_BRIEF_HOST_CODE && !gs_step_is_setup(dag, step));
     const gs_shape_row *shape = gs_task_shape(dag, task);
     return step->await == GS_AWAIT_NOTHING && !task->node && !gs_shape_is_pageable(shape) &&
            gs_step_api(dag, step)->class != GS_API_GRAPH_LAUNCH && shape->kind != GS_OP_GRAPH;
@@ -40,7 +41,7 @@ static void end_run(gs_search *search, run *r, gs_run_visitor *visit)
 
 static bool continues(run *r, const gs_dag *dag, const gs_step *step, size_t spanning)
 {
-    if (step->not_before || step->host - gs_dispatch_time(dag, step) > LONGEST_PAUSE)
+    if (step->not_before || step->host - gs_dispatch_time(dag, step) > GS_BRIEF_HOST_CODE)
         return false;
     if (step->iteration == r->iteration)
         return true;
@@ -91,6 +92,18 @@ void gs_candidate_add_run(gs_candidate *candidate, const gs_dag *dag, const uint
 void gs_runs_make_graphs(gs_dag *dag, const gs_candidate *candidate)
 {
     gs_candidate_each_run(dag, candidate, gs_edit_make_graph);
+}
+
+int64_t gs_runs_graph_cost(const gs_dag *dag, const gs_candidate *candidate)
+{
+    int64_t nodes = 0;
+    GS_EACH_STEP(step, dag, candidate)
+        nodes += gs_step_task(dag, step) != NULL;
+    int64_t runs = (int64_t)candidate->steps.count;
+    GS_EACH_STEP(step, dag, candidate)
+        runs--;
+    nodes /= gs_clamp(runs, 1, (int64_t)dag->slice.iterations);
+    return gs_scale(nodes * dag->model->costs.launch, LAUNCHES_FOR_A_NODE);
 }
 
 void gs_runs_describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)

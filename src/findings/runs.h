@@ -2,7 +2,7 @@
 #ifndef GS_FINDINGS_RUNS_H
 #define GS_FINDINGS_RUNS_H
 
-#include "findings/rule.h"
+#include "findings/candidate.h"
 
 /* A graph over iterations of one or two launches holds about this many. */
 #define GS_GRAPH_LAUNCHES 100
@@ -18,8 +18,9 @@ void gs_runs_visit(gs_search *search, size_t spanning, gs_run_visitor *visit);
 void gs_candidate_add_run(gs_candidate *candidate, const gs_dag *dag, const uint32_t *steps,
                           size_t count);
 
-/* The edit that makes each run a graph, and its facts. */
+/* The edit that makes each run a graph, what making those of an iteration costs, and its facts. */
 void gs_runs_make_graphs(gs_dag *dag, const gs_candidate *candidate);
+int64_t gs_runs_graph_cost(const gs_dag *dag, const gs_candidate *candidate);
 void gs_runs_describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate);
 
 #endif

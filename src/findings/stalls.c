@@ -1,16 +1,15 @@
 #include "findings/stalls.h"
 
+#include "findings/blame.h"
 #include "findings/finding.h"
-#include "model/host_state.h"
-#include "model/order.h"
+#include "model/managed.h"
 #include "model/place.h"
+#include "model/thresholds.h"
 #include "replay/edits.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* More host time than this between two waits makes them two stalls. */
-#define SAME_STALL (25 * GS_US)
 enum {
     PINNED_BYTES_PER_NS = 4
 };
@@ -63,7 +62,7 @@ static gs_stall gather(const gs_search *search, uint32_t first, bool *taken)
     for (uint32_t i = first; i != GS_NONE; i = dag->steps.at[i].next) {
         const gs_step *step = &dag->steps.at[i];
         bool waiting = waits(dag, step);
-        if (i != first && (step->host > SAME_STALL || step->not_before ||
+        if (i != first && (step->host > GS_BRIEF_HOST_CODE || step->not_before ||
                            (!waiting && (gs_step_task(dag, step) || gs_step_is_setup(dag, step)))))
             break;
         taken[i] = true;
@@ -80,7 +79,7 @@ static gs_stall gather(const gs_search *search, uint32_t first, bool *taken)
 gs_stalls gs_stalls_find(const gs_search *search)
 {
     const gs_dag *dag = search->dag;
-    bool paced = dag->slice.loop && dag->slice.loop->paced;
+    bool paced = gs_loop_is_paced(dag->slice.loop);
     bool managed = gs_trace_uses_managed_memory(dag->model->trace);
     bool endless = dag->slice.loop && !paced;
     uint32_t *last_launch = find_last_launches(dag, paced);
@@ -123,13 +122,7 @@ uint64_t gs_step_group(const gs_dag *dag, const gs_step *step)
     return gs_hash_text(key, site->place.function);
 }
 
-bool gs_dag_is_whole_run(const gs_dag *dag)
-{
-    const gs_model *model = dag->model;
-    return !dag->slice.loop && !model->settings->range && model->costs.tracer_host_share == 0;
-}
-
-void gs_candidate_pay_for_pinning(gs_dag *dag, const gs_candidate *candidate)
+int64_t gs_candidate_pinning_cost(const gs_dag *dag, const gs_candidate *candidate)
 {
     int64_t largest = 0;
     GS_EACH_STEP(step, dag, candidate) {
@@ -137,14 +130,11 @@ void gs_candidate_pay_for_pinning(gs_dag *dag, const gs_candidate *candidate)
         if (task && gs_task_is_pageable(dag, task))
             largest = gs_max(largest, gs_task_op(dag, task)->bytes);
     }
-    if (largest && gs_dag_is_whole_run(dag))
-        dag->steps.at[candidate->steps.at[0]].added +=
-            gs_min(largest, GS_TIME_LIMIT / 1000) / PINNED_BYTES_PER_NS;
+    return gs_min(largest, GS_TIME_LIMIT / 1000) / PINNED_BYTES_PER_NS;
 }
 
 void gs_stalls_remove(gs_dag *dag, const gs_candidate *candidate)
 {
-    gs_candidate_pay_for_pinning(dag, candidate);
     GS_EACH_STEP(step, dag, candidate) {
         if (gs_step_is_sync(dag, step) || gs_step_is_tiny_upload(dag, step)) {
             gs_edit_drop(dag, step);
@@ -155,47 +145,6 @@ void gs_stalls_remove(gs_dag *dag, const gs_candidate *candidate)
     }
 }
 
-/* Host code that ran on an idle GPU, and the part of it in which its thread mostly slept. */
-typedef struct {
-    int64_t all, asleep;
-} host_time;
-
-static void add_host_time(host_time *host, const gs_dag *dag, const gs_step *step, int64_t idle)
-{
-    gs_span gap = gs_model_gap(dag->model, step->call);
-    host->all += idle;
-    if (2 * gs_host_state_during(dag->model, step->thread, gap).asleep > gap.end - gap.start)
-        host->asleep += idle;
-}
-
-/* The GPU's idle time from each stall's start to the next work that its thread launches. */
-static int64_t idle_after(const gs_search *search, const gs_candidate *candidate, host_time *host)
-{
-    const gs_dag *dag = search->dag;
-    gs_spans spans = {0};
-    GS_EACH_STEP(step, dag, candidate) {
-        const gs_task *next = gs_step_task_after(dag, step);
-        if (!next)
-            continue;
-        gs_span span = {search->replay->steps[step - dag->steps.at].start,
-                        search->replay->tasks[next - dag->tasks.at].start};
-        if (span.end > span.start)
-            GS_PUSH(spans, span);
-    }
-    gs_spans_merge(&spans);
-    int64_t idle = 0;
-    GS_EACH(span, spans)
-        idle += gs_search_idle(search, *span);
-    GS_EACH(step, dag->steps) {
-        gs_span gap = {search->replay->steps[step - dag->steps.at].start - step->host, 0};
-        gap.end = gap.start + step->host;
-        if (step->measured && gs_spans_overlap(&spans, gap) > 0)
-            add_host_time(host, dag, step, gs_search_idle(search, gap));
-    }
-    free(spans.at);
-    return idle;
-}
-
 static void describe_awaited(gs_finding *finding, const gs_search *search,
                              const gs_candidate *candidate)
 {
@@ -204,19 +153,19 @@ static void describe_awaited(gs_finding *finding, const gs_search *search,
 
     gs_tally shapes = {0};
     GS_EACH_STEP(step, dag, candidate) {
-        const gs_wait *wait = &search->model->waits[step->call];
+        const gs_wait *wait = &search->model->order.waits[step->call];
         if (wait->op != GS_NONE)
             gs_tally_add(&shapes, trace->ops.at[wait->op].shape, step->call, wait->ns);
     }
     uint32_t call = gs_tally_finish(&shapes).first;
     if (call == GS_NONE)
         return;
-    uint32_t awaited = search->model->waits[call].op;
-    uint32_t ahead = search->model->blocker[awaited];
+    uint32_t awaited = search->model->order.waits[call].op;
+    uint32_t ahead = search->model->order.blocker[awaited];
     /* A short copy is only the last of the work that it queued behind. */
     if (ahead != GS_NONE && gs_op_shape(trace, &trace->ops.at[awaited])->kind == GS_OP_COPY &&
-        2 * (trace->ops.at[awaited].end - trace->ops.at[awaited].start) <
-            search->model->waits[call].ns)
+        !gs_reaches(trace->ops.at[awaited].end - trace->ops.at[awaited].start, GS_MOST,
+                    search->model->order.waits[call].ns))
         awaited = ahead;
     const gs_op *op = &trace->ops.at[awaited];
     gs_facts_add(&finding->facts, search->arena, "awaited", "%s",
@@ -233,14 +182,14 @@ static void describe_awaited(gs_finding *finding, const gs_search *search,
 void gs_stalls_describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
 {
     int64_t iterations = (int64_t)search->dag->slice.iterations;
-    host_time host = {0};
-    int64_t idle = idle_after(search, candidate, &host);
+    gs_blame blame = gs_blame_waits(search, candidate);
     describe_awaited(finding, search, candidate);
-    gs_facts_time(&finding->facts, search->arena, "idle", idle / iterations);
-    if (candidate->saved > 3 * idle)
+    if (blame.idle >= iterations)
+        gs_facts_time(&finding->facts, search->arena, "idle", blame.idle / iterations);
+    if (candidate->saved > GS_SEVERAL * blame.idle)
         gs_facts_flag(&finding->facts, "serialized");
-    if (4 * host.all > idle)
-        gs_facts_time(&finding->facts, search->arena, "host", gs_min(host.all, idle) / iterations);
-    if (2 * host.asleep > idle)
+    if (gs_exceeds(blame.in_host_code, GS_MUCH, blame.idle))
+        gs_facts_time(&finding->facts, search->arena, "host", blame.in_host_code / iterations);
+    if (gs_exceeds(blame.asleep, GS_MOST, blame.idle))
         gs_facts_flag(&finding->facts, "asleep");
 }

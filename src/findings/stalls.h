@@ -3,7 +3,7 @@
 #ifndef GS_FINDINGS_STALLS_H
 #define GS_FINDINGS_STALLS_H
 
-#include "findings/rule.h"
+#include "findings/candidate.h"
 
 typedef struct {
     uint32_t first, last; /* steps of one thread */
@@ -21,10 +21,8 @@ uint64_t gs_step_group(const gs_dag *dag, const gs_step *step);
 /* Whether it waits, and by name. */
 bool gs_step_is_sync(const gs_dag *dag, const gs_step *step);
 
-/* Pinning takes longer than one copy saves. A loop, a range or a framework's profile of some steps
- * leaves that outside; a whole run has to pay it, before the candidate's copies are pinned. */
-bool gs_dag_is_whole_run(const gs_dag *dag);
-void gs_candidate_pay_for_pinning(gs_dag *dag, const gs_candidate *candidate);
+/* What pinning the buffer of the candidate's largest pageable copy takes. */
+int64_t gs_candidate_pinning_cost(const gs_dag *dag, const gs_candidate *candidate);
 
 /* The edit: syncs go, and other calls no longer wait. */
 void gs_stalls_remove(gs_dag *dag, const gs_candidate *candidate);

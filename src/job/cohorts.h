@@ -3,7 +3,7 @@
 #ifndef GS_JOB_COHORTS_H
 #define GS_JOB_COHORTS_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 #include "rules/straggler/straggler.h"
 
 /* When a participant's process was traced. In double, as a JSON report may hold any number. */

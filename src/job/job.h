@@ -5,7 +5,7 @@
 #ifndef GS_JOB_JOB_H
 #define GS_JOB_JOB_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 
 typedef struct gs_job gs_job;
 

@@ -1,5 +1,7 @@
 #include "job/member.h"
 
+#include "analysis/analyze.h"
+#include "model/build.h"
 #include "report/advice/advice.h"
 #include "report/diff/diff.h"
 #include "report/json/json.h"
@@ -91,7 +93,8 @@ static bool has_operations(const gs_analysis *analysis)
 static bool issues_unrecorded_work(const gs_model *model)
 {
     const gs_trace *trace = model->trace;
-    for (uint32_t i = model->first_call; i < model->end_call && !trace->ops.count; i++)
+    for (uint32_t i = model->window.first_call; i < model->window.end_call && !trace->ops.count;
+         i++)
         if (!trace->calls.at[i].result &&
             gs_api_issues_work(gs_call_api(trace, &trace->calls.at[i])))
             return true;
@@ -125,6 +128,7 @@ int gs_member_read_report(gs_member *member)
             member->source->path);
         return fail(member);
     }
+    gs_findings_weigh(&member->analysis.findings);
     const gs_rates *rates = &member->analysis.rates;
     member->works = has_operations(&member->analysis) || rates->launches + rates->copies > 0;
     member->state = GS_MEMBER_ANALYSED;

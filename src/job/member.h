@@ -2,7 +2,7 @@
 #ifndef GS_JOB_MEMBER_H
 #define GS_JOB_MEMBER_H
 
-#include "analysis/analysis.h"
+#include "analysis/result.h"
 #include "import/source.h"
 #include "job/sharing.h"
 #include "rules/straggler/straggler.h"

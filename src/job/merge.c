@@ -1,5 +1,6 @@
 #include "job/merge.h"
 
+#include "analysis/kernels.h"
 #include "job/cohorts.h"
 #include "report/advice/advice.h"
 
@@ -150,6 +151,17 @@ const char *gs_merge_word(gs_merge *merge, const char *key, gs_facts facts)
     return merge->own.notes.at[merge->own.notes.count - 1].text.text;
 }
 
+/* The table of kernels is now that of all members, and the verdicts quote it. */
+static void quote_kernels(gs_merge *merge)
+{
+    gs_analysis *quoted = &merge->quoted->analysis;
+    gs_verdict_quote_kernels(&quoted->verdict, &merge->result, &quoted->arena);
+    GS_EACH(phase, quoted->phases)
+        gs_verdict_quote_kernels(&phase->verdict, &merge->result, &quoted->arena);
+    gs_advice_word(quoted);
+    merge->result.verdict = quoted->verdict;
+}
+
 void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_job_env *env)
 {
     *merge = (gs_merge){0};
@@ -172,6 +184,7 @@ void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_
             GS_PUSH(result->processes, *process);
     GS_SORT(result->processes, by_rank);
     gs_merge_totals(merge);
+    quote_kernels(merge);
     gs_merge_devices(merge, env);
     gs_merge_findings(merge, env->settings);
     gs_merge_notes(merge, members, count);

@@ -3,6 +3,7 @@
 #include "job/merge.h"
 #include "model/place.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 typedef struct {
     gs_finding finding; /* the quoted member's, else that of the one with most to gain */
     bool helps, quoted;
+    bool waits; /* its member waits for the straggler */
     int64_t count, affected;
     double lowest; /* of the speed-ups' lower ends */
     gs_values ranks;
@@ -20,35 +22,40 @@ typedef struct {
     gs_map numbers;
 } causes;
 
-static bool is_rule(const gs_finding *finding, const char *rule)
-{
-    return strcmp(finding->rule, rule) == 0;
-}
-
+/* With no figure, findings at one line differ by their kernel or by their cause, as those of
+ * jitter do. A report of an earlier release has no fix_id to tell that by. */
 static uint64_t key_of(const gs_finding *finding)
 {
     uint64_t key = gs_hash_text(gs_hash_text(0, finding->rule), finding->call);
     key = gs_hash_text(key, gs_place_full_text(&finding->site.place).text);
-    if (is_rule(finding, "jitter") || is_rule(finding, "straggler"))
-        return gs_hash_text(key, finding->title.key ? finding->title.key : finding->title.text);
-    return is_rule(finding, "low-occupancy") ? gs_hash_text(key, finding->kernel) : key;
+    if (finding->speedup.known)
+        return key;
+    return gs_hash_text(gs_hash_text(key, finding->kernel),
+                        finding->fix_id ? finding->fix_id : finding->title.text);
 }
 
-/* A waiting rank's gaps and slow iterations are the wait itself, and a node's straggler gives way
- * to the job's. */
+static bool waits_for_straggler(const gs_merge *merge, const gs_member *member)
+{
+    bool waits = false;
+    GS_EACH(process, member->analysis.processes)
+        waits |= process->waiting > 0;
+    return waits && merge->straggler && member != merge->quoted;
+}
+
+/* A waiting rank's gaps and slow iterations are the wait itself, and what a node's report says of
+ * its ranks gives way to what the job says of all. */
 static bool is_superseded(const gs_merge *merge, const gs_member *member, const gs_finding *finding)
 {
-    if (is_rule(finding, "straggler"))
-        return merge->own.findings.count > 0;
-    return merge->straggler && member != merge->quoted &&
-           (is_rule(finding, "idle-gap") || is_rule(finding, "jitter"));
+    if (merge->own.findings.count && strcmp(finding->rule, merge->own.findings.at->rule) == 0)
+        return true;
+    return finding->symptom && waits_for_straggler(merge, member);
 }
 
 static bool speaks_better(const cause *known, const gs_finding *finding, bool helps, bool quoted)
 {
     if (helps != known->helps)
         return helps;
-    return quoted || (!known->quoted && finding->saved > known->finding.saved);
+    return quoted || (!known->quoted && finding->worth > known->finding.worth);
 }
 
 static void add_finding(causes *all, gs_map *taken, const gs_merge *merge, const gs_member *member,
@@ -60,7 +67,8 @@ static void add_finding(causes *all, gs_map *taken, const gs_merge *merge, const
     bool quoted = member == merge->quoted;
     uint32_t number = gs_map_number(&all->numbers, key);
     if (number == all->list.count)
-        GS_PUSH(all->list, (cause){*finding, helps, quoted, .lowest = INFINITY});
+        GS_PUSH(all->list, (cause){*finding, helps, quoted, waits_for_straggler(merge, member),
+                                   .lowest = INFINITY});
     cause *known = &all->list.at[number];
     if (helps && !known->helps)
         known->count = known->affected = (int64_t)(known->ranks.count = 0);
@@ -68,6 +76,7 @@ static void add_finding(causes *all, gs_map *taken, const gs_merge *merge, const
         known->finding = *finding;
         known->helps = helps;
         known->quoted = quoted;
+        known->waits = waits_for_straggler(merge, member);
     }
     if (helps != known->helps)
         return;
@@ -109,11 +118,13 @@ static gs_finding conclude(cause *one, const gs_merge *merge)
     finding.ranks =
         (__typeof__(finding.ranks)){one->ranks.at, one->ranks.count, one->ranks.capacity};
     finding.count = one->count;
-    /* A first call is told as a part of start-up, which is one process's too. */
-    if (one->helps || !is_rule(&finding, "first-use"))
+    /* What was never replayed, such as a first call, is told of one process, as start-up is. */
+    if (one->helps || finding.saved || finding.speedup.before)
         finding.affected = one->affected;
-    if (!one->quoted)
+    if (!one->quoted) {
         finding.instance = (gs_span){0, 0};
+        finding.phase = -1;
+    }
     if (!one->helps || !finding.speedup.known || merge->members.count == 1)
         return finding;
     size_t ranks = 0;
@@ -123,6 +134,7 @@ static gs_finding conclude(cause *one, const gs_merge *merge)
     if (one->ranks.count < ranks) {
         finding.speedup.ceiling = true;
         finding.speedup.low = 1;
+        finding.worth = gs_min(finding.worth, gs_worth(finding.saved, true));
     }
     return finding;
 }
@@ -138,7 +150,8 @@ static void excuse(gs_finding *finding, gs_merge *merge, const char *key)
     finding->why = (gs_phrase){.text = gs_merge_word(merge, key, facts)};
     finding->then = (gs_phrase){0};
     finding->speedup = (gs_speedup){0};
-    finding->saved = 0;
+    finding->saved = finding->worth = 0;
+    finding->before = finding->after = (gs_picture){0};
 }
 
 static void cap(gs_finding *finding, const gs_speedup *most, int64_t saved)
@@ -147,22 +160,24 @@ static void cap(gs_finding *finding, const gs_speedup *most, int64_t saved)
     if (!speedup->known || !most->known || finding->saved <= saved)
         return;
     finding->saved = saved;
-    if (speedup->whole_window == most->whole_window && speedup->high > most->high) {
+    if (speedup->scope == most->scope && speedup->high > most->high) {
         speedup->ceiling = true;
         speedup->high = most->high;
         speedup->expected = fmin(speedup->expected, most->high);
         speedup->low = fmin(speedup->low, speedup->expected);
         speedup->after = gs_scale(speedup->before, 1 / speedup->expected);
+        /* They show one process by itself. */
+        finding->before = finding->after = (gs_picture){0};
     }
+    finding->worth = gs_min(finding->worth, gs_worth(saved, speedup->ceiling));
 }
 
 /* Ranks on one GPU all need their turn on it, so a fix that leaves the GPU's work as it is gains
  * at most the time that it stands idle. Returns false where that is too little. */
 static bool fits_shared_gpu(gs_finding *finding, const gs_merge *merge)
 {
-    if (!finding->speedup.known || finding->speedup.whole_window ||
-        is_rule(finding, "low-occupancy") || is_rule(finding, "pageable-copy") ||
-        is_rule(finding, "managed-migration"))
+    if (!finding->speedup.known || finding->speedup.scope != GS_SCOPE_LOOP ||
+        finding->shortens_gpu_work)
         return true;
     GS_EACH(participant, merge->participants) {
         if (participant->process == merge->quoted->analysis.processes.at &&
@@ -175,12 +190,22 @@ static bool fits_shared_gpu(gs_finding *finding, const gs_merge *merge)
     return true;
 }
 
+/* Each length is rounded to a nanosecond. */
+static bool pictures_agree(const gs_finding *finding)
+{
+    double before = (double)finding->before.length;
+    double after = (double)finding->after.length;
+    return after < 1 || before < after ||
+           (before + 1 >= finding->speedup.low * after &&
+            before <= finding->speedup.high * (after + 1));
+}
+
 static void place(gs_merge *merge, cause *one)
 {
     gs_analysis *result = &merge->result;
     gs_finding finding = conclude(one, merge);
     const char *obstacle = NULL;
-    if (one->helps && merge->straggler && !one->quoted)
+    if (one->helps && one->waits)
         obstacle = "straggler.elsewhere";
     else if (one->helps && !fits_shared_gpu(&finding, merge))
         obstacle = "job.full-gpu";
@@ -194,6 +219,7 @@ static void place(gs_merge *merge, cause *one)
     if (merge->straggler && merge->members.count > 1 &&
         finding.ranks.count < result->processes.count)
         cap(&finding, &merge->own.findings.at->speedup, merge->own.findings.at->saved - 1);
+    assert(pictures_agree(&finding));
     GS_PUSH(result->findings, finding);
 }
 
@@ -205,6 +231,7 @@ static void add_straggler(gs_merge *merge, const gs_settings *settings)
             continue;
         }
         gs_finding finding = *own;
+        finding.worth = finding.saved; /* it was measured, though its fix is open */
         finding.ranks.at = gs_clone(own->ranks.at, own->ranks.count, sizeof *own->ranks.at);
         GS_PUSH(merge->result.findings, finding);
     }

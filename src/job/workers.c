@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct {
-    gs_task *task;
+    gs_worker_task *task;
     void *context;
     size_t count;
     atomic_size_t next, done;
@@ -67,7 +67,7 @@ static void show_progress(const work *shared, const pthread_t *threads, size_t c
         fprintf(stderr, "\r%*s\r", width, "");
 }
 
-void gs_workers_run(gs_task *task, void *context, size_t count, const char *activity)
+void gs_workers_run(gs_worker_task *task, void *context, size_t count, const char *activity)
 {
     work shared = {.task = task, .context = context, .count = count};
     bool watched = isatty(STDERR_FILENO);

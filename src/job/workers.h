@@ -4,9 +4,9 @@
 
 #include <stddef.h>
 
-typedef void gs_task(void *context, size_t index);
+typedef void gs_worker_task(void *context, size_t index);
 
 /* Calls `task` for each index below `count`. `activity` is a word such as "analysing". */
-void gs_workers_run(gs_task *task, void *context, size_t count, const char *activity);
+void gs_workers_run(gs_worker_task *task, void *context, size_t count, const char *activity);
 
 #endif

@@ -1,6 +1,7 @@
 #include "model/costs.h"
 
-#include "model/order.h"
+#include "model/delays.h"
+#include "model/thresholds.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,20 +73,21 @@ static int64_t added(const source *from, const char *name)
     return gs_max(0, cost(from, traced) - cost(from, name));
 }
 
-static int64_t median_launch(const gs_model *model, int64_t fallback)
+static int64_t median_launch(const gs_trace *trace, const gs_threads *threads, const gs_wait *waits,
+                             const gs_spans *first_use, int64_t fallback)
 {
-    const gs_trace *trace = model->trace;
     gs_values durations = {0};
     size_t stride = (trace->calls.count / LAUNCH_SAMPLES) | 1;
     for (size_t i = 0; i < trace->calls.count; i += stride) {
         const gs_call *call = &trace->calls.at[i];
         if (gs_call_api(trace, call)->class == GS_API_LAUNCH && call->op != GS_NONE &&
-            model->waits[i].kind == GS_WAIT_NONE && !gs_model_is_first_use(model, (uint32_t)i))
-            GS_PUSH(durations, call->end - call->start +
-                                   gs_min(call->start - gs_model_gap(model, (uint32_t)i).start,
-                                          GS_AROUND_CALL));
+            waits[i].kind == GS_WAIT_NONE && !gs_delays_touch(first_use, call))
+            GS_PUSH(durations,
+                    call->end - call->start +
+                        gs_min(call->start - gs_threads_gap(threads, trace, (uint32_t)i).start,
+                               GS_AROUND_CALL));
     }
-    int64_t median = durations.count < 8 ? fallback : gs_values_quantile(&durations, 0.5, 0);
+    int64_t median = durations.count < GS_MANY ? fallback : gs_values_quantile(&durations, 0.5, 0);
     free(durations.at);
     return median;
 }
@@ -98,13 +100,14 @@ static bool traces_operators(const gs_trace *trace)
     return false;
 }
 
-void gs_costs_estimate(gs_costs *costs, const gs_model *model)
+void gs_costs_estimate(gs_costs *costs, const gs_trace *trace, const gs_threads *threads,
+                       const gs_wait *waits, const gs_spans *first_use)
 {
-    const gs_trace *trace = model->trace;
     source from = {trace, 1};
     int64_t expected = cost(&from, "traced_launch");
-    from.host_scale =
-        gs_share(gs_clamp(median_launch(model, expected), expected / 3, 3 * expected), expected);
+    from.host_scale = gs_share(gs_clamp(median_launch(trace, threads, waits, first_use, expected),
+                                        expected / GS_SEVERAL, GS_SEVERAL * expected),
+                               expected);
     int64_t kernel = cost(&from, "empty_kernel");
     *costs = (gs_costs){
         .calibrated = calibrated(trace, "launch") >= 0,

@@ -5,13 +5,11 @@
 #ifndef GS_MODEL_COSTS_H
 #define GS_MODEL_COSTS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "model/order.h"
+#include "model/threads.h"
 
 /* The runtime and the tracer spend up to this many nanoseconds on a call outside its timestamps. */
 #define GS_AROUND_CALL 700
-
-struct gs_model;
 
 typedef struct {
     bool calibrated;
@@ -34,7 +32,7 @@ typedef struct {
     double tracer_host_share; /* of the time outside CUDA, where operators are traced */
 } gs_costs;
 
-/* Needs the model's waits. */
-void gs_costs_estimate(gs_costs *costs, const struct gs_model *model);
+void gs_costs_estimate(gs_costs *costs, const gs_trace *trace, const gs_threads *threads,
+                       const gs_wait *waits, const gs_spans *first_use);
 
 #endif

@@ -2,11 +2,17 @@
 #ifndef GS_MODEL_HOLES_H
 #define GS_MODEL_HOLES_H
 
-#include "model/model.h"
+#include "trace/trace.h"
 
-/* Fills the model's `holes` and `unmatched`. */
-void gs_holes_find(gs_model *model);
+typedef struct {
+    gs_spans spans;       /* merged */
+    gs_indexes unmatched; /* launches, in order, whose work is not in the trace */
+} gs_holes;
+
+gs_holes gs_holes_find(const gs_trace *trace);
+void gs_holes_free(gs_holes *holes);
+
 /* How many of the calls from `first` up to `end` are launches whose work is not in the trace. */
-size_t gs_unmatched_between(const gs_model *model, uint32_t first, uint32_t end);
+size_t gs_unmatched_between(const gs_holes *holes, uint32_t first, uint32_t end);
 
 #endif

@@ -1,6 +1,6 @@
 #include "model/host_state.h"
 
-#include "model/model.h"
+#include "model/thresholds.h"
 #include "util/timed.h"
 
 #include <stdlib.h>
@@ -31,8 +31,9 @@ static void add_interval(gs_host_state *state, const gs_thread_state_row *before
         queued = off;
 
     bool is_alone = part > GS_LONG_STRETCH && after->time_ns <= span.end;
-    int64_t own_off =
-        is_alone || 4 * part >= length ? gs_min(off, part) : gs_scale(off, gs_share(part, length));
+    int64_t own_off = is_alone || gs_reaches(part, GS_MUCH, length)
+                          ? gs_min(off, part)
+                          : gs_scale(off, gs_share(part, length));
     int64_t own_queued = gs_scale(own_off, gs_share(queued, off));
     state->running += part - own_off;
     state->not_scheduled += own_queued;
@@ -55,14 +56,14 @@ static void add_span(gs_host_state *state, const gs_thread *thread, gs_span span
         add_interval(state, &rows[i - 1], &rows[i], span);
 }
 
-gs_host_state gs_host_state_during(const gs_model *model, uint32_t thread, gs_span span)
+gs_host_state gs_host_state_during(const gs_thread *thread, gs_span span)
 {
     gs_host_state state = {0};
-    add_span(&state, &model->trace->threads.at[thread], span);
+    add_span(&state, thread, span);
     return state;
 }
 
-static void name_function(gs_host_state *state, const gs_model *model, const gs_thread *thread,
+static void name_function(gs_host_state *state, const gs_sites *sites, const gs_thread *thread,
                           const gs_span *spans, size_t count)
 {
     const gs_host_sample_row *rows = thread->samples.at;
@@ -72,8 +73,8 @@ static void name_function(gs_host_state *state, const gs_model *model, const gs_
     for (const gs_span *span = spans; span < spans + count; span++) {
         for (size_t i = GS_ROW_AFTER(thread->samples, span->start - 1);
              i < thread->samples.count && rows[i].time_ns < span->end; i++, total++) {
-            uint32_t site = gs_sites_index(&model->sites, (uint32_t)rows[i].stack);
-            const gs_place *place = &model->sites.list.at[site].place;
+            uint32_t site = gs_sites_index(sites, (uint32_t)rows[i].stack);
+            const gs_place *place = &sites->list.at[site].place;
             if (!place->function)
                 continue;
             uint64_t key = gs_hash_text(0, place->function);
@@ -90,15 +91,14 @@ static void name_function(gs_host_state *state, const gs_model *model, const gs_
     gs_map_free(&votes);
 }
 
-gs_host_state gs_host_state_find(const gs_model *model, uint32_t thread, const gs_span *spans,
-                                 size_t count)
+gs_host_state gs_host_state_find(const gs_thread *thread, const gs_sites *sites,
+                                 const gs_span *spans, size_t count)
 {
-    const gs_thread *of = &model->trace->threads.at[thread];
     gs_host_state state = {0};
     for (size_t i = 0; i < count; i++)
-        add_span(&state, of, spans[i]);
-    if (of->samples.count)
-        name_function(&state, model, of, spans, count);
+        add_span(&state, thread, spans[i]);
+    if (thread->samples.count)
+        name_function(&state, sites, thread, spans, count);
     return state;
 }
 

@@ -4,8 +4,6 @@
 
 #include "model/sites.h"
 
-struct gs_model;
-
 /* The first four sum to the length of the spans that were asked about. */
 typedef struct {
     int64_t running, asleep;
@@ -19,9 +17,9 @@ typedef struct {
 } gs_host_state;
 
 /* For one span. It leaves `function` unknown. */
-gs_host_state gs_host_state_during(const struct gs_model *model, uint32_t thread, gs_span span);
+gs_host_state gs_host_state_during(const gs_thread *thread, gs_span span);
 /* For spans that do not overlap. */
-gs_host_state gs_host_state_find(const struct gs_model *model, uint32_t thread,
+gs_host_state gs_host_state_find(const gs_thread *thread, const gs_sites *sites,
                                  const gs_span *spans, size_t count);
 
 /* `running`, `asleep` or `not scheduled` where that holds for most of the time, else NULL. */

@@ -2,33 +2,20 @@
  * launching thread was doing; after that, to the launch's latency or a dependency. */
 #include "model/idle.h"
 
-#include "model/order.h"
+#include "model/thresholds.h"
 #include "model/tracer_cost.h"
 
 #include <stdlib.h>
-
-/* The longest that a launched operation takes to start on an idle GPU. */
-#define LONGEST_LATENCY (30 * GS_US)
-/* The longest that a sync takes to notice that its work has ended, even by waking from sleep. */
-#define LONGEST_WAKE (150 * GS_US)
-#define LONGEST_SWITCH (300 * GS_US)
-
-const char *gs_idle_cause_name(gs_idle_cause cause)
-{
-    static const char *const names[GS_IDLE_CAUSE_COUNT] = {
-        "host-code", "cuda-call",     "launch-latency", "dependency", "pacing",
-        "startup",   "other-process", "tracer",         "missing",    "unexplained"};
-    return names[cause];
-}
 
 typedef struct {
     const gs_model *model;
     uint32_t device;
     gs_idle_visitor *visit;
     void *context;
-    int64_t now, end;      /* what is left of the gap */
-    int64_t lag;           /* by which the host's doings show on the GPU */
-    int64_t steady_start;  /* all before it is start-up */
+    int64_t now, end; /* what is left of the gap */
+    int64_t lag;      /* by which the host's doings show on the GPU */
+    gs_spans startup;
+    gs_hold_kind hold;     /* of the piece in hand */
     gs_idle_cause unknown; /* of time in which something unseen held the GPU's work up */
     gs_indexes chain;
 } cursor;
@@ -50,6 +37,7 @@ static void emit_under(cursor *c, gs_idle_piece piece, const overlay *overlays, 
                 continue;
             if (spans->at[at].start <= part.span.start) {
                 part.cause = overlays[i].cause;
+                part.hold = GS_HOLD_NONE;
                 part.span.end = gs_min(part.span.end, spans->at[at].end);
                 break;
             }
@@ -68,29 +56,36 @@ static void advance(cursor *c, int64_t until, gs_idle_cause cause, uint32_t call
         return;
     const gs_model *model = c->model;
     uint32_t thread = call == GS_NONE ? GS_NONE : model->trace->calls.at[call].thread;
-    gs_span before_loop = {0, c->steady_start};
-    gs_spans startup = {&before_loop, 1, 1};
     const overlay overlays[] = {
-        {&model->holes, GS_IDLE_MISSING},
+        {&model->holes.spans, GS_IDLE_MISSING},
         {model->foreign ? &model->foreign[c->device] : NULL, GS_IDLE_OTHER_PROCESS},
         {thread == GS_NONE ? NULL : &model->tracer[thread], GS_IDLE_TRACER},
         {thread == GS_NONE ? NULL : &model->first_use[thread], GS_IDLE_STARTUP},
-        {cause == GS_IDLE_MISSING ? NULL : &startup, GS_IDLE_STARTUP},
+        {cause == GS_IDLE_MISSING ? NULL : &c->startup, GS_IDLE_STARTUP},
     };
-    emit_under(c, (gs_idle_piece){{c->now, until}, cause, call}, overlays, GS_COUNT(overlays));
+    emit_under(c, (gs_idle_piece){{c->now, until}, cause, call, c->hold}, overlays,
+               GS_COUNT(overlays));
     c->now = until;
+}
+
+static void advance_held(cursor *c, int64_t until, gs_hold_kind hold, uint32_t call)
+{
+    bool named = hold != GS_HOLD_UNEXPLAINED && hold != GS_HOLD_OTHER_PROCESS;
+    c->hold = named ? hold : GS_HOLD_NONE;
+    advance(c, until, named ? GS_IDLE_DEPENDENCY : c->unknown, call);
+    c->hold = GS_HOLD_NONE;
 }
 
 static void explain_host_time(cursor *c, uint32_t index, gs_tracer_cost tracer)
 {
     const gs_model *model = c->model;
     int64_t start = model->trace->calls.at[index].start;
-    uint32_t before = model->previous[index];
+    uint32_t before = model->threads.previous[index];
     if (start + c->lag <= c->now)
         return;
-    if (gs_model_is_paced_start(model, index)) {
+    if (gs_loops_pause_before(&model->loops, index)) {
         advance(c, start, GS_IDLE_PACING, index);
-    } else if (before != GS_NONE && model->waits[before].kind == GS_WAIT_SPIN) {
+    } else if (before != GS_NONE && model->order.waits[before].kind == GS_WAIT_SPIN) {
         advance(c, start, GS_IDLE_CUDA_CALL, index);
     } else {
         advance(c, start - tracer.before, GS_IDLE_HOST_CODE, index);
@@ -102,7 +97,7 @@ static void explain_call(cursor *c, uint32_t index)
 {
     const gs_model *model = c->model;
     const gs_call *call = &model->trace->calls.at[index];
-    const gs_wait *wait = &model->waits[index];
+    const gs_wait *wait = &model->order.waits[index];
     gs_tracer_cost tracer = gs_tracer_cost_of_call(model, index);
     explain_host_time(c, index, tracer);
     int64_t waited = call->start;
@@ -113,9 +108,9 @@ static void explain_call(cursor *c, uint32_t index)
         advance(c, waited, here ? GS_IDLE_CUDA_CALL : GS_IDLE_DEPENDENCY, index);
     }
     if (gs_api_is_sync(gs_call_api(model->trace, call))) {
-        int64_t wake = c->unknown == GS_IDLE_MISSING ? LONGEST_LATENCY / 3 : LONGEST_WAKE;
+        int64_t wake = c->unknown == GS_IDLE_MISSING ? GS_NEAR_RETURN : GS_LONGEST_WAKE;
         if (call->end - waited > wake)
-            advance(c, call->end - wake, c->unknown, index);
+            advance_held(c, call->end - wake, gs_hold_queued(model, index, GS_NONE).kind, index);
     }
     advance(c, call->end - tracer.inside, GS_IDLE_CUDA_CALL, index);
     advance(c, call->end, GS_IDLE_TRACER, index);
@@ -139,34 +134,27 @@ static int64_t pipeline_lag(const cursor *c, const gs_op *op)
 {
     const gs_model *model = c->model;
     const gs_call *calls = model->trace->calls.at;
-    int64_t dispatch = model->costs.stream_gap + model->costs.tracer_gap + GS_US / 2;
+    int64_t dispatch = model->costs.stream_gap + model->costs.tracer_gap + GS_CLOCK_GRAIN;
     if (op->call == GS_NONE || c->end - c->now <= dispatch || gs_model_submission(model, op->call))
         return 0;
     int64_t lag = op->start - calls[op->call].end;
-    if (lag <= 0 || lag > LONGEST_LATENCY / 2)
+    if (lag <= 0 || lag > GS_PIPELINED_LATENCY)
         return 0;
     for (uint32_t call = op->call; call != GS_NONE; call = gs_model_predecessor(model, call)) {
         if (calls[call].end + lag <= c->now)
             return lag;
-        if (model->waits[call].kind != GS_WAIT_NONE || gs_model_is_paced_start(model, call))
+        if (model->order.waits[call].kind != GS_WAIT_NONE ||
+            gs_loops_pause_before(&model->loops, call))
             break;
     }
     return 0;
-}
-
-static bool follows_host_function(const gs_model *model, uint32_t call)
-{
-    for (int back = 0; back < 4 && call != GS_NONE; back++, call = model->previous[call])
-        if (gs_call_api(model->trace, &model->trace->calls.at[call])->class == GS_API_HOST_FUNCTION)
-            return true;
-    return false;
 }
 
 static void explain_launched(cursor *c, uint32_t index)
 {
     const gs_model *model = c->model;
     const gs_op *op = &model->trace->ops.at[index];
-    uint32_t blocker = model->blocker[index];
+    uint32_t blocker = model->order.blocker[index];
     if (blocker != GS_NONE &&
         gs_op_device(model->trace, &model->trace->ops.at[blocker]) != c->device)
         advance(c, model->trace->ops.at[blocker].end, GS_IDLE_DEPENDENCY, op->call);
@@ -175,15 +163,19 @@ static void explain_launched(cursor *c, uint32_t index)
         advance(c, submission->submitted, GS_IDLE_LAUNCH_LATENCY, op->call);
     /* The GPU takes a while to switch from one process to another. */
     if (op->call != GS_NONE) {
-        int64_t since = model->trace->calls.at[op->call].start - LONGEST_SWITCH;
+        int64_t since = model->trace->calls.at[op->call].start - GS_LONGEST_SWITCH;
         int64_t freed = gs_model_foreign_until(model, op, since);
         if (freed > since)
-            advance(c, gs_min(freed + LONGEST_SWITCH, op->start - LONGEST_LATENCY / 6),
+            advance(c, gs_min(freed + GS_LONGEST_SWITCH, op->start - GS_USUAL_LATENCY),
                     GS_IDLE_OTHER_PROCESS, op->call);
     }
-    int64_t latency = c->unknown == GS_IDLE_MISSING ? LONGEST_LATENCY / 6 : LONGEST_LATENCY;
-    advance(c, op->start - latency - model->tolerance,
-            follows_host_function(model, op->call) ? GS_IDLE_DEPENDENCY : c->unknown, op->call);
+    int64_t latency = c->unknown == GS_IDLE_MISSING ? GS_USUAL_LATENCY : GS_LONGEST_LATENCY;
+    int64_t released = op->start - latency - model->order.tolerance;
+    if (released > c->now)
+        advance_held(c, released,
+                     op->call == GS_NONE ? GS_HOLD_UNEXPLAINED
+                                         : gs_hold_of_op(model, index, c->now).kind,
+                     op->call);
     advance(c, c->end, GS_IDLE_LAUNCH_LATENCY, op->call);
 }
 
@@ -197,19 +189,33 @@ static void explain_tail(cursor *c)
     advance(c, c->end, trace->calls.count ? GS_IDLE_HOST_CODE : GS_IDLE_UNEXPLAINED, GS_NONE);
 }
 
+/* With no main loop the whole window is judged, and only recorded first uses are start-up. */
+static gs_spans find_startup(const gs_model *model)
+{
+    const gs_loop *loop = gs_model_main_loop(model);
+    gs_spans spans = {0};
+    if (!loop)
+        return spans;
+    if (model->phases.count && model->phases.at->kind == GS_PHASE_STARTUP)
+        GS_PUSH(spans, model->phases.at->span);
+    if (loop->warm_up)
+        GS_PUSH(spans, (gs_span){loop->span.start, loop->iterations.at[loop->warm_up].start});
+    gs_spans_merge(&spans);
+    return spans;
+}
+
 void gs_idle_visit(const gs_model *model, uint32_t device, gs_span span, gs_idle_visitor *visit,
                    void *context)
 {
     const gs_trace *trace = model->trace;
     const gs_spans *busy = &model->busy[device];
-    const gs_loop *loop = gs_model_main_loop(model);
     bool device_launch = gs_trace_meta_number(trace, "device_launch", 0) == 1;
     cursor c = {.model = model,
                 .device = device,
                 .visit = visit,
                 .context = context,
                 .now = span.start,
-                .steady_start = loop ? loop->iterations.at[loop->warm_up].start : 0,
+                .startup = find_startup(model),
                 .unknown = device_launch ? GS_IDLE_MISSING : GS_IDLE_UNEXPLAINED};
     uint32_t op = gs_trace_find_op(trace, span.start);
     for (size_t next = gs_spans_find(busy, span.start); next < busy->count && c.now < span.end;
@@ -232,4 +238,5 @@ void gs_idle_visit(const gs_model *model, uint32_t device, gs_span span, gs_idle
     if (c.now < c.end)
         explain_tail(&c);
     free(c.chain.at);
+    free(c.startup.at);
 }

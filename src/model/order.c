@@ -1,10 +1,9 @@
 #include "model/order.h"
 
+#include "model/thresholds.h"
+
 #include <stdlib.h>
 
-/* Past this, a sync that returned before its work ended did not wait for that work at all. */
-#define LARGEST_TOLERANCE (50 * GS_US)
-#define SMALLEST_TOLERANCE (GS_US / 2)
 /* More busy streams than this are not searched for each call, which keeps the time linear. */
 enum {
     MOST_ACTIVE_STREAMS = 256
@@ -17,7 +16,7 @@ typedef struct {
 } stream_state;
 
 typedef struct {
-    gs_model *model;
+    uint32_t *blocker;
     const gs_trace *trace;
     stream_state *streams;
     gs_indexes active;  /* the streams with unfinished work */
@@ -90,7 +89,7 @@ static uint32_t last_drained(const walk *w, int64_t by)
  * stream that happened to run dry during it, with others going on, is no wait. */
 static uint32_t drained_device(const walk *w, const gs_call *call, bool blocking_streams_only)
 {
-    int64_t by = call->end + SMALLEST_TOLERANCE;
+    int64_t by = call->end + GS_CLOCK_GRAIN;
     uint32_t op = last_drained(w, by);
     GS_EACH(index, w->active) {
         const gs_stream *stream = &w->trace->streams.at[*index];
@@ -116,14 +115,14 @@ static uint32_t awaited(walk *w, const gs_call *call)
     if (detail && detail->stream != GS_NONE && api->class != GS_API_EVENT_SYNC &&
         api->class != GS_API_DEVICE_SYNC)
         return stream_blocker(w, detail->stream);
-    return last_drained(w, call->end + (api->class == GS_API_POLL ? 0 : LARGEST_TOLERANCE / 5));
+    return last_drained(w, call->end + (api->class == GS_API_POLL ? 0 : GS_NEAR_RETURN));
 }
 
 static void enqueue(walk *w, uint32_t op, uint32_t blocker)
 {
     uint32_t index = w->trace->ops.at[op].stream;
     stream_state *stream = &w->streams[index];
-    w->model->blocker[op] = blocker;
+    w->blocker[op] = blocker;
     extend(w, index, op);
     if (!stream->active)
         return;
@@ -160,35 +159,41 @@ static void note_clock_error(walk *w, const gs_call *call, uint32_t op)
         error = call->start - w->trace->ops.at[call->op].start;
     else if (op != GS_NONE && gs_api_is_sync(gs_call_api(w->trace, call)))
         error = w->trace->ops.at[op].end - call->end;
-    if (error > 0 && error <= LARGEST_TOLERANCE)
+    if (error > 0 && error <= GS_LARGEST_SKEW)
         GS_PUSH(w->errors, error);
 }
 
-void gs_order_follow(gs_model *model)
+gs_order gs_order_follow(const gs_trace *trace)
 {
-    const gs_trace *trace = model->trace;
-    walk w = {.model = model,
+    gs_order order = {.blocker = gs_alloc_indexes(trace->ops.count),
+                      .waits = gs_alloc(trace->calls.count, sizeof *order.waits)};
+    walk w = {.blocker = order.blocker,
               .trace = trace,
               .streams = gs_alloc(trace->streams.count, sizeof *w.streams),
               .later = gs_alloc_indexes(trace->ops.count),
               .recorded = gs_alloc_indexes(trace->details.count)};
     for (size_t i = 0; i < trace->streams.count; i++)
         w.streams[i] = (stream_state){GS_NONE, GS_NONE, GS_NONE, false};
-    model->blocker = gs_alloc_indexes(trace->ops.count);
-    model->waits = gs_alloc(trace->calls.count, sizeof *model->waits);
 
     for (uint32_t i = 0; i < trace->calls.count; i++) {
         const gs_call *call = &trace->calls.at[i];
         retire(&w, call->start);
-        model->waits[i] = (gs_wait){.op = awaited(&w, call), .pending = w.pending};
-        note_clock_error(&w, call, model->waits[i].op);
+        order.waits[i] = (gs_wait){.op = awaited(&w, call), .pending = w.pending};
+        note_clock_error(&w, call, order.waits[i].op);
         issue(&w, call);
     }
-    model->tolerance = SMALLEST_TOLERANCE + gs_values_quantile(&w.errors, 0.99, 0);
+    order.tolerance = GS_CLOCK_GRAIN + gs_values_quantile(&w.errors, 0.99, 0);
 
     free(w.errors.at);
     free(w.active.at);
     free(w.recorded);
     free(w.later);
     free(w.streams);
+    return order;
+}
+
+void gs_order_free(gs_order *order)
+{
+    free(order->blocker);
+    free(order->waits);
 }

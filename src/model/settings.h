@@ -18,6 +18,7 @@ typedef struct {
     int64_t from, to;  /* -1 where not given */
     int64_t deadline;  /* 0 where not given */
     int64_t iteration; /* --iteration, or -1 */
+    bool explain;      /* keep the reasons for each decision */
     bool pictures;     /* keep a picture of each finding, for the page */
 
     /* The keys under `thresholds:`. */

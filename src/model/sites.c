@@ -303,6 +303,13 @@ static size_t find_place(const builder *b)
     return place < b->depth ? place : next_owned(b, 0, GS_OWNER_USER, false);
 }
 
+static bool is_in_module(const builder *b, size_t place)
+{
+    while (place < b->depth && !b->stack[place].owner.calls_module)
+        place++;
+    return place < b->depth;
+}
+
 static void add_site(builder *b, uint32_t stack)
 {
     size_t place = find_place(b);
@@ -319,7 +326,7 @@ static void add_site(builder *b, uint32_t stack)
     if (site == b->sites->list.count)
         GS_PUSH(b->sites->list,
                 (gs_site){make_place(b, place), make_place(b, caller), keep(b, via.text), dialect,
-                          gs_map_number(&b->line_ids, line)});
+                          is_in_module(b, place), gs_map_number(&b->line_ids, line)});
     b->sites->of_frame[stack] = site;
     b->sites->route_of_frame[stack] = find_route(b, place, python);
 }

@@ -33,6 +33,7 @@ typedef struct {
     gs_place caller; /* the next such frame outwards */
     const char *via; /* the library function that the place called (cufftPlan1d), or NULL */
     gs_dialect dialect;
+    bool in_module;   /* the place was called by PyTorch, as a module's forward pass is */
     uint32_t line_id; /* equal for sites with the same place, whatever their caller */
 } gs_site;
 

@@ -81,8 +81,9 @@ static const owner_row entries[] = {
 /* PyTorch's profiler writes paths relative to the entry of sys.path that holds them, so packages
  * and the standard library must be known there by name. A relative path gets a leading `//`. */
 static const owner_row python_files[] = {
-    {"*-packages/torch/* //torch/* */torchinductor_*/* */<eval_with_key>* //nn.Module*",
-     LIBRARY(PYTORCH)},
+    {"*/torch/nn/modules/module.py //nn.Module*",
+     {GS_OWNER_LIBRARY, GS_DIALECT_PYTORCH, false, true}},
+    {"*-packages/torch/* //torch/* */torchinductor_*/* */<eval_with_key>*", LIBRARY(PYTORCH)},
     {"*-packages/cupy/* *-packages/cupyx/* *-packages/cupy_backends/* //cupy/* //cupyx/* "
      "//cupy_backends/*",
      LIBRARY(CUPY)},

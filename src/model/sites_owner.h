@@ -15,6 +15,7 @@ typedef struct {
     gs_owner_kind kind;
     gs_dialect dialect;
     bool entry; /* a public function of CUDA or one of its libraries: all that it calls is theirs */
+    bool calls_module; /* the part of PyTorch that calls a module */
 } gs_owner;
 
 /* Remembers the answer for each distinct text. Start it zeroed, with `settings`. */

@@ -1,19 +1,10 @@
 #include "model/threads.h"
 
 #include "model/host_state.h"
+#include "model/thresholds.h"
 #include "util/tally.h"
 
 #include <stdlib.h>
-
-/* Waking another thread takes longer than this. */
-#define SHORTEST_HANDOVER (20 * GS_US)
-/* Threads that take turns are in CUDA at the same time in no more than this share of switches. */
-#define OVERLAP_ALLOWED 0.02
-#define LONGEST_WAKE_UP (150 * GS_US)
-#define NEARLY_ALWAYS 0.8
-enum {
-    LEAST_WAKE_UPS = 10
-};
 
 /* How the calls of two threads meet. */
 typedef struct {
@@ -55,25 +46,22 @@ static void observe_pairs(pairings *pairs, const gs_trace *trace)
 }
 
 /* Whether the call just before this one, on another thread, is what its own thread waited for:
- * the two take turns on a stream, or one started the other or waited for its end. */
-static bool was_handed_over(const gs_model *model, pairings *pairs, const uint32_t *last_call,
-                            uint32_t index)
+ * the two take turns on a stream, or one waited for the other's end. */
+static bool was_handed_over(const gs_threads *threads, const gs_trace *trace, pairings *pairs,
+                            const uint32_t *last_call, uint32_t index)
 {
-    const gs_call *call = &model->trace->calls.at[index];
+    const gs_call *call = &trace->calls.at[index];
     const gs_call *other = call - 1;
-    uint32_t previous = model->previous[index];
     if (other->thread == call->thread || other->end > call->start)
         return false;
-    if (previous == GS_NONE)
-        return true;
-    gs_span gap = gs_model_gap(model, index);
-    if (gap.end - gap.start < SHORTEST_HANDOVER || other->start < gap.start ||
-        call->start - other->end > (gap.end - gap.start) / 2)
+    gs_span gap = gs_threads_gap(threads, trace, index);
+    if (gap.end - gap.start < GS_SHORTEST_HANDOVER || other->start < gap.start ||
+        gs_exceeds(call->start - other->end, GS_MOST, gap.end - gap.start))
         return false;
     if (last_call[other->thread] == index - 1)
         return true;
     const pairing *pair = pairing_of(pairs, other->thread, call->thread);
-    return pair->share_stream && gs_share(pair->overlaps, pair->switches) <= OVERLAP_ALLOWED;
+    return pair->share_stream && gs_share(pair->overlaps, pair->switches) <= GS_NOISE;
 }
 
 static uint64_t place_on(uint32_t thread, const gs_call *call)
@@ -87,74 +75,94 @@ static uint64_t place_of(const gs_call *call)
 }
 
 /* The key of the two places where a long pause ends right after another thread's call; or 0. */
-static uint64_t wake_up_of(const gs_model *model, uint32_t index)
+static uint64_t wake_up_of(const gs_threads *threads, const gs_trace *trace, uint32_t index)
 {
-    const gs_call *call = &model->trace->calls.at[index];
+    const gs_call *call = &trace->calls.at[index];
     const gs_call *other = call - 1;
-    gs_span gap = gs_model_gap(model, index);
+    gs_span gap = gs_threads_gap(threads, trace, index);
     int64_t lag = call->start - other->end;
     if (other->thread == call->thread || other->end <= gap.start || lag < 0 ||
-        lag > LONGEST_WAKE_UP || gap.end - gap.start < gs_max(SHORTEST_HANDOVER, 5 * lag))
+        lag > GS_LONGEST_WAKE || gap.end - gap.start < GS_SHORTEST_HANDOVER ||
+        gs_exceeds(lag, GS_MUCH, gap.end - gap.start))
         return 0;
     return gs_hash_mix(place_of(call), place_of(other));
 }
 
 /* Threads can also fall into step by sharing the GPU. Those run the same code, or work in the
  * pause. */
-static bool is_consumer(const gs_model *model, const gs_tally *places, int64_t wakes,
-                        uint32_t index)
+static bool is_consumer(const gs_threads *threads, const gs_trace *trace, const gs_tally *places,
+                        int64_t wakes, uint32_t index)
 {
-    const gs_call *call = &model->trace->calls.at[index];
-    if (wakes < LEAST_WAKE_UPS ||
-        gs_share(wakes, gs_tally_total(places, place_of(call - 1))) < NEARLY_ALWAYS ||
+    const gs_call *call = &trace->calls.at[index];
+    if (wakes < GS_MANY ||
+        gs_share(wakes, gs_tally_total(places, place_of(call - 1))) < GS_USUALLY ||
         gs_tally_find(places, place_on(call[-1].thread, call)))
         return false;
-    gs_host_state state = gs_host_state_during(model, call->thread, gs_model_gap(model, index));
+    gs_host_state state = gs_host_state_during(&trace->threads.at[call->thread],
+                                               gs_threads_gap(threads, trace, index));
     return state.running <= state.asleep + state.unknown;
 }
 
 /* A consumer needs no stream in common with its producer. It shows by waking, time after time, just
  * as the producer has made one particular call, which it does not make otherwise. */
-static void link_consumers(gs_model *model)
+static void link_consumers(gs_threads *threads, const gs_trace *trace)
 {
-    const gs_trace *trace = model->trace;
     gs_tally wakes = {0};
     for (uint32_t i = 1; i < trace->calls.count; i++) {
-        uint64_t key = model->handover[i] == GS_NONE ? wake_up_of(model, i) : 0;
+        uint64_t key = threads->handover[i] == GS_NONE ? wake_up_of(threads, trace, i) : 0;
         if (key)
             gs_tally_add(&wakes, key, i, 1);
     }
-    if (gs_tally_top(&wakes).total >= LEAST_WAKE_UPS) {
+    if (gs_tally_top(&wakes).total >= GS_MANY) {
         gs_tally places = {0};
         GS_EACH(call, trace->calls)
             gs_tally_add(&places, place_of(call), 0, 1);
         for (uint32_t i = 1; i < trace->calls.count; i++)
-            if (is_consumer(model, &places, gs_tally_total(&wakes, wake_up_of(model, i)), i))
-                model->handover[i] = i - 1;
+            if (is_consumer(threads, trace, &places,
+                            gs_tally_total(&wakes, wake_up_of(threads, trace, i)), i))
+                threads->handover[i] = i - 1;
         gs_tally_free(&places);
     }
     gs_tally_free(&wakes);
 }
 
-void gs_threads_link(gs_model *model)
+/* A thread is started by what ran before it: the latest call to have returned. */
+static uint32_t starter_of(const gs_trace *trace, uint32_t index)
 {
-    const gs_trace *trace = model->trace;
+    for (uint32_t i = index; i-- > 0 && index - i <= GS_FARTHEST_LOOK;)
+        if (trace->calls.at[i].end <= trace->calls.at[index].start)
+            return i;
+    return GS_NONE;
+}
+
+gs_threads gs_threads_link(const gs_trace *trace)
+{
     uint32_t *last_call = gs_alloc_indexes(trace->threads.count);
-    model->previous = gs_alloc(trace->calls.count, sizeof *model->previous);
-    model->handover = gs_alloc_indexes(trace->calls.count);
+    gs_threads threads = {gs_alloc(trace->calls.count, sizeof *threads.previous),
+                          gs_alloc_indexes(trace->calls.count)};
     for (uint32_t i = 0; i < trace->calls.count; i++) {
-        model->previous[i] = last_call[trace->calls.at[i].thread];
+        threads.previous[i] = last_call[trace->calls.at[i].thread];
         last_call[trace->calls.at[i].thread] = i;
     }
 
     pairings pairs = {0};
     observe_pairs(&pairs, trace);
-    for (uint32_t i = 1; i < trace->calls.count; i++)
-        if (was_handed_over(model, &pairs, last_call, i))
-            model->handover[i] = i - 1;
+    for (uint32_t i = 1; i < trace->calls.count; i++) {
+        if (threads.previous[i] == GS_NONE)
+            threads.handover[i] = starter_of(trace, i);
+        else if (was_handed_over(&threads, trace, &pairs, last_call, i))
+            threads.handover[i] = i - 1;
+    }
     if (trace->threads.count > 1)
-        link_consumers(model);
+        link_consumers(&threads, trace);
     gs_map_free(&pairs.index);
     free(pairs.list.at);
     free(last_call);
+    return threads;
+}
+
+void gs_threads_free(gs_threads *threads)
+{
+    free(threads->previous);
+    free(threads->handover);
 }

@@ -117,7 +117,7 @@ gs_tracer_cost gs_tracer_cost_of_call(const gs_model *model, uint32_t index)
     const gs_call *call = &model->trace->calls.at[index];
     gs_span gap = gs_model_gap(model, index);
     int64_t host = gap.end - gap.start;
-    gs_span working = {call->start + model->waits[index].ns, call->end};
+    gs_span working = {call->start + model->order.waits[index].ns, call->end};
     int64_t own =
         working.end - working.start - gs_spans_overlap(&model->tracer[call->thread], working);
     int64_t whole = gs_model_is_first_use(model, index) ? model->costs.launch : own;

@@ -2,21 +2,14 @@
  * return. A full queue is tested for first, because it shows both as well. */
 #include "model/waits.h"
 
-#include "model/order.h"
+#include "model/delays.h"
+#include "model/thresholds.h"
 
 #include <stdlib.h>
 
-/* Streams hold about 1,000 operations, and fewer where arguments are large or events lie between.
- */
 enum {
-    DEEP_QUEUE = 400,
-    LEAST_BLOCKED = 10,
     USUAL_SAMPLES = 255
 };
-#define SHORTEST_WAIT (2 * GS_US)
-#define NEAR_RETURN (10 * GS_US)
-/* A launch that is not waiting takes no longer than this, where the trace cannot say. */
-#define PLAIN_LAUNCH (5 * GS_US)
 
 /* The durations of calls of one kind that cannot have waited. */
 typedef struct {
@@ -26,7 +19,9 @@ typedef struct {
 } usual;
 
 typedef struct {
-    gs_model *model;
+    gs_order *order;
+    const gs_threads *threads;
+    const gs_spans *first_use;
     const gs_trace *trace;
     gs_map index;
     GS_LIST(usual) usuals;
@@ -59,8 +54,8 @@ static usual *usual_of(judge *j, const gs_call *call)
 static int64_t time_behind(const judge *j, uint32_t index)
 {
     const gs_call *call = &j->trace->calls.at[index];
-    uint32_t op = j->model->waits[index].op;
-    if (op == GS_NONE || j->trace->ops.at[op].end > call->end + j->model->tolerance)
+    uint32_t op = j->order->waits[index].op;
+    if (op == GS_NONE || j->trace->ops.at[op].end > call->end + j->order->tolerance)
         return 0;
     return gs_clamp(j->trace->ops.at[op].end, call->start, call->end) - call->start;
 }
@@ -70,9 +65,9 @@ static void learn_usual_durations(judge *j)
     for (uint32_t i = 0; i < j->trace->calls.count; i++) {
         const gs_call *call = &j->trace->calls.at[i];
         int64_t duration = call->end - call->start;
-        if (j->model->waits[i].pending >= DEEP_QUEUE ||
-            (duration > NEAR_RETURN &&
-             (time_behind(j, i) > 0 || gs_model_is_first_use(j->model, i))))
+        if (j->order->waits[i].pending >= GS_DEEP_QUEUE ||
+            (duration > GS_NEAR_RETURN &&
+             (time_behind(j, i) > 0 || gs_delays_touch(j->first_use, call))))
             continue;
         /* A reservoir: each call is as likely to be kept as any other. */
         usual *kind = usual_of(j, call);
@@ -96,13 +91,13 @@ static int64_t queue_wait(judge *j, uint32_t index)
     bool reported = gs_spans_overlap(&j->queue_full[call->thread], span) > 0;
     bool enqueues =
         call->op != GS_NONE || class == GS_API_EVENT_RECORD || class == GS_API_STREAM_WAIT;
-    bool deep = enqueues && j->model->waits[index].pending >= DEEP_QUEUE;
+    bool deep = enqueues && j->order->waits[index].pending >= GS_DEEP_QUEUE;
     /* A call that outlasted the whole queue waited for more than room in it. */
     if (!(reported || deep) || time_behind(j, index) > 0)
         return 0;
     int64_t typical = usual_of(j, call)->median;
-    int64_t excess = span.end - span.start - (typical < 0 ? PLAIN_LAUNCH : typical);
-    return reported || excess > gs_max(typical, SHORTEST_WAIT) ? gs_max(excess, 1) : 0;
+    int64_t excess = span.end - span.start - (typical < 0 ? GS_PLAIN_LAUNCH : typical);
+    return reported || excess > gs_max(typical, GS_SHORTEST_WAIT) ? gs_max(excess, 1) : 0;
 }
 
 /* The part of the call in which its own operation ran, where it waited for that. */
@@ -113,11 +108,11 @@ static int64_t own_wait(const judge *j, const gs_call *call)
     const gs_op *op = &j->trace->ops.at[call->op];
     const gs_shape_row *shape = gs_op_shape(j->trace, op);
     int64_t inside = gs_overlap((gs_span){call->start, call->end}, (gs_span){op->start, op->end});
-    bool finished = op->end <= call->end + j->model->tolerance;
+    bool finished = op->end <= call->end + j->order->tolerance;
     if (shape->kind == GS_OP_KERNEL || shape->kind == GS_OP_GRAPH)
         return j->launches_block && finished ? gs_max(inside, 1) : 0;
     /* A short operation can end before any call returns, so it proves nothing by itself. */
-    if (inside >= NEAR_RETURN && 2 * inside > op->end - op->start)
+    if (inside >= GS_NEAR_RETURN && gs_exceeds(inside, GS_MOST, op->end - op->start))
         return inside;
     bool to_host = shape->direction == GS_DEVICE_TO_HOST || shape->direction == GS_HOST_TO_HOST;
     bool blocking_form = !gs_call_api(j->trace, call)->async;
@@ -129,27 +124,30 @@ static int64_t own_wait(const judge *j, const gs_call *call)
 
 static bool waited_unasked(judge *j, const gs_call *call, int64_t behind)
 {
-    if (behind < SHORTEST_WAIT)
+    if (behind < GS_SHORTEST_WAIT)
         return false;
     int64_t duration = call->end - call->start;
     int64_t rest = duration - behind;
     int64_t typical = usual_of(j, call)->median;
+    int64_t long_call = GS_SEVERAL * typical;
+    int64_t most = gs_scale(behind, GS_MOST);
     if (typical >= 0)
-        return duration - typical > gs_max(behind / 2, gs_min(2 * typical, NEAR_RETURN)) &&
-               rest <= gs_max(3 * typical, behind / 2) + gs_min(behind / 2, NEAR_RETURN) &&
-               behind > gs_min(3 * typical, NEAR_RETURN);
+        return duration - typical > gs_max(most, gs_min(long_call - typical, GS_NEAR_RETURN)) &&
+               rest <= gs_max(long_call, most) + gs_min(most, GS_NEAR_RETURN) &&
+               behind > gs_min(long_call, GS_NEAR_RETURN);
     /* Work ended during every call of this kind, so the rest has to stand for its usual duration.
      * A long rest is no reason to doubt a call that has to free or unload something afterwards. */
     gs_api_class class = gs_call_api(j->trace, call)->class;
     bool works_after = class == GS_API_FREE || class == GS_API_MODULE || class == GS_API_COPY;
-    return behind > NEAR_RETURN && behind > (works_after ? rest / 4 : 2 * rest);
+    return behind > GS_NEAR_RETURN &&
+           (works_after ? gs_exceeds(behind, GS_MUCH, rest) : rest < most);
 }
 
 static void judge_call(judge *j, uint32_t index)
 {
     const gs_call *call = &j->trace->calls.at[index];
     const gs_api *api = gs_call_api(j->trace, call);
-    gs_wait *wait = &j->model->waits[index];
+    gs_wait *wait = &j->order->waits[index];
     int64_t behind = time_behind(j, index);
     int64_t ns = 0;
     gs_wait_kind kind = GS_WAIT_NONE;
@@ -159,7 +157,7 @@ static void judge_call(judge *j, uint32_t index)
     } else if ((ns = queue_wait(j, index)) > 0) {
         kind = GS_WAIT_QUEUE_FULL;
     } else if ((ns = own_wait(j, call)) > 0) {
-        kind = behind >= SHORTEST_WAIT ? GS_WAIT_HIDDEN : GS_WAIT_OWN;
+        kind = behind >= GS_SHORTEST_WAIT ? GS_WAIT_HIDDEN : GS_WAIT_OWN;
         ns = kind == GS_WAIT_HIDDEN ? behind : ns;
     } else if (api->class != GS_API_POLL && waited_unasked(j, call, behind)) {
         ns = behind;
@@ -173,44 +171,44 @@ static void judge_call(judge *j, uint32_t index)
 static void judge_poll(judge *j, uint32_t index)
 {
     const gs_call *calls = j->trace->calls.at;
-    uint32_t before = j->model->previous[index];
+    uint32_t before = j->threads->previous[index];
     if (before == GS_NONE || calls[before].result != GS_RESULT_NOT_READY ||
         calls[before].api != calls[index].api || calls[before].stack != calls[index].stack)
         return;
-    j->model->waits[before].kind = GS_WAIT_SPIN;
-    j->model->waits[before].ns = calls[before].end - calls[before].start;
+    j->order->waits[before].kind = GS_WAIT_SPIN;
+    j->order->waits[before].ns = calls[before].end - calls[before].start;
     if (calls[index].result == 0)
-        j->model->waits[index].kind = GS_WAIT_SYNC;
+        j->order->waits[index].kind = GS_WAIT_SYNC;
 }
 
 /* Another profiler's trace does not have the variable: nearly every launch returns just after its
  * kernel has ended. Short kernels could do that by chance. */
-static bool do_launches_block(const gs_model *model)
+static bool do_launches_block(const gs_trace *trace, int64_t tolerance)
 {
-    const gs_trace *trace = model->trace;
     if (gs_trace_meta_number(trace, "env.CUDA_LAUNCH_BLOCKING", 0) == 1)
         return true;
     int64_t launches = 0;
     int64_t blocked = 0;
     GS_EACH(op, trace->ops) {
-        if (op->call == GS_NONE || op->end - op->start < NEAR_RETURN ||
+        if (op->call == GS_NONE || op->end - op->start < GS_NEAR_RETURN ||
             gs_op_shape(trace, op)->kind != GS_OP_KERNEL)
             continue;
         int64_t past = trace->calls.at[op->call].end - op->end;
         launches++;
-        blocked += past >= -model->tolerance && past <= 3 * NEAR_RETURN;
+        blocked += past >= -tolerance && past <= GS_LONGEST_LATENCY;
     }
-    return launches >= LEAST_BLOCKED && 10 * blocked >= 9 * launches;
+    return launches >= GS_MANY && gs_reaches(blocked, GS_NEARLY_ALL, launches);
 }
 
-void gs_waits_find(gs_model *model)
+void gs_waits_judge(gs_order *order, const gs_trace *trace, const gs_threads *threads,
+                    const gs_spans *first_use)
 {
-    const gs_trace *trace = model->trace;
-    gs_order_follow(model);
-    judge j = {.model = model,
+    judge j = {.order = order,
+               .threads = threads,
+               .first_use = first_use,
                .trace = trace,
-               .queue_full = gs_model_delays(model, GS_DELAY_QUEUE_FULL, GS_DELAY_QUEUE_FULL),
-               .launches_block = do_launches_block(model)};
+               .queue_full = gs_delays_by_thread(trace, GS_DELAY_QUEUE_FULL, GS_DELAY_QUEUE_FULL),
+               .launches_block = do_launches_block(trace, order->tolerance)};
     learn_usual_durations(&j);
     for (uint32_t i = 0; i < trace->calls.count; i++) {
         judge_call(&j, i);
@@ -218,8 +216,8 @@ void gs_waits_find(gs_model *model)
             judge_poll(&j, i);
     }
     for (uint32_t i = 0; i < trace->calls.count; i++)
-        if (model->waits[i].kind != GS_WAIT_SYNC && model->waits[i].kind != GS_WAIT_HIDDEN)
-            model->waits[i].op = GS_NONE;
+        if (order->waits[i].kind != GS_WAIT_SYNC && order->waits[i].kind != GS_WAIT_HIDDEN)
+            order->waits[i].op = GS_NONE;
     gs_spans_free_all(j.queue_full, trace->threads.count);
     gs_map_free(&j.index);
     free(j.usuals.at);

@@ -1,5 +1,6 @@
 #include "model/window.h"
 
+#include "model/thresholds.h"
 #include "util/units.h"
 
 #include <stdio.h>
@@ -58,13 +59,14 @@ static gs_span of_median_length(const gs_spans *spans)
 
 /* From the first range of that name to the end of the last. Where that would take in much other
  * GPU work, one typical occurrence stands for them all. */
-static int find_range(gs_model *model, gs_span limits, gs_span *span, gs_error *error)
+static int find_range(gs_window *window, const gs_trace *trace, const char *name, gs_span limits,
+                      gs_error *error)
 {
-    const gs_trace *trace = model->trace;
+    gs_span *span = &window->span;
     gs_spans found = {0};
     bool named = false;
     GS_EACH(range, trace->ranges) {
-        if (range->end <= range->start || strcmp(range->name, model->settings->range) != 0)
+        if (range->end <= range->start || strcmp(range->name, name) != 0)
             continue;
         named = true;
         if (gs_overlap((gs_span){range->start, range->end}, limits) > 0)
@@ -72,54 +74,53 @@ static int find_range(gs_model *model, gs_span limits, gs_span *span, gs_error *
     }
     *span = (gs_span){0};
     if (!found.count)
-        return named ? 0 : fail_for_range(trace, model->settings->range, error);
+        return named ? 0 : fail_for_range(trace, name, error);
     gs_spans_merge(&found);
     *span = (gs_span){found.at[0].start, found.at[found.count - 1].end};
     int64_t inside = 0;
     GS_EACH(each, found)
         inside += count_launches(trace, *each);
-    model->range =
-        (gs_range_choice){.occurrences = (int64_t)found.count,
-                          .between = span->end - span->start - gs_spans_overlap(&found, *span),
-                          .single = 10 * (count_launches(trace, *span) - inside) > inside};
-    if (model->range.single)
+    window->range = (gs_range_choice){
+        .occurrences = (int64_t)found.count,
+        .between = span->end - span->start - gs_spans_overlap(&found, *span),
+        .single = gs_exceeds(count_launches(trace, *span) - inside, GS_NOTABLE, inside)};
+    if (window->range.single)
         *span = of_median_length(&found);
     free(found.at);
     return 0;
 }
 
-static int64_t end_of_issued_work(const gs_model *model)
+static int64_t end_of_issued_work(const gs_window *window, const gs_trace *trace)
 {
-    const gs_trace *trace = model->trace;
     int64_t end = 0;
-    for (uint32_t call = model->first_call; call < model->end_call; call++)
+    for (uint32_t call = window->first_call; call < window->end_call; call++)
         for (uint32_t op = trace->calls.at[call].op; op != GS_NONE; op = trace->ops.at[op].next)
             end = gs_max(end, trace->ops.at[op].end);
     return end;
 }
 
-int gs_window_select(gs_model *model, gs_error *error)
+int gs_window_select(gs_window *window, const gs_trace *trace, const gs_settings *settings,
+                     gs_error *error)
 {
-    const gs_trace *trace = model->trace;
-    const gs_settings *settings = model->settings;
-    gs_span span = {0, trace->length};
+    *window = (gs_window){.span = {0, trace->length}};
     int64_t limit = settings->to >= 0 ? gs_min(settings->to, trace->length) : trace->length;
-    if (settings->range && find_range(model, (gs_span){settings->from, limit}, &span, error) < 0)
+    if (settings->range &&
+        find_range(window, trace, settings->range, (gs_span){settings->from, limit}, error) < 0)
         return -1;
-    span = (gs_span){gs_max(span.start, settings->from), gs_min(span.end, limit)};
+    gs_span span = {gs_max(window->span.start, settings->from), gs_min(window->span.end, limit)};
     if (span.end <= span.start && (settings->from >= 0 || settings->to >= 0))
         return gs_fail(error, GS_BAD_CALL,
                        "--from and --to select nothing. They count from the trace's start, and it "
                        "is %s long.",
                        gs_time_text(trace->length).text);
 
-    model->first_call = gs_trace_find_call(trace, span.start);
-    model->end_call = gs_trace_find_call(trace, span.end + (span.end == trace->length));
+    window->first_call = gs_trace_find_call(trace, span.start);
+    window->end_call = gs_trace_find_call(trace, span.end + (span.end == trace->length));
     /* A range is host time: the work that it issued belongs to it, however late that runs. */
     if (settings->range)
-        span.end = gs_clamp(end_of_issued_work(model), span.end, limit);
-    model->window = span;
-    model->first_op = gs_trace_find_op(trace, span.start);
-    model->end_op = gs_trace_find_op(trace, span.end + (span.end == trace->length));
+        span.end = gs_clamp(end_of_issued_work(window, trace), span.end, limit);
+    window->span = span;
+    window->first_op = gs_trace_find_op(trace, span.start);
+    window->end_op = gs_trace_find_op(trace, span.end + (span.end == trace->length));
     return 0;
 }

@@ -1,13 +1,8 @@
 #include "replay/awaits.h"
 
-#include "model/order.h"
+#include "model/thresholds.h"
 
 #include <stdlib.h>
-
-/* A sync that outlasts all known work by more than this waited for work that is not in the trace.
- */
-#define UNSEEN_WORK (150 * GS_US)
-#define UNSEEN_DEVICE_LAUNCH (10 * GS_US)
 
 typedef struct {
     gs_dag *dag;
@@ -16,7 +11,8 @@ typedef struct {
     uint32_t *last_task; /* for each thread */
     int64_t wake;        /* from the end of a sync's work to its return */
     int64_t idle_sync;   /* a sync with nothing to wait for */
-    int64_t unseen;
+    int64_t unseen;      /* a sync that outlasts all known work by more waited for something else */
+    bool device_launch;
 } splitter;
 
 void gs_step_need_task(const gs_dag *dag, gs_step *step, uint32_t task)
@@ -38,7 +34,7 @@ static void learn_sync_costs(splitter *s)
     gs_values wakes = {0};
     gs_values idle = {0};
     GS_EACH(step, s->dag->steps) {
-        const gs_wait *wait = &s->model->waits[step->call];
+        const gs_wait *wait = &s->model->order.waits[step->call];
         const gs_call *call = gs_step_call(s->dag, step);
         if (wait->kind == GS_WAIT_SYNC && wait->op != GS_NONE)
             GS_PUSH(wakes, time_past(s, step, wait->op));
@@ -64,12 +60,12 @@ static void await_lane_of(splitter *s, gs_step *step, gs_await await, uint32_t s
  * that work outlasted it. */
 static uint32_t likely_stream(const splitter *s, const gs_step *step)
 {
-    uint32_t op = s->model->waits[step->call].op;
+    uint32_t op = s->model->order.waits[step->call].op;
     uint32_t task = s->last_task[step->thread];
     if (op != GS_NONE)
         return s->model->trace->ops.at[op].stream;
     if (task == GS_NONE || gs_task_op(s->dag, &s->dag->tasks.at[task])->end >
-                               gs_step_call(s->dag, step)->end + s->model->tolerance)
+                               gs_step_call(s->dag, step)->end + s->model->order.tolerance)
         return GS_NONE;
     return s->dag->tasks.at[task].stream;
 }
@@ -85,7 +81,7 @@ static void choose_sync_target(splitter *s, gs_step *step)
     } else if (has_record || class == GS_API_EVENT_SYNC) {
         step->target = has_record ? gs_map_get(&s->index->task_of_record, detail->record) : GS_NONE;
         if (step->target == GS_NONE)
-            step->target = gs_map_get(&s->index->task_of_op, s->model->waits[step->call].op);
+            step->target = gs_map_get(&s->index->task_of_op, s->model->order.waits[step->call].op);
         step->await = step->target == GS_NONE ? GS_AWAIT_NOTHING : GS_AWAIT_TASK;
         gs_step_need_task(s->dag, step, step->target);
     } else {
@@ -97,25 +93,58 @@ static void choose_sync_target(splitter *s, gs_step *step)
 static void split_poll(splitter *s, gs_step *step)
 {
     uint32_t task = s->last_task[step->thread];
-    uint32_t op = s->model->waits[step->call].op;
+    uint32_t op = s->model->order.waits[step->call].op;
     if (op == GS_NONE && task != GS_NONE)
         op = s->dag->tasks.at[task].op;
-    const gs_call *before = &s->model->trace->calls.at[s->model->previous[step->call]];
+    const gs_call *before = &s->model->trace->calls.at[s->model->threads.previous[step->call]];
     int64_t turn = gs_step_call(s->dag, step)->end - before->start;
     step->entry = gs_min(step->entry, s->idle_sync);
     step->after = op == GS_NONE ? turn / 2 : gs_clamp(time_past(s, step, op), 0, turn);
 }
 
+/* What a sync waited for beyond the recorded work; none where that is GPU work all the same. */
+static gs_hold_kind cause_of_rest(const splitter *s, const gs_step *step, gs_span rest)
+{
+    const gs_model *model = s->model;
+    gs_hold_kind kind = gs_hold_queued(model, step->call, GS_NONE).kind;
+    for (size_t device = 0; kind == GS_HOLD_UNEXPLAINED && device < model->trace->devices.count;
+         device++) {
+        int64_t length = rest.end - rest.start;
+        if (s->device_launch ||
+            gs_exceeds(gs_spans_overlap(&model->busy[device], rest), GS_MOST, length))
+            kind = GS_HOLD_NONE;
+        else if (model->foreign &&
+                 gs_exceeds(gs_spans_overlap(&model->foreign[device], rest), GS_MOST, length))
+            kind = GS_HOLD_OTHER_PROCESS;
+    }
+    return kind;
+}
+
+/* A sync that had no recorded work to wait for. Its wait would only move if it were removed. */
+static void split_idle_sync(const splitter *s, gs_step *step)
+{
+    const gs_call *call = gs_step_call(s->dag, step);
+    gs_span span = {call->start, call->end};
+    int64_t known = gs_spans_overlap(&s->model->tracer[step->thread], span) +
+                    gs_spans_overlap(&s->model->first_use[step->thread], span);
+    if (step->entry - known > s->unseen) {
+        step->hold = step->entry - known - s->idle_sync;
+        step->held_by = cause_of_rest(s, step, span);
+        step->entry -= step->hold;
+    }
+    step->after = gs_min(s->wake, step->entry + s->idle_sync);
+}
+
 static void split_sync(splitter *s, gs_step *step)
 {
-    const gs_wait *wait = &s->model->waits[step->call];
+    const gs_wait *wait = &s->model->order.waits[step->call];
     choose_sync_target(s, step);
     if (gs_step_api(s->dag, step)->class == GS_API_POLL) {
         split_poll(s, step);
         return;
     }
     if (wait->op == GS_NONE) {
-        step->after = gs_min(s->wake, step->entry + s->idle_sync);
+        split_idle_sync(s, step);
         return;
     }
     step->entry = gs_min(step->entry - wait->ns, s->idle_sync);
@@ -123,7 +152,11 @@ static void split_sync(splitter *s, gs_step *step)
     /* Removing the sync would not remove that work, so it counts as the last operation's. */
     uint32_t task = gs_map_get(&s->index->task_of_op, wait->op);
     if (step->after > s->unseen && task != GS_NONE) {
-        s->dag->tasks.at[task].work += step->after - s->wake;
+        gs_task *last = &s->dag->tasks.at[task];
+        int64_t end = gs_step_call(s->dag, step)->end;
+        last->unseen += step->after - s->wake;
+        last->unseen_by = (uint8_t)cause_of_rest(s, step, (gs_span){end - step->after, end});
+        last->work += step->after - s->wake;
         step->after = s->wake;
     }
 }
@@ -131,11 +164,11 @@ static void split_sync(splitter *s, gs_step *step)
 static bool waited_for_own_work(const splitter *s, const gs_step *step)
 {
     const gs_call *call = gs_step_call(s->dag, step);
-    gs_wait_kind kind = s->model->waits[step->call].kind;
+    gs_wait_kind kind = s->model->order.waits[step->call].kind;
     if (kind != GS_WAIT_HIDDEN || call->op == GS_NONE)
         return kind == GS_WAIT_OWN;
     const gs_op *op = &s->model->trace->ops.at[call->op];
-    return op->start + (op->end - op->start) / 2 < call->end &&
+    return gs_exceeds(call->end - op->start, GS_MOST, op->end - op->start) &&
            gs_op_shape(s->model->trace, op)->kind != GS_OP_KERNEL;
 }
 
@@ -145,7 +178,7 @@ static bool would_wait(const splitter *s, const gs_step *step)
 {
     const gs_api *api = gs_step_api(s->dag, step);
     const gs_detail *detail = gs_call_detail(s->model->trace, gs_step_call(s->dag, step));
-    if (api->async || s->model->waits[step->call].pending > 0)
+    if (api->async || s->model->order.waits[step->call].pending > 0)
         return false;
     const gs_task *task = gs_step_task(s->dag, step);
     if (task)
@@ -156,7 +189,7 @@ static bool would_wait(const splitter *s, const gs_step *step)
 static void split_step(splitter *s, gs_step *step)
 {
     const gs_call *call = gs_step_call(s->dag, step);
-    const gs_wait *wait = &s->model->waits[step->call];
+    const gs_wait *wait = &s->model->order.waits[step->call];
     const gs_task *own = gs_step_task(s->dag, step);
     step->entry = call->end - call->start;
     if (gs_api_is_sync(gs_step_api(s->dag, step)) || wait->kind == GS_WAIT_SYNC) {
@@ -187,7 +220,8 @@ void gs_dag_set_awaits(gs_dag *dag, const gs_dag_index *index)
                   .model = dag->model,
                   .index = index,
                   .last_task = gs_alloc_indexes(trace->threads.count),
-                  .unseen = device_launch ? UNSEEN_DEVICE_LAUNCH : UNSEEN_WORK};
+                  .unseen = device_launch ? GS_NEAR_RETURN : GS_LONGEST_WAKE,
+                  .device_launch = device_launch};
     learn_sync_costs(&s);
     GS_EACH(step, dag->steps)
         split_step(&s, step);

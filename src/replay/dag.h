@@ -1,8 +1,9 @@
-/* A slice of the trace as a dependency graph: costs and orderings, with no recorded start time or
- * length of a wait. gs_replay_run puts it on a clock, and a fix is an edit of it. */
+/* A slice of the trace as a dependency graph (DAG): costs and orderings, with no recorded start
+ * time or length of a wait. gs_replay_run simulates it, and a fix is an edit of it. */
 #ifndef GS_REPLAY_DAG_H
 #define GS_REPLAY_DAG_H
 
+#include "model/holds.h"
 #include "replay/slice.h"
 
 /* What a call waits for. */
@@ -18,6 +19,7 @@ typedef enum {
  * past the end of what it awaits if that is later. */
 typedef struct {
     int64_t host, entry, after;
+    int64_t hold;  /* after `host`: a wait that no fix removes, for `held_by` */
     int64_t added; /* before `host`: what a fix itself costs */
     /* From the slice's start: a paced loop's next period, or when a thread leaves an earlier call.
      */
@@ -28,8 +30,9 @@ typedef struct {
     uint32_t first_task, tasks;
     uint32_t target;
     gs_await await;
-    bool handed_over; /* `host` counts from the return of `needs` */
-    bool measured;    /* its thread runs the loop, or the same work beside it */
+    gs_hold_kind held_by; /* none: for GPU work whose launch is not in the trace */
+    bool handed_over;     /* `host` counts from the return of `needs` */
+    bool measured;        /* it is one of the loop's, or there is no loop */
     bool dropped;
     bool launches_graph; /* one that an edit made */
 } gs_step;
@@ -43,17 +46,21 @@ typedef enum {
 } gs_engine;
 
 /* An entry of a stream: an operation, or the mark that an event leaves. It starts `latency` after
- * its call has issued it and `gap` after all that it follows, once its engine has room. */
+ * its call has issued it and `gap` after all that it follows, and then `hold` later, once its
+ * engine has room. */
 typedef struct {
     int64_t work; /* its duration with the engine to itself */
     int64_t latency, gap;
-    uint32_t op; /* GS_NONE for a mark, or an operation that an edit removed */
+    int64_t hold;   /* a wait that no fix removes, for `held_by` */
+    int64_t unseen; /* the end of `work`, which only a sync showed: a wait for `unseen_by` */
+    uint32_t op;    /* GS_NONE for a mark, or an operation that an edit removed */
     uint32_t step, stream;
     uint32_t follows; /* a task outside its stream */
     uint32_t release; /* the later step with which the driver submits it; `latency` is from that */
     float room;       /* the share of the engine that it occupies */
     float load;       /* the share of the engine's speed that it uses */
     gs_engine engine;
+    uint8_t held_by, unseen_by; /* gs_hold_kind */
     uint8_t channel;
     bool node;   /* inside a graph, so it takes no place in the launch queue */
     bool pinned; /* a pageable copy that an edit has pinned */
@@ -65,6 +72,14 @@ typedef struct {
     int64_t backlog; /* when the work launched before the slice ends */
 } gs_lane;
 
+/* How what is not known is taken. */
+typedef enum {
+    GS_PESSIMISTIC,
+    GS_LIKELIEST,
+    GS_OPTIMISTIC,
+    GS_SCENARIOS,
+} gs_scenario;
+
 typedef struct {
     const gs_model *model;
     gs_slice slice;
@@ -75,18 +90,15 @@ typedef struct {
     int64_t origin; /* the clock starts here, when the loop's earlier work has ended */
     int64_t rest;   /* host time after the last call and operation */
     int64_t traced; /* the time that the replay ought to give */
-    /* -1, 0 or 1: take what is not known against the fix, at its likeliest, or in its favour. */
-    int scenario;
+    gs_scenario scenario;
     bool doubtful; /* some stream waits for an event whose record is not in the trace */
 } gs_dag;
 
-/* False where the slice has no work, most of its operations have no launch, or many launches have
- * no operation. Free it even then. */
-bool gs_dag_build(gs_dag *dag, const gs_model *model, gs_slice slice);
-/* Takes off what the tracer added. */
-void gs_dag_untrace(gs_dag *dag, int scenario);
 void gs_dag_copy(gs_dag *copy, const gs_dag *dag);
 void gs_dag_free(gs_dag *dag);
+
+/* The sum of its tasks' durations. */
+int64_t gs_dag_work(const gs_dag *dag);
 
 /* The nearest operation that the step's thread issues before or after it, or NULL. */
 const gs_task *gs_step_task_before(const gs_dag *dag, const gs_step *step);
@@ -105,6 +117,12 @@ static inline const gs_api *gs_step_api(const gs_dag *dag, const gs_step *step)
 static inline const gs_site *gs_step_site(const gs_dag *dag, const gs_step *step)
 {
     return gs_model_site(dag->model, step->call);
+}
+
+/* A key for the step's line and the function that it calls. */
+static inline uint64_t gs_step_place_key(const gs_dag *dag, const gs_step *step)
+{
+    return (uint64_t)gs_step_site(dag, step)->line_id << 16 | gs_step_call(dag, step)->api;
 }
 
 /* Its cost when it has nothing to wait for. */
@@ -135,27 +153,34 @@ static inline const gs_shape_row *gs_task_shape(const gs_dag *dag, const gs_task
     return gs_op_shape(dag->model->trace, gs_task_op(dag, task));
 }
 
+/* A key for its hardware queue. Each context has its own. */
+static inline uint64_t gs_task_queue(const gs_dag *dag, const gs_task *task)
+{
+    const gs_stream *stream = &dag->lanes.at[task->stream].stream;
+    return (uint64_t)stream->context << 32 | (uint64_t)stream->device << 8 | task->channel;
+}
+
 /* Whether it is a copy after a kernel or the reverse, between which the GPU pauses longer. Small
  * uploads travel in the kernels' own hardware queue, and cause no such pause. */
 static inline bool gs_task_changes_engine(const gs_dag *dag, const gs_task *task)
 {
     const gs_trace *trace = dag->model->trace;
-    if (dag->model->blocker[task->op] == GS_NONE)
+    if (dag->model->order.blocker[task->op] == GS_NONE)
         return false;
     const gs_op *op = gs_task_op(dag, task);
-    const gs_op *before = &trace->ops.at[dag->model->blocker[task->op]];
+    const gs_op *before = &trace->ops.at[dag->model->order.blocker[task->op]];
     return (gs_op_shape(trace, before)->kind == GS_OP_COPY) !=
                (gs_op_shape(trace, op)->kind == GS_OP_COPY) &&
            (!op->channel || op->channel != before->channel);
 }
 
 /* One of three values, by the DAG's scenario. */
-static inline double gs_dag_choose(const gs_dag *dag, double against, double likeliest,
-                                   double in_favour)
+static inline double gs_dag_choose(const gs_dag *dag, double pessimistic, double likeliest,
+                                   double optimistic)
 {
-    if (dag->scenario == 0)
+    if (dag->scenario == GS_LIKELIEST)
         return likeliest;
-    return dag->scenario < 0 ? against : in_favour;
+    return dag->scenario == GS_PESSIMISTIC ? pessimistic : optimistic;
 }
 
 #endif

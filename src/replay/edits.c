@@ -1,12 +1,8 @@
 #include "replay/edits.h"
 
+#include "model/thresholds.h"
 #include "replay/sharing.h"
 
-/* The longest host time before a launch that still counts as dispatching it. */
-#define DIRECT_DISPATCH (3 * GS_US / 2)
-#define LIBRARY_DISPATCH (25 * GS_US)
-#define PYTHON_DISPATCH (150 * GS_US)
-#define LONGEST_DISPATCH_GAP (10 * GS_US)
 #define CONTENDED_COPY 1.1
 
 void gs_edit_drop(gs_dag *dag, gs_step *step)
@@ -18,7 +14,7 @@ void gs_edit_drop(gs_dag *dag, gs_step *step)
         gs_task *task = &dag->tasks.at[i];
         task->op = task->release = GS_NONE;
         task->engine = GS_ENGINE_NONE;
-        task->work = task->gap = task->latency = 0;
+        task->work = task->unseen = task->gap = task->latency = 0;
     }
 }
 
@@ -71,8 +67,8 @@ int64_t gs_dispatch_time(const gs_dag *dag, const gs_step *step)
     const gs_site *site = gs_step_site(dag, step);
     bool python = site->dialect >= GS_DIALECT_PYTORCH || dag->model->costs.tracer_host_share > 0;
     bool library = site->dialect != GS_DIALECT_CUDA || site == dag->model->sites.list.at;
-    int64_t longest = library ? LIBRARY_DISPATCH : DIRECT_DISPATCH;
-    longest = gs_scale(python ? PYTHON_DISPATCH : longest, gs_dag_choose(dag, 0.6, 1, 1.5));
+    int64_t longest = library ? GS_BRIEF_HOST_CODE : GS_DIRECT_DISPATCH;
+    longest = gs_scale(python ? GS_PYTHON_DISPATCH : longest, gs_dag_choose(dag, 0.6, 1, 1.5));
     return step->host <= longest ? step->host : longest / 4;
 }
 
@@ -88,7 +84,7 @@ static void make_node(const gs_dag *dag, gs_task *task, bool first)
         return;
     }
     /* A graph closes neither the pause between engines nor one that nothing explains. */
-    if (gs_task_changes_engine(dag, task) || task->gap > LONGEST_DISPATCH_GAP)
+    if (gs_task_changes_engine(dag, task) || task->gap > GS_SURELY_QUEUED)
         return;
     int64_t gap = costs->node_gap + (int64_t)gs_dag_choose(dag, 130, 30, -30);
     gap = first ? costs->graph_gap : gs_min(task->gap, gap);
@@ -138,9 +134,9 @@ uint32_t gs_edit_fork_lane(gs_dag *dag, uint32_t parent)
 void gs_edit_assume_sharing(gs_dag *dag)
 {
     GS_EACH(task, dag->tasks) {
-        if (dag->scenario < 0 && task->engine != GS_ENGINE_SMS)
+        if (dag->scenario == GS_PESSIMISTIC && task->engine != GS_ENGINE_SMS)
             task->work = gs_scale(task->work, CONTENDED_COPY);
-        if (dag->scenario == 0 || task->op == GS_NONE || task->engine != GS_ENGINE_SMS)
+        if (dag->scenario == GS_LIKELIEST || task->op == GS_NONE || task->engine != GS_ENGINE_SMS)
             continue;
         const gs_trace *trace = dag->model->trace;
         gs_demand demand =

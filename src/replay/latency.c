@@ -1,13 +1,9 @@
 #include "replay/latency.h"
 
+#include "model/thresholds.h"
+
 #include <stdlib.h>
 
-/* Work launched this long before the GPU could take it was certainly waiting in the queue. */
-#define SURELY_QUEUED (10 * GS_US)
-/* A start that is later than this on a busy GPU was waiting for room, which the replay works out.
- */
-#define LONGEST_UNCONTENDED (12 * GS_US)
-#define OUTLIER (25 * GS_US)
 #define DEFAULT_LATENCY (2 * GS_US)
 
 enum {
@@ -31,10 +27,10 @@ typedef struct {
 
 typedef struct {
     uint32_t groups[LEVELS];
-    int64_t issued;  /* when its call let go of it */
-    int64_t held;    /* when the work ahead of it ended */
-    int64_t foreign; /* how long other processes then kept it off the GPU */
-    bool contended;  /* it started beside other work */
+    int64_t issued; /* when its call let go of it */
+    int64_t held;   /* when the work ahead of it ended */
+    int64_t start;  /* when it would have started with no hold */
+    bool contended; /* it started beside other work */
 } observation;
 
 typedef struct {
@@ -42,6 +38,7 @@ typedef struct {
     gs_map index;
     GS_LIST(group) groups;
     observation *seen; /* for each task */
+    bool device_launch;
 } learner;
 
 static uint32_t group_of(learner *l, uint64_t key)
@@ -59,7 +56,7 @@ static void find_release(const gs_dag *dag, const gs_dag_index *index, gs_task *
     const gs_model *model = dag->model;
     const gs_step *step = &dag->steps.at[task->step];
     const gs_submission *submission = gs_model_submission(model, step->call);
-    if (!submission || submission->submitted < seen->issued + SURELY_QUEUED)
+    if (!submission || submission->submitted < seen->issued + GS_SURELY_QUEUED)
         return;
     uint32_t call = gs_trace_find_call(model->trace, submission->submitted + 1) - 1;
     uint32_t release = gs_map_get(&index->step_of_call, call);
@@ -70,6 +67,36 @@ static void find_release(const gs_dag *dag, const gs_dag_index *index, gs_task *
     }
 }
 
+/* A start that is far later than launch latency explains was held up. Beside other work it may
+ * only have waited for room, and a copy that its call waits for is being staged. */
+static void find_hold(const learner *l, gs_task *task, observation *seen)
+{
+    const gs_model *model = l->dag->model;
+    const gs_op *op = gs_task_op(l->dag, task);
+    const gs_step *step = &l->dag->steps.at[task->step];
+    int64_t queued = gs_min(gs_model_queued_until(model, task->op), op->start);
+    if (task->follows != GS_NONE && l->dag->tasks.at[task->follows].op != GS_NONE)
+        queued = gs_max(queued, gs_task_op(l->dag, &l->dag->tasks.at[task->follows])->end);
+    int64_t ready = gs_max(seen->issued, queued);
+    int64_t longest = GS_LONGEST_LATENCY + model->order.tolerance;
+    seen->start = op->start;
+    if (op->start - ready <= longest)
+        return;
+    gs_hold_kind kind = gs_hold_of_op(model, task->op, ready).kind;
+    int64_t idle = op->start - gs_max(ready, seen->held);
+    if (kind == GS_HOLD_UNEXPLAINED) {
+        if (seen->contended || idle <= longest || step->await == GS_AWAIT_OWN || l->device_launch ||
+            gs_spans_overlap(&model->tracer[step->thread], (gs_span){op->start - idle, op->start}))
+            return;
+        task->hold = idle - longest;
+    } else if (kind == GS_HOLD_OTHER_CONTEXT || seen->contended || idle > longest) {
+        task->hold = op->start - ready - GS_USUAL_LATENCY;
+        seen->held = queued;
+    }
+    task->held_by = (uint8_t)kind;
+    seen->start -= task->hold;
+}
+
 static void observe(learner *l, const gs_dag_index *index, gs_task *task, observation *seen)
 {
     const gs_model *model = l->dag->model;
@@ -78,7 +105,7 @@ static void observe(learner *l, const gs_dag_index *index, gs_task *task, observ
     const gs_op *op = gs_task_op(l->dag, task);
     const gs_spans *busy = &model->busy[gs_op_device(model->trace, op)];
     size_t span = gs_spans_find(busy, op->start);
-    uint32_t blocker = model->blocker[task->op];
+    uint32_t blocker = model->order.blocker[task->op];
 
     seen->issued = step->await == GS_AWAIT_OWN ? call->start : call->end;
     find_release(l->dag, index, task, seen);
@@ -87,10 +114,9 @@ static void observe(learner *l, const gs_dag_index *index, gs_task *task, observ
     if (!seen->contended && span > 0)
         seen->held = gs_max(seen->held, busy->at[span - 1].end);
 
-    int64_t ready = gs_max(seen->issued, seen->held);
-    seen->foreign = gs_model_foreign_until(model, op, ready) - ready;
+    find_hold(l, task, seen);
 
-    uint64_t kind = (uint64_t)(seen->foreign > 0) << 6 |
+    uint64_t kind = (uint64_t)(task->hold > 0) << 6 |
                     (uint64_t)gs_task_changes_engine(l->dag, task) << 5 |
                     (uint64_t)gs_task_shape(l->dag, task)->kind << 3 | (uint64_t)task->node << 2 |
                     (uint64_t)(step->await == GS_AWAIT_OWN) << 1 | (task->release != GS_NONE);
@@ -103,10 +129,10 @@ static void observe(learner *l, const gs_dag_index *index, gs_task *task, observ
 
 static void add_sample(learner *l, const observation *seen, int measure, int64_t value)
 {
-    if (seen->contended && value > LONGEST_UNCONTENDED)
+    if (seen->contended && value > GS_PIPELINED_LATENCY)
         return;
     for (int level = 0; level < LEVELS; level++)
-        GS_PUSH(l->groups.at[seen->groups[level]].samples[measure], value - seen->foreign);
+        GS_PUSH(l->groups.at[seen->groups[level]].samples[measure], value);
 }
 
 /* The mean, so that totals come out right, without the rare stalls that would distort it. */
@@ -114,7 +140,7 @@ static void settle(learner *l, int measure)
 {
     GS_EACH(each, l->groups) {
         gs_values *samples = &each->samples[measure];
-        int64_t limit = gs_values_quantile(samples, 0.5, 0) + OUTLIER;
+        int64_t limit = gs_values_quantile(samples, 0.5, 0) + GS_LONGEST_LATENCY;
         double sum = 0;
         GS_EACH(sample, *samples)
             sum += (double)gs_min(*sample, limit);
@@ -149,7 +175,7 @@ static int64_t likely_gap(const learner *l, const observation *seen, const gs_ta
 
 static bool was_queued(const learner *l, const observation *seen)
 {
-    return seen->held > seen->issued + SURELY_QUEUED + l->dag->model->tolerance;
+    return seen->held > seen->issued + GS_SURELY_QUEUED + l->dag->model->order.tolerance;
 }
 
 /* Where kernels launch kernels, a long gap between queued work is their children running. */
@@ -157,7 +183,7 @@ static void count_gaps_as_work(gs_dag *dag)
 {
     GS_EACH(task, dag->tasks) {
         int64_t unseen = task->op == GS_NONE ? 0 : task->gap - default_gap(dag, task);
-        if (unseen > SURELY_QUEUED / 2) {
+        if (unseen > GS_USUAL_LATENCY) {
             task->work += unseen;
             task->gap -= unseen;
         }
@@ -166,16 +192,18 @@ static void count_gaps_as_work(gs_dag *dag)
 
 void gs_dag_learn_latencies(gs_dag *dag, const gs_dag_index *index)
 {
-    learner l = {.dag = dag, .seen = gs_alloc(dag->tasks.count, sizeof *l.seen)};
+    learner l = {.dag = dag,
+                 .seen = gs_alloc(dag->tasks.count, sizeof *l.seen),
+                 .device_launch = gs_trace_meta_number(dag->model->trace, "device_launch", 0) == 1};
     l.groups.at = gs_grow(NULL, &l.groups.capacity, sizeof(group));
     GS_EACH(task, dag->tasks) {
         observation *seen = &l.seen[task - dag->tasks.at];
         if (task->op == GS_NONE)
             continue;
         observe(&l, index, task, seen);
-        GS_PUSH(l.groups.at[seen->groups[ALIKE]].pauses, gs_task_op(dag, task)->start - seen->held);
+        GS_PUSH(l.groups.at[seen->groups[ALIKE]].pauses, seen->start - seen->held);
         if (was_queued(&l, seen) || task->node)
-            add_sample(&l, seen, GAP, gs_task_op(dag, task)->start - seen->held);
+            add_sample(&l, seen, GAP, seen->start - seen->held);
     }
     settle(&l, GAP);
     GS_EACH(each, l.groups) {
@@ -186,9 +214,9 @@ void gs_dag_learn_latencies(gs_dag *dag, const gs_dag_index *index)
         const observation *seen = &l.seen[task - dag->tasks.at];
         if (task->op == GS_NONE)
             continue;
-        int64_t start = gs_task_op(dag, task)->start;
+        int64_t start = seen->start;
         task->gap = likely_gap(&l, seen, task);
-        if (!was_queued(&l, seen) && !task->node && start - seen->held > task->gap + GS_US / 2)
+        if (!was_queued(&l, seen) && !task->node && start - seen->held > task->gap + GS_CLOCK_GRAIN)
             add_sample(&l, seen, LATENCY, start - seen->issued);
     }
     settle(&l, LATENCY);
@@ -197,10 +225,8 @@ void gs_dag_learn_latencies(gs_dag *dag, const gs_dag_index *index)
         if (task->op == GS_NONE)
             continue;
         task->latency = task->node ? task[-1].latency : typical(&l, seen, LATENCY, DEFAULT_LATENCY);
-        /* Other processes are not replayed: their turns stay as they were. */
-        *(was_queued(&l, seen) ? &task->gap : &task->latency) += seen->foreign;
     }
-    if (gs_trace_meta_number(dag->model->trace, "device_launch", 0) == 1)
+    if (l.device_launch)
         count_gaps_as_work(dag);
 
     GS_EACH(each, l.groups)

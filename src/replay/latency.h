@@ -4,7 +4,8 @@
 
 #include "replay/awaits.h"
 
-/* Gives each task the typical latency and gap of all launches like it, never its own. */
+/* Gives each task the typical latency and gap of all launches like it, never its own; and its
+ * own hold, where something outside the DAG held it up. */
 void gs_dag_learn_latencies(gs_dag *dag, const gs_dag_index *index);
 
 #endif

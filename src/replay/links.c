@@ -1,13 +1,11 @@
 #include "replay/links.h"
 
-#include "model/order.h"
+#include "model/thresholds.h"
 #include "replay/awaits.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define HELD_UP (20 * GS_US)
-#define JUST_AFTER (15 * GS_US)
 /* With more streams, some work always ends just then. */
 enum {
     MOST_LANES = 256
@@ -27,13 +25,13 @@ static uint32_t find_releaser(const gs_dag *dag, const gs_task *task, const uint
     const gs_op *op = gs_task_op(dag, task);
     int64_t ready =
         gs_max(model->trace->calls.at[op->call].end, gs_model_queued_until(model, task->op));
-    if (op->start - ready < HELD_UP)
+    if (op->start - ready < GS_LONGEST_LATENCY - GS_NEAR_RETURN)
         return GS_NONE;
     for (uint32_t lane = 0; lane < dag->lanes.count; lane++) {
         if (lane == task->stream || tails[lane] == GS_NONE)
             continue;
         int64_t lag = op->start - gs_task_op(dag, &dag->tasks.at[tails[lane]])->end;
-        if (lag >= 0 && lag <= JUST_AFTER)
+        if (lag >= 0 && lag <= GS_PIPELINED_LATENCY)
             return tails[lane];
     }
     return GS_NONE;

@@ -2,7 +2,8 @@
 #ifndef GS_REPLAY_MACHINE_H
 #define GS_REPLAY_MACHINE_H
 
-#include "replay/replay.h"
+#include "replay/dag.h"
+#include "replay/timeline.h"
 #include "util/heap.h"
 
 /* Earlier than any time in a replay. */
@@ -18,8 +19,9 @@ typedef enum {
 
 /* Tasks and waiting calls are both nodes: the tasks first, then a node for each step. */
 typedef struct {
-    int64_t earliest;    /* by its launch */
-    int64_t cleared;     /* when the last of the work ahead of it ended */
+    int64_t earliest; /* by its launch */
+    int64_t cleared;  /* when the last of the work ahead of it ended */
+    gs_binding cleared_by;
     uint32_t blockers;   /* what it still waits for */
     uint32_t dependents; /* a list in `edges` */
     uint32_t
@@ -36,7 +38,9 @@ typedef struct {
     uint32_t pending;   /* entries in its launch queue */
     gs_indexes stalled; /* steps that wait for room in it */
     int64_t free_at;    /* when the last of its finished work ended */
+    gs_binding freed_by;
     bool active;
+    bool alone; /* its work is ordered with no other lane's unless an event says so */
 } gs_lane_state;
 
 typedef struct {
@@ -46,16 +50,17 @@ typedef struct {
     int64_t time, due;
 } gs_engine_state;
 
-typedef struct {
+typedef struct gs_machine {
     const gs_dag *dag;
     gs_replay *replay;
+    void (*resume)(struct gs_machine *machine, uint32_t step); /* what it awaited has ended */
     gs_heap events;
     gs_node *nodes;
     GS_LIST(gs_edge) edges;
     gs_lane_state *lanes;
     gs_indexes active; /* lanes that may have unfinished work */
     gs_engine_state *engines;
-    uint32_t *channels; /* the last task in each hardware queue of each device */
+    gs_map channels; /* the last task in each hardware queue of each context */
 } gs_machine;
 
 static inline void gs_machine_post(gs_machine *machine, int64_t time, gs_event_kind kind,
@@ -63,21 +68,5 @@ static inline void gs_machine_post(gs_machine *machine, int64_t time, gs_event_k
 {
     gs_heap_push(&machine->events, time, (uint64_t)kind << 32 | index);
 }
-
-/* The GPU side. */
-void gs_gpu_start(gs_machine *machine);
-void gs_gpu_stop(gs_machine *machine);
-void gs_gpu_handle(gs_machine *machine, int64_t now, gs_event_kind kind, uint32_t index);
-/* Puts a task in its stream, at `now`; it cannot start before `earliest`. */
-void gs_gpu_submit(gs_machine *machine, uint32_t index, int64_t now, int64_t earliest);
-/* Makes a node wait for a task, or for all that new work in a lane or on a device would follow. */
-void gs_node_follow_task(gs_machine *machine, uint32_t node, uint32_t task);
-void gs_node_follow_lanes(gs_machine *machine, uint32_t node, gs_await scope, uint32_t target,
-                          int64_t now);
-/* Removes one of the things that it waits for. */
-void gs_node_unblock(gs_machine *machine, uint32_t node);
-
-/* The host side: what a waiting call awaited has ended. */
-void gs_host_resume(gs_machine *machine, uint32_t index);
 
 #endif

@@ -1,6 +1,7 @@
 #include "replay/sharing.h"
 
 #include "model/occupancy.h"
+#include "model/thresholds.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,6 +19,11 @@ gs_demand gs_kernel_demand(const gs_device_row *device, const gs_shape_row *shap
     double warps = per_sm * (double)occupancy.warps;
     double room = fmin(1, occupancy.waves);
     return (gs_demand){room, fmax(room, fmin(spread, warps / WARPS_TO_SATURATE)), spread};
+}
+
+bool gs_kernel_saturates(const gs_device_row *device, const gs_shape_row *shape)
+{
+    return gs_kernel_demand(device, shape).load >= GS_NEARLY_ALL;
 }
 
 static void choose_engine(const gs_dag *dag, gs_task *task, gs_map *known)
@@ -79,7 +85,7 @@ void gs_dag_share_engines(gs_dag *dag)
         choose_engine(dag, task, &known);
         /* A kernel that was launched to overlap its predecessor spends that time waiting for it. */
         const gs_op *op = gs_task_op(dag, task);
-        uint32_t blocker = model->blocker[task->op];
+        uint32_t blocker = model->order.blocker[task->op];
         bool same_stream = blocker != GS_NONE && model->trace->ops.at[blocker].stream == op->stream;
         int64_t start = same_stream
                             ? gs_clamp(model->trace->ops.at[blocker].end, op->start, op->end)

@@ -16,6 +16,9 @@ typedef struct {
 /* All 0 where the trace lacks the device's limits or the kernel's size. */
 gs_demand gs_kernel_demand(const gs_device_row *device, const gs_shape_row *shape);
 
+/* Whether the kernel alone takes nearly all of the GPU's speed. */
+bool gs_kernel_saturates(const gs_device_row *device, const gs_shape_row *shape);
+
 /* Gives each task its engine, room and load, and its work: its recorded duration less what sharing
  * the engine added to it. */
 void gs_dag_share_engines(gs_dag *dag);

@@ -8,7 +8,7 @@
 typedef struct {
     gs_span span;
     uint32_t first_call, end_call;
-    const gs_loop *loop; /* NULL where it is not whole iterations of the main loop */
+    const gs_loop *loop; /* NULL where it is not whole iterations of a loop */
     size_t first_iteration, iterations;
     double weight; /* how many such stretches it stands for */
 } gs_slice;
@@ -18,8 +18,8 @@ gs_slice gs_slice_of_loop(const gs_model *model, const gs_loop *loop);
 /* The longest part of `span` that has no hole. */
 gs_slice gs_slice_of_span(const gs_model *model, gs_span span);
 
-/* For each thread, whether its time is the slice's: the loop's threads, and workers that issue the
- * same work beside them. The caller frees it. */
+/* For each thread, whether its time is the slice's: those of the loop, or all with no loop. The
+ * caller frees it. */
 bool *gs_slice_measured_threads(const gs_slice *slice, const gs_model *model);
 
 #endif

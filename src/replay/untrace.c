@@ -1,6 +1,6 @@
-/* Takes the tracer's cost out of a DAG, so that it predicts the program as it normally runs. */
+#include "replay/untrace.h"
+
 #include "model/tracer_cost.h"
-#include "replay/dag.h"
 
 static int64_t less(int64_t value, int64_t cost, double factor)
 {
@@ -63,10 +63,10 @@ static void untrace_task(const gs_dag *dag, gs_task *task, double factor)
         task->gap = less(task->gap, turn - within, factor);
 }
 
-void gs_dag_untrace(gs_dag *dag, int scenario)
+void gs_dag_untrace(gs_dag *dag, gs_scenario scenario)
 {
     /* The less of the host's time is the tracer's, the more a fix has to gain. */
-    double factor = 1 - scenario * dag->model->costs.doubt;
+    double factor = 1 - ((int)scenario - GS_LIKELIEST) * dag->model->costs.doubt;
     dag->scenario = scenario;
     GS_EACH(step, dag->steps)
         untrace_step(dag, step, factor);

@@ -1,6 +1,8 @@
 /* batched-submit: launched work sat in the driver's queue and reached an idle GPU in bursts. */
 #include "findings/finding.h"
+#include "findings/rule.h"
 #include "findings/runs.h"
+#include "model/thresholds.h"
 
 static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
 {
@@ -24,7 +26,10 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
     gs_map_free(&releases);
 }
 
-static const gs_fix use_graph = {.rule = "batched-submit",
+static const gs_fix use_graph = {.id = "graph",
+                                 .conditions = GS_IF_FIXED_ARGUMENTS,
+                                 .cost = gs_runs_graph_cost,
+                                 .rule = "batched-submit",
                                  .wording = "batched-submit",
                                  .edit = gs_runs_make_graphs,
                                  .describe = describe};
@@ -32,7 +37,7 @@ static const gs_fix use_graph = {.rule = "batched-submit",
 static void offer(gs_search *search, const uint32_t *steps, size_t count, size_t launches)
 {
     const gs_dag *dag = search->dag;
-    size_t starved = 0;
+    int64_t starved = 0;
     for (size_t i = 0; i < count; i++) {
         const gs_task *task = gs_step_task(dag, &dag->steps.at[steps[i]]);
         if (task && task->release != GS_NONE)
@@ -40,12 +45,14 @@ static void offer(gs_search *search, const uint32_t *steps, size_t count, size_t
                 gs_search_idle(search, (gs_span){search->replay->steps[steps[i]].end,
                                                  search->replay->steps[task->release].start}) > 0;
     }
-    if (4 * starved >= launches)
+    if (gs_reaches(starved, GS_MUCH, (int64_t)launches))
         gs_candidate_add_run(gs_search_candidate(search, &use_graph, 0), dag, steps, count);
 }
 
-void gs_batched_submit_propose(gs_search *search)
+static void propose(gs_search *search)
 {
     if (search->model->trace->submissions.count && search->dag->slice.loop)
         gs_runs_visit(search, GS_GRAPH_LAUNCHES, offer);
 }
+
+const gs_rule gs_rule_batched_submit = {"batched-submit", propose, NULL};

@@ -1,31 +1,36 @@
 /* explicit-sync: a sync drained the queue, and the GPU then starved. */
+#include "findings/rule.h"
 #include "findings/stalls.h"
 #include "model/order.h"
+#include "model/thresholds.h"
 
 #include <stdlib.h>
 
-/* Doing without a wait for results takes double buffers, which less than this does not repay. */
-#define GAIN_FOR_PIPELINING 0.1
-/* A poll that comes this long after the work ended did not spin. */
-#define LATE_POLL (20 * GS_US)
-
-static const gs_fix remove_sync = {.rule = "explicit-sync",
+static const gs_fix remove_sync = {.id = "remove-sync",
+                                   .conditions = GS_IF_RESULT_UNREAD,
+                                   .rule = "explicit-sync",
                                    .wording = "explicit-sync",
                                    .edit = gs_stalls_remove,
                                    .describe = gs_stalls_describe};
 
-static const gs_fix join_streams = {.rule = "no-overlap",
+static const gs_fix join_streams = {.id = "join-streams",
+                                    .conditions = GS_IF_RESULT_UNREAD | GS_IF_ORDER_IS_EXPLICIT,
+                                    .rule = "no-overlap",
                                     .also = "explicit-sync",
                                     .wording = "no-overlap.sync",
                                     .edit = gs_stalls_remove,
                                     .describe = gs_stalls_describe};
 
 /* Where each wait would take over from one that is removed, only removing all of them gains. */
-static const gs_fix remove_all = {.rule = "explicit-sync",
+static const gs_fix remove_all = {.id = "remove-all-waits",
+                                  .conditions = GS_IF_RESULT_CAN_WAIT | GS_IF_INDEPENDENT,
+                                  .effort = GS_EFFORT_REDESIGN,
+                                  .told = GS_TOLD_NEVER,
+                                  .cost = gs_candidate_pinning_cost,
+                                  .rule = "explicit-sync",
                                   .wording = "explicit-sync.all",
                                   .edit = gs_stalls_remove,
-                                  .describe = gs_stalls_describe,
-                                  .last_resort = true};
+                                  .describe = gs_stalls_describe};
 
 static void wait_instead(gs_dag *dag, const gs_candidate *candidate)
 {
@@ -33,12 +38,14 @@ static void wait_instead(gs_dag *dag, const gs_candidate *candidate)
         step->after = gs_min(step->after, 2 * dag->model->costs.sync_call);
 }
 
-static const gs_fix stop_polling = {
-    .rule = "explicit-sync", .wording = "explicit-sync.poll", .edit = wait_instead};
+static const gs_fix stop_polling = {.id = "wait-instead-of-poll",
+                                    .rule = "explicit-sync",
+                                    .wording = "explicit-sync.poll",
+                                    .edit = wait_instead};
 
 static bool is_late_poll(const gs_dag *dag, const gs_step *step)
 {
-    return gs_step_api(dag, step)->class == GS_API_POLL && step->after > LATE_POLL;
+    return gs_step_api(dag, step)->class == GS_API_POLL && step->after > GS_BRIEF_HOST_CODE;
 }
 
 /* Whether all work since the last wait went to one stream, and the next goes to another. */
@@ -61,14 +68,26 @@ static bool separates_streams(const gs_dag *dag, const gs_step *sync)
     return launched;
 }
 
-/* Whether it follows a copy back to the host, so that the host is likely to read the result. */
+/* Whether it follows a copy back to the host, so that the host is likely to read the result. Doing
+ * without that wait takes double buffers. */
 static bool ends_download(const gs_dag *dag, const gs_step *sync)
 {
     const gs_task *before = gs_step_task_before(dag, sync);
     return before && before->engine == GS_ENGINE_TO_HOST;
 }
 
-void gs_explicit_sync_propose(gs_search *search)
+static void offer_all(gs_search *search, const gs_stalls *stalls)
+{
+    const gs_dag *dag = search->dag;
+    gs_map groups = {0};
+    GS_EACH(stall, *stalls)
+        gs_map_number(&groups, gs_step_group(dag, &dag->steps.at[stall->first]));
+    for (size_t i = 0; search->round == 0 && groups.count > 1 && i < stalls->count; i++)
+        gs_stall_add(gs_search_candidate(search, &remove_all, 0), search, &stalls->at[i]);
+    gs_map_free(&groups);
+}
+
+static void propose(gs_search *search)
 {
     const gs_dag *dag = search->dag;
     for (uint32_t i = 0; i < dag->steps.count; i++) {
@@ -78,14 +97,10 @@ void gs_explicit_sync_propose(gs_search *search)
                              dag, i, step->after);
     }
     gs_stalls stalls = gs_stalls_find(search);
+    offer_all(search, &stalls);
     gs_indexes syncs = {0};
     gs_tally votes = {0};
     GS_EACH(stall, stalls) {
-        if (search->round == 0) {
-            gs_candidate *all = gs_search_candidate(search, &remove_all, 0);
-            gs_stall_add(all, search, stall);
-            all->min_gain = GAIN_FOR_PIPELINING;
-        }
         for (uint32_t i = stall->first; i <= stall->last; i = dag->steps.at[i].next) {
             const gs_step *step = &dag->steps.at[i];
             if (!gs_step_is_sync(dag, step) || is_late_poll(dag, step))
@@ -102,9 +117,11 @@ void gs_explicit_sync_propose(gs_search *search)
         gs_candidate *candidate = gs_search_candidate(search, fix, group);
         gs_candidate_add(candidate, dag, *index, span.end - span.start);
         if (ends_download(dag, &dag->steps.at[*index]))
-            candidate->min_gain = GAIN_FOR_PIPELINING;
+            candidate->effort = GS_EFFORT_REDESIGN;
     }
     gs_tally_free(&votes);
     free(syncs.at);
     free(stalls.at);
 }
+
+const gs_rule gs_rule_explicit_sync = {"explicit-sync", propose, NULL};

@@ -1,15 +1,10 @@
 /* first-use: context creation, lazy loading or compilation inside timed or steady work. */
 #include "findings/finding.h"
 #include "findings/rule.h"
+#include "model/thresholds.h"
 #include "util/units.h"
 
 #include <stdlib.h>
-
-/* With more iterations than this, what the first one loads is the start-up of a long run. */
-enum {
-    FEW_ITERATIONS = 20
-};
-#define SLOW_FIRST_CALL (50 * GS_MS)
 
 /* In the order in which one hides another that it overlaps. */
 enum {
@@ -58,12 +53,12 @@ static survey take_survey(const gs_model *model, gs_span span)
     uint32_t thread = worst_thread(model, span);
     if (thread == GS_NONE)
         return s;
-    gs_spans *compiling = gs_model_delays(model, GS_DELAY_COMPILE, GS_DELAY_COMPILE);
-    gs_spans *loading = gs_model_delays(model, GS_DELAY_MODULE_LOAD, GS_DELAY_COMPILE);
+    gs_spans *compiling = gs_delays_by_thread(model->trace, GS_DELAY_COMPILE, GS_DELAY_COMPILE);
+    gs_spans *loading = gs_delays_by_thread(model->trace, GS_DELAY_MODULE_LOAD, GS_DELAY_COMPILE);
     s.total = stalled(model, thread, &model->first_use[thread], span);
     s.parts[COMPILING] = stalled(model, thread, &compiling[thread], span);
 
-    for (uint32_t i = model->first_call; i < model->end_call && s.total > 0; i++) {
+    for (uint32_t i = model->window.first_call; i < model->window.end_call && s.total > 0; i++) {
         const gs_call *call = &trace->calls.at[i];
         gs_span led_up = {gs_max(gs_model_gap(model, i).start, span.start),
                           gs_min(call->end, span.end)};
@@ -75,7 +70,7 @@ static survey take_survey(const gs_model *model, gs_span span)
         s.count += any > 0;
         gs_api_class class = gs_call_api(trace, call)->class;
         if (any > 0 &&
-            (class == GS_API_MODULE || (class == GS_API_LAUNCH && any < SLOW_FIRST_CALL)))
+            (class == GS_API_MODULE || (class == GS_API_LAUNCH && any < GS_SLOW_FIRST_CALL)))
             GS_PUSH(loading[thread], (gs_span){call->start, call->end});
     }
     gs_spans_merge(&loading[thread]);
@@ -88,13 +83,14 @@ static survey take_survey(const gs_model *model, gs_span span)
 }
 
 /* The time that someone would put a timer round. */
-static gs_span timed_span(const gs_model *model)
+static gs_span timed_span(const gs_observation *on)
 {
-    const gs_loop *loop = gs_model_main_loop(model);
+    const gs_model *model = on->model;
+    const gs_loop *loop = on->subject->loop;
     if (!loop || model->settings->range)
-        return model->window;
-    gs_span span = gs_steady_span(model);
-    if (loop->iterations.count < FEW_ITERATIONS)
+        return model->window.span;
+    gs_span span = on->subject->span;
+    if (loop->iterations.count < GS_LONG_RUN)
         span.start = loop->span.start;
     return span;
 }
@@ -109,7 +105,7 @@ static gs_speedup speedup_without(const gs_model *model, gs_span span, int64_t n
     double expected = gs_share(gs_max(before, after), after);
     /* What is left has first-time costs too, such as cold caches, that no record shows. */
     return (gs_speedup){.known = true,
-                        .whole_window = true,
+                        .scope = GS_SCOPE_WINDOW,
                         .low = 1 + (expected - 1) * 0.8,
                         .expected = expected,
                         .high = 1 + (expected - 1) * 1.4,
@@ -130,10 +126,10 @@ static const char *list_parts(gs_arena *arena, const survey *s)
 }
 
 /* The call in which the context is created looks slow, and any other first call would be too. */
-static void excuse_first_call(gs_analysis *analysis, const gs_model *model, const gs_loop *loop)
+static void excuse_first_call(const gs_observation *on, const gs_model *model, const gs_loop *loop)
 {
     gs_tally calls = {0};
-    for (uint32_t i = model->first_call; i < loop->iterations.at->first_call; i++) {
+    for (uint32_t i = model->window.first_call; i < loop->iterations.at->first_call; i++) {
         const gs_call *call = &model->trace->calls.at[i];
         gs_api_class class = gs_call_api(model->trace, call)->class;
         if (class == GS_API_ALLOCATE || class == GS_API_COPY || class == GS_API_HANDLE)
@@ -142,41 +138,49 @@ static void excuse_first_call(gs_analysis *analysis, const gs_model *model, cons
                                           (gs_span){call->start, call->end}));
     }
     gs_tally_entry slowest = gs_tally_finish(&calls);
-    if (slowest.total < SLOW_FIRST_CALL)
+    if (slowest.total < GS_SLOW_FIRST_CALL)
         return;
     gs_finding finding = {.rule = "first-use",
+                          .fix_id = "keep-process",
+                          .relieves = GS_VERDICT_STARTUP_BOUND,
                           .count = 1,
                           .affected = slowest.total,
                           .speedup = {.known = true, .low = 1, .expected = 1, .high = 1}};
-    gs_finding_place(&finding, &analysis->arena, model, slowest.first);
-    gs_finding_word(&finding, &analysis->arena, "first-use.start-up", false);
-    gs_facts_time(&finding.facts, &analysis->arena, "total", slowest.total);
-    GS_PUSH(analysis->no_gain, finding);
+    gs_finding_place(&finding, on->arena, model, slowest.first);
+    gs_finding_word(&finding, on->arena, "first-use.start-up", false);
+    gs_facts_time(&finding.facts, on->arena, "total", slowest.total);
+    GS_PUSH(*on->no_gain, finding);
 }
 
-void gs_first_use_observe(gs_analysis *analysis, const gs_model *model)
+static void observe(const gs_observation *on)
 {
-
-    if (gs_model_main_loop(model))
-        excuse_first_call(analysis, model, gs_model_main_loop(model));
-    gs_span span = timed_span(model);
+    const gs_model *model = on->model;
+    if (!on->subject->headline)
+        return;
+    if (on->subject->loop)
+        excuse_first_call(on, model, on->subject->loop);
+    gs_span span = timed_span(on);
     survey s = take_survey(model, span);
     uint32_t call = gs_tally_finish(&s.calls).first;
     gs_finding finding = {.rule = "first-use",
                           .count = s.count,
                           .affected = s.total,
                           .saved = s.total,
+                          .relieves = GS_VERDICT_HOST_BOUND,
                           .speedup = speedup_without(model, span, s.total)};
     if (call == GS_NONE || finding.speedup.expected - 1 < model->settings->min_gain)
         return;
-    gs_arena *arena = &analysis->arena;
+    gs_arena *arena = on->arena;
     gs_finding_place(&finding, arena, model, call);
-    bool once =
-        !gs_model_main_loop(model) && !model->settings->range && 2 * s.parts[CONTEXT] > s.total;
+    bool once = !on->subject->loop && !model->settings->range &&
+                gs_exceeds(s.parts[CONTEXT], GS_MOST, s.total);
+    finding.fix_id = once ? "keep-process" : "warm-up";
     gs_finding_word(&finding, arena, once ? "first-use.start-up" : "first-use", true);
     gs_facts_time(&finding.facts, arena, "total", s.total);
     gs_facts_percent(&finding.facts, arena, "share", gs_share(s.total, finding.speedup.before));
     gs_facts_time(&finding.facts, arena, "whole", finding.speedup.before);
     gs_facts_add(&finding.facts, arena, "split", "%s", list_parts(arena, &s));
-    GS_PUSH(analysis->findings, finding);
+    GS_PUSH(*on->findings, finding);
 }
+
+const gs_rule gs_rule_first_use = {"first-use", NULL, observe};

@@ -2,7 +2,9 @@
  * Frees and plans that wait are offered with their whole set-up, in repeated_setup.c. */
 
 #include "findings/finding.h"
+#include "findings/rule.h"
 #include "findings/stalls.h"
+#include "model/thresholds.h"
 #include "replay/edits.h"
 #include "util/units.h"
 
@@ -21,20 +23,23 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
         gs_facts_flag(&finding->facts, "pageable");
 }
 
-/* Pinning alone is the smaller change, so it goes first where it gains half as much. */
-#define HIDDEN_SYNC(name)                                                                          \
+#define HIDDEN_SYNC(fix_id, name, needs)                                                           \
     {                                                                                              \
-        .rule = "hidden-sync", .wording = (name), .edit = gs_stalls_remove, .describe = describe,  \
-        .yields = 0.5                                                                              \
+        .id = (fix_id), .rule = "hidden-sync", .wording = (name), .conditions = (needs),           \
+        .effort = GS_EFFORT_REORDER, .edit = gs_stalls_remove, .cost = gs_candidate_pinning_cost,  \
+        .describe = describe                                                                       \
     }
+static const gs_fix read_back =
+    HIDDEN_SYNC("read-later", "hidden-sync.read-back", GS_IF_RESULT_CAN_WAIT);
+static const gs_fix upload =
+    HIDDEN_SYNC("upload-async", "hidden-sync.upload", GS_IF_BUFFER_LEFT_ALONE);
+static const gs_fix argument =
+    HIDDEN_SYNC("pass-as-argument", "hidden-sync.argument", GS_IF_READ_ONLY);
+static const gs_fix clear = HIDDEN_SYNC("memset-async", "hidden-sync.memset", GS_IF_RESULT_UNREAD);
+static const gs_fix blocking = HIDDEN_SYNC("unblock-launches", "hidden-sync.launch-blocking", 0);
+static const gs_fix other = HIDDEN_SYNC("move-call", "hidden-sync", GS_IF_ORDER_IS_EXPLICIT);
 
-static const gs_fix read_back = HIDDEN_SYNC("hidden-sync.read-back");
-static const gs_fix upload = HIDDEN_SYNC("hidden-sync.upload");
-static const gs_fix argument = HIDDEN_SYNC("hidden-sync.argument");
-static const gs_fix clear = HIDDEN_SYNC("hidden-sync.memset");
-static const gs_fix blocking = HIDDEN_SYNC("hidden-sync.launch-blocking");
-static const gs_fix other = HIDDEN_SYNC("hidden-sync");
-
+/* NULL for a launch that happened to wait: a launch cannot be moved or removed. */
 static const gs_fix *fix_for(const gs_dag *dag, const gs_step *step)
 {
     const gs_task *task = gs_step_task(dag, step);
@@ -44,7 +49,7 @@ static const gs_fix *fix_for(const gs_dag *dag, const gs_step *step)
     if (shape->kind == GS_OP_MEMSET)
         return &clear;
     if (shape->kind != GS_OP_COPY)
-        return step->await == GS_AWAIT_OWN ? &blocking : &other;
+        return step->await == GS_AWAIT_OWN ? &blocking : NULL;
     if (gs_step_is_tiny_upload(dag, step))
         return &argument;
     return shape->direction == GS_HOST_TO_DEVICE ? &upload : &read_back;
@@ -56,11 +61,12 @@ static void drop(gs_dag *dag, const gs_candidate *candidate)
         gs_edit_drop(dag, step);
 }
 
-static const gs_fix innocent_copy = {.rule = "hidden-sync",
+static const gs_fix innocent_copy = {.id = "drop-copy",
+                                     .conditions = GS_IF_NOT_NEEDED,
+                                     .told = GS_TOLD_ALWAYS,
+                                     .rule = "hidden-sync",
                                      .wording = "hidden-sync.innocent",
-                                     .edit = drop,
-                                     .suspect = true,
-                                     .no_advice = true};
+                                     .edit = drop};
 
 /* A copy that is the loop's longest operation looks guilty on a timeline, even if it never waits.
  */
@@ -85,7 +91,7 @@ static void offer_longest_copy(gs_search *search)
     }
 }
 
-void gs_hidden_sync_propose(gs_search *search)
+static void propose(gs_search *search)
 {
     const gs_dag *dag = search->dag;
     if (search->round == 0 && dag->slice.loop)
@@ -96,9 +102,13 @@ void gs_hidden_sync_propose(gs_search *search)
             continue;
         const gs_step *lead = &dag->steps.at[stall->unasked];
         const gs_fix *fix = fix_for(dag, lead);
+        if (!fix)
+            continue;
         /* CUDA_LAUNCH_BLOCKING is one cause for all launches. */
         uint64_t group = fix == &blocking ? 0 : gs_step_group(dag, lead);
         gs_stall_add(gs_search_candidate(search, fix, group), search, stall);
     }
     free(stalls.at);
 }
+
+const gs_rule gs_rule_hidden_sync = {"hidden-sync", propose, NULL};

@@ -1,25 +1,18 @@
 /* launch-bound: issuing the work takes longer than running it. */
 #include "findings/finding.h"
+#include "findings/rule.h"
 #include "findings/runs.h"
 #include "findings/stalls.h"
+#include "model/thresholds.h"
 #include "replay/edits.h"
 #include "util/units.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* Hundreds of launches of one tiny grid are taken to be one for each item of a list. A few dozen
- * are more often the passes of an iterative method, which only a graph can speed up. */
 enum {
-    BATCH_LAUNCHES = 200,
-    TINY_GRID_BLOCKS = 4,
-    MERGED_COPIES = 4,
-    FUSED_LAUNCHES = 8,
     STAGED_BYTES_PER_NS = 10
 };
-#define SMALL_COPY (INT64_C(64) * 1024)
-/* A host that stays ahead leaves only the gaps between kernels, which is no launch-bound loop. */
-#define GAIN_WHEN_AHEAD 0.1
 
 static void batch_run(gs_dag *dag, const uint32_t *steps, size_t count)
 {
@@ -98,27 +91,38 @@ static void describe_copies(gs_finding *finding, const gs_search *search,
                  gs_bytes_text(gs_task_op(search->dag, task)->bytes).text);
 }
 
-static const gs_fix use_graph = {.rule = "launch-bound",
+static const gs_fix use_graph = {.id = "graph",
+                                 .conditions = GS_IF_FIXED_ARGUMENTS,
+                                 .cost = gs_runs_graph_cost,
+                                 .rule = "launch-bound",
                                  .wording = "launch-bound",
                                  .edit = gs_runs_make_graphs,
                                  .describe = gs_runs_describe};
 /* Building a graph costs more than launching its kernels once; fusing them gains at most as much.
  */
-static const gs_fix fuse = {.rule = "launch-bound",
+static const gs_fix fuse = {.id = "fuse",
+                            .conditions = GS_IF_WORK_CAN_GO,
+                            .told = GS_TOLD_NEVER,
+                            .rule = "launch-bound",
                             .wording = "launch-bound.fuse",
                             .edit = gs_runs_make_graphs,
-                            .describe = gs_runs_describe,
-                            .ceiling = true};
-static const gs_fix use_batch = {.rule = "launch-bound",
+                            .describe = gs_runs_describe};
+static const gs_fix use_batch = {.id = "batch",
+                                 .conditions = GS_IF_SEPARATE_ITEMS,
+                                 .rule = "launch-bound",
                                  .also = "low-occupancy",
                                  .wording = "launch-bound.batch",
                                  .edit = batch,
                                  .describe = gs_runs_describe};
-static const gs_fix merge_copies = {.rule = "launch-bound",
+static const gs_fix merge_copies = {.id = "merge-copies",
+                                    .conditions = GS_IF_RESULT_CAN_WAIT,
+                                    .rule = "launch-bound",
                                     .wording = "launch-bound.copies",
                                     .edit = merge,
                                     .describe = describe_copies};
-static const gs_fix pass_as_argument = {.rule = "launch-bound",
+static const gs_fix pass_as_argument = {.id = "pass-as-argument",
+                                        .conditions = GS_IF_READ_ONLY,
+                                        .rule = "launch-bound",
                                         .wording = "launch-bound.argument",
                                         .edit = merge,
                                         .describe = describe_copies};
@@ -128,10 +132,9 @@ static bool is_tiny_kernel(const gs_dag *dag, const gs_step *step)
 {
     const gs_task *task = gs_step_task(dag, step);
     const gs_shape_row *shape = gs_task_shape(dag, task);
-    return shape->kind == GS_OP_KERNEL && task->work < 3 * dag->model->costs.launch &&
+    return shape->kind == GS_OP_KERNEL && task->work < GS_SEVERAL * dag->model->costs.launch &&
            shape->grid_x > 0 &&
-           (double)shape->grid_x * (double)shape->grid_y * (double)shape->grid_z <=
-               TINY_GRID_BLOCKS;
+           (double)shape->grid_x * (double)shape->grid_y * (double)shape->grid_z <= GS_TINY_GRID;
 }
 
 /* Offers each long stretch of the run that launches nothing but one tiny kernel. */
@@ -141,14 +144,14 @@ static void offer_batch(gs_search *search, const uint32_t *steps, size_t count, 
     const gs_shape_row *repeated = NULL;
     size_t first = 0;
     size_t repeats = 0;
-    for (size_t i = 0; launches >= BATCH_LAUNCHES && i <= count; i++) {
+    for (size_t i = 0; launches >= GS_BATCH_LAUNCHES && i <= count; i++) {
         const gs_task *task = i < count ? gs_step_task(dag, &dag->steps.at[steps[i]]) : NULL;
         const gs_shape_row *shape = task ? gs_task_shape(dag, task) : NULL;
         if (i < count && (!shape || shape == repeated)) {
             repeats += shape != NULL;
             continue;
         }
-        if (repeats >= BATCH_LAUNCHES && is_tiny_kernel(dag, &dag->steps.at[steps[first]]))
+        if (repeats >= GS_BATCH_LAUNCHES && is_tiny_kernel(dag, &dag->steps.at[steps[first]]))
             gs_candidate_add_run(gs_search_candidate(search, &use_batch, 0), dag, steps + first,
                                  i - first);
         repeated = shape;
@@ -164,11 +167,12 @@ static const gs_fix *fewer_launches(const gs_search *search)
 
 static void offer_graph(gs_search *search, const uint32_t *steps, size_t count, size_t launches)
 {
-    if (search->dag->slice.loop || launches >= FUSED_LAUNCHES)
+    if (search->dag->slice.loop || launches >= GS_MANY)
         gs_candidate_add_run(gs_search_candidate(search, fewer_launches(search), 0), search->dag,
                              steps, count);
 }
 
+/* A host that stays ahead leaves only the gaps between kernels, which is no launch-bound loop. */
 static void demand_more_when_ahead(gs_search *search)
 {
     gs_candidate *graph = gs_search_candidate(search, fewer_launches(search), 0);
@@ -176,14 +180,14 @@ static void demand_more_when_ahead(gs_search *search)
     GS_EACH_STEP(step, search->dag, graph)
         work += gs_step_task(search->dag, step) ? gs_step_task(search->dag, step)->work : 0;
     if (work > graph->affected)
-        graph->min_gain = GAIN_WHEN_AHEAD;
+        graph->effort = GS_EFFORT_REDESIGN;
 }
 
 static const gs_shape_row *small_copy(const gs_dag *dag, const gs_step *step)
 {
     const gs_task *task = gs_step_task(dag, step);
     if (!task || task->node || step->tasks != 1 || gs_task_shape(dag, task)->kind != GS_OP_COPY ||
-        gs_task_op(dag, task)->bytes >= SMALL_COPY || gs_step_is_setup(dag, step))
+        gs_task_op(dag, task)->bytes >= GS_SMALL_COPY || gs_step_is_setup(dag, step))
         return NULL;
     return gs_task_shape(dag, task);
 }
@@ -194,7 +198,7 @@ static bool feeds_kernel(const gs_search *search, const gs_step *step)
     const gs_task *next = gs_step_task_after(dag, step);
     /* One that waits for earlier work is a hidden sync, with the same fix. */
     bool waited =
-        step->await != GS_AWAIT_NOTHING && dag->model->waits[step->call].kind != GS_WAIT_NONE;
+        step->await != GS_AWAIT_NOTHING && dag->model->order.waits[step->call].kind != GS_WAIT_NONE;
     return gs_step_is_tiny_upload(dag, step) && !waited && next &&
            gs_task_shape(dag, next)->kind == GS_OP_KERNEL && dag->slice.loop;
 }
@@ -214,7 +218,7 @@ static void offer_copies(gs_search *search)
              (run.count == 0 || !dag->steps.at[i].not_before);
              i = dag->steps.at[i].next)
             GS_PUSH(run, i);
-        if (run.count >= MERGED_COPIES)
+        if (run.count > GS_SEVERAL)
             gs_candidate_add_run(gs_search_candidate(search, &merge_copies, 0), dag, run.at,
                                  run.count);
         else if (run.count == 1 && feeds_kernel(search, first))
@@ -223,7 +227,7 @@ static void offer_copies(gs_search *search)
     free(run.at);
 }
 
-void gs_launch_bound_propose(gs_search *search)
+static void propose(gs_search *search)
 {
     gs_runs_visit(search, SIZE_MAX, offer_batch);
     offer_copies(search);
@@ -231,3 +235,5 @@ void gs_launch_bound_propose(gs_search *search)
     gs_runs_visit(search, GS_GRAPH_LAUNCHES, offer_graph);
     demand_more_when_ahead(search);
 }
+
+const gs_rule gs_rule_launch_bound = {"launch-bound", propose, NULL};

@@ -4,26 +4,21 @@
 #include "findings/finding.h"
 #include "findings/rule.h"
 #include "model/occupancy.h"
+#include "model/thresholds.h"
 #include "util/units.h"
 
 #include <math.h>
 #include <string.h>
-
-/* A kernel matters from this share of the time, and below this length its launch is the cost. */
-#define MATTERS 0.2
-#define SHORTEST_KERNEL (15 * GS_US)
-/* The share of its waves' places that a grid must leave empty for its last wave to be a finding. */
-#define EMPTY_PLACES 0.3
 
 /* Libraries trade occupancy for registers on purpose, and their launches are not the user's. */
 static bool is_tuned_by_library(const gs_model *model, const gs_op *op)
 {
     static const char *const marks[] = {"gemm",  "cutlass", "cudnn", "nccl",
                                         "nvjet", "flash",   "fmha"};
-    const char *name = gs_op_shape(model->trace, op)->name;
-    for (size_t i = 0; i < GS_COUNT(marks); i++)
-        if (strcasestr(name, marks[i]) &&
-            (op->call == GS_NONE || !gs_model_site(model, op->call)->place.file))
+    /* Only a launch with no stack at all has to be known by its kernel's name. */
+    bool has_stack = op->call != GS_NONE && model->trace->calls.at[op->call].stack != GS_NONE;
+    for (size_t i = 0; !has_stack && i < GS_COUNT(marks); i++)
+        if (strcasestr(gs_op_shape(model->trace, op)->name, marks[i]))
             return true;
     gs_dialect dialect =
         op->call == GS_NONE ? GS_DIALECT_CUDA : gs_model_site(model, op->call)->dialect;
@@ -62,7 +57,7 @@ static const char *describe_lift(gs_finding *finding, gs_arena *arena, const gs_
     return wordings[lift.kind];
 }
 
-static void examine(gs_analysis *analysis, const gs_model *model, const gs_tally_entry *entry,
+static void examine(const gs_observation *on, const gs_model *model, const gs_tally_entry *entry,
                     double share, double together)
 {
     const gs_op *op = &model->trace->ops.at[entry->first];
@@ -73,14 +68,16 @@ static void examine(gs_analysis *analysis, const gs_model *model, const gs_tally
         return;
     double used = occupancy.waves / ceil(occupancy.waves);
     double low = model->settings->low_occupancy;
-    bool small_grid = occupancy.waves < 0.75 && occupancy.filled * together < low;
+    bool small_grid = occupancy.waves < GS_USUALLY && occupancy.filled * together < low;
     bool limited = !small_grid && occupancy.theoretical < low;
-    bool last_wave = occupancy.waves > 1 && (1 - used) / together >= EMPTY_PLACES;
+    bool last_wave = occupancy.waves > 1 && (1 - used) / together >= GS_EMPTY_PLACES;
     if (!small_grid && !limited && !last_wave)
         return;
 
-    gs_arena *arena = &analysis->arena;
+    gs_arena *arena = on->arena;
     gs_finding finding = gs_kernel_finding("low-occupancy", arena, model, entry);
+    finding.fix_id = "fill-gpu";
+    finding.shortens_gpu_work = true;
     const char *wording = limited ? describe_lift(&finding, arena, device, shape) : NULL;
     if (!wording)
         wording = limited      ? "low-occupancy"
@@ -90,24 +87,26 @@ static void examine(gs_analysis *analysis, const gs_model *model, const gs_tally
     double filled = small_grid || limited ? fmin(1, occupancy.filled * together) : used;
     gs_facts_percent(&finding.facts, arena, "share", share);
     gs_facts_add(&finding.facts, arena, "ceiling", "%.3g", 1 / (1 - share * (1 - filled)));
-    GS_PUSH(analysis->findings, finding);
+    GS_PUSH(*on->findings, finding);
 }
 
-void gs_low_occupancy_observe(gs_analysis *analysis, const gs_model *model)
+static void observe(const gs_observation *on)
 {
-    gs_span span = gs_steady_span(model);
-    const gs_loop *loop = gs_model_main_loop(model);
+    const gs_model *model = on->model;
+    gs_span span = on->subject->span;
+    const gs_loop *loop = on->subject->loop;
     int64_t time = span.end - span.start;
-    if (loop && loop->paced)
-        time = loop->iterations.at[loop->typical].latency *
-               (int64_t)(loop->iterations.count - loop->warm_up);
+    if (loop && gs_loop_is_paced(loop))
+        time = loop->iterations.at[loop->typical].latency * gs_loop_steady_count(loop);
     gs_tally shapes = gs_kernels_tally(model, span);
     double together = concurrency(model, &shapes, span);
     GS_EACH(entry, shapes.entries) {
         double share = fmin(1, gs_share(entry->total, time) / together);
-        if (share >= MATTERS && entry->total / entry->count >= SHORTEST_KERNEL &&
+        if (share >= GS_DOMINANT_KERNEL && entry->total / entry->count >= GS_SHORT_KERNEL &&
             !is_tuned_by_library(model, &model->trace->ops.at[entry->first]))
-            examine(analysis, model, entry, share, together);
+            examine(on, model, entry, share, together);
     }
     gs_tally_free(&shapes);
 }
+
+const gs_rule gs_rule_low_occupancy = {"low-occupancy", NULL, observe};

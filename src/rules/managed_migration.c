@@ -1,13 +1,11 @@
 /* managed-migration: managed pages bounce between the host and the GPU, one fault at a time. */
 #include "findings/finding.h"
 #include "findings/rule.h"
+#include "model/managed.h"
+#include "model/thresholds.h"
 #include "replay/edits.h"
 #include "util/timed.h"
 #include "util/units.h"
-
-/* Faults and migrations this close together are one episode, whose pauses are fault handling too.
- */
-#define SAME_EPISODE (200 * GS_US)
 
 enum {
     FAULTED_BYTES_PER_NS = 2
@@ -28,7 +26,7 @@ static toll toll_within(const gs_trace *trace, gs_span span, bool to_device)
         if (row->prefetch || to_device != (row->kind == GS_MIGRATION_TO_DEVICE ||
                                            row->kind == GS_MIGRATION_GPU_FAULT))
             continue;
-        if (reached < 0 || row->start_ns - reached > SAME_EPISODE)
+        if (reached < 0 || row->start_ns - reached > GS_SAME_EPISODE)
             reached = row->start_ns;
         int64_t end = gs_clamp(row->end_ns, reached, span.end);
         sum.ns += end - reached;
@@ -38,7 +36,7 @@ static toll toll_within(const gs_trace *trace, gs_span span, bool to_device)
     }
     /* After the last page has come back, the host still has to map it. */
     if (reached >= 0 && !to_device)
-        sum.ns += gs_min(SAME_EPISODE, span.end - reached);
+        sum.ns += gs_min(GS_SAME_EPISODE, span.end - reached);
     return sum;
 }
 
@@ -106,12 +104,13 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
                  gs_bytes_text(to_device / iterations).text);
 }
 
-static const gs_fix use_copies = {.rule = "managed-migration",
+static const gs_fix use_copies = {.id = "explicit-copies",
+                                  .rule = "managed-migration",
                                   .wording = "managed-migration",
                                   .edit = copy_explicitly,
                                   .describe = describe};
 
-void gs_managed_migration_propose(gs_search *search)
+static void propose(gs_search *search)
 {
     const gs_dag *dag = search->dag;
     bool managed = gs_trace_uses_managed_memory(dag->model->trace);
@@ -122,3 +121,5 @@ void gs_managed_migration_propose(gs_search *search)
             gs_candidate_add(gs_search_candidate(search, &use_copies, 0), dag, i, ns);
     }
 }
+
+const gs_rule gs_rule_managed_migration = {"managed-migration", propose, NULL};

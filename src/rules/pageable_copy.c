@@ -1,15 +1,13 @@
 /* pageable-copy: copies that the driver stages through its own pinned buffer. */
 #include "findings/finding.h"
+#include "findings/rule.h"
 #include "findings/stalls.h"
+#include "model/thresholds.h"
 #include "replay/edits.h"
 #include "util/units.h"
 
-/* Below this, a copy's time is its latency or its wait, and the other rules say more. */
-#define SMALLEST_COPY (INT64_C(64) * 1024)
-
 static void pin(gs_dag *dag, const gs_candidate *candidate)
 {
-    gs_candidate_pay_for_pinning(dag, candidate);
     GS_EACH_STEP(step, dag, candidate)
         gs_edit_pin(dag, step);
 }
@@ -31,20 +29,26 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
         gs_facts_flag(facts, "async");
 }
 
-static const gs_fix use_pinned = {
-    .rule = "pageable-copy", .wording = "pageable-copy", .edit = pin, .describe = describe};
+static const gs_fix use_pinned = {.id = "pin",
+                                  .cost = gs_candidate_pinning_cost,
+                                  .rule = "pageable-copy",
+                                  .wording = "pageable-copy",
+                                  .edit = pin,
+                                  .describe = describe};
 
-void gs_pageable_copy_propose(gs_search *search)
+static void propose(gs_search *search)
 {
     const gs_dag *dag = search->dag;
     for (uint32_t i = 0; i < dag->steps.count; i++) {
         const gs_step *step = &dag->steps.at[i];
         const gs_task *task = gs_step_task(dag, step);
         if (!task || !gs_shape_is_pageable(gs_task_shape(dag, task)) ||
-            gs_task_op(dag, task)->bytes < SMALLEST_COPY || gs_step_is_setup(dag, step))
+            gs_task_op(dag, task)->bytes < GS_SMALL_COPY || gs_step_is_setup(dag, step))
             continue;
         const char *function = gs_step_site(dag, step)->place.function;
         gs_candidate_add(gs_search_candidate(search, &use_pinned, gs_hash_text(0, function)), dag,
                          i, task->work + gs_max(0, gs_step_cost(step)));
     }
 }
+
+const gs_rule gs_rule_pageable_copy = {"pageable-copy", propose, NULL};

@@ -1,15 +1,12 @@
 /* queue-full: launches blocked because the host is about 1,000 operations ahead of the GPU. */
 #include "findings/finding.h"
 #include "findings/rule.h"
+#include "model/thresholds.h"
 
 #include <stdlib.h>
 
-/* The share of the time that the host must spend blocked. */
-#define NOTICEABLE 0.02
-
-static void describe_loop(gs_finding *finding, gs_arena *arena, const gs_model *model)
+static void describe_loop(gs_finding *finding, gs_arena *arena, const gs_loop *loop)
 {
-    const gs_loop *loop = gs_model_main_loop(model);
     if (!loop)
         return;
     gs_values gpu = {0};
@@ -25,13 +22,17 @@ static void describe_loop(gs_finding *finding, gs_arena *arena, const gs_model *
     free(periods.at);
 }
 
-void gs_queue_full_observe(gs_analysis *analysis, const gs_model *model)
+static void observe(const gs_observation *on)
 {
+    const gs_model *model = on->model;
     gs_tally lines = {0};
-    gs_finding finding = {.rule = "queue-full"};
+    gs_finding finding = {.rule = "queue-full", .fix_id = "limit-frames-in-flight"};
     int64_t deepest = 0;
-    for (uint32_t i = model->first_call; i < model->end_call; i++) {
-        const gs_wait *wait = &model->waits[i];
+    gs_span span = on->subject->loop ? on->subject->loop->span : on->subject->span;
+    uint32_t end =
+        (uint32_t)gs_min(gs_trace_find_call(model->trace, span.end), model->window.end_call);
+    for (uint32_t i = gs_trace_find_call(model->trace, span.start); i < end; i++) {
+        const gs_wait *wait = &model->order.waits[i];
         if (wait->kind != GS_WAIT_QUEUE_FULL)
             continue;
         gs_tally_add(&lines, gs_model_site(model, i)->line_id, i, wait->ns);
@@ -40,14 +41,15 @@ void gs_queue_full_observe(gs_analysis *analysis, const gs_model *model)
         deepest = gs_max(deepest, wait->pending);
     }
     uint32_t call = gs_tally_finish(&lines).first;
-    gs_span span = gs_steady_span(model);
-    if (call == GS_NONE || gs_share(finding.affected, span.end - span.start) < NOTICEABLE)
+    if (call == GS_NONE || gs_share(finding.affected, span.end - span.start) < GS_NOISE)
         return;
-    gs_arena *arena = &analysis->arena;
+    gs_arena *arena = on->arena;
     gs_finding_place(&finding, arena, model, call);
     gs_finding_word(&finding, arena, "queue-full", true);
     gs_facts_count(&finding.facts, arena, "depth", deepest);
     gs_facts_time(&finding.facts, arena, "blocked", finding.affected);
-    describe_loop(&finding, arena, model);
-    GS_PUSH(analysis->findings, finding);
+    describe_loop(&finding, arena, on->subject->loop);
+    GS_PUSH(*on->findings, finding);
 }
+
+const gs_rule gs_rule_queue_full = {"queue-full", NULL, observe};

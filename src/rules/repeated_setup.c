@@ -1,17 +1,13 @@
 /* repeated-setup: allocations, plans, handles, module loads and slow queries inside the loop. */
 #include "findings/finding.h"
+#include "findings/rule.h"
 #include "findings/stalls.h"
 #include "model/order.h"
+#include "model/thresholds.h"
 #include "replay/edits.h"
 #include "util/units.h"
 
 #include <string.h>
-
-/* Queries and pooled allocations are meant to be called often, and count only past this. */
-#define SLOW_CALL (20 * GS_US)
-enum {
-    LEAST_REPEATS = 3
-};
 
 /* Calls that one change removes together. */
 typedef enum {
@@ -33,7 +29,7 @@ static family family_of(const gs_dag *dag, const gs_step *step)
         (!dag->slice.loop && gs_model_is_first_use(dag->model, step->call)))
         return FAMILIES;
     if (api->class == GS_API_INQUIRY && !gs_step_is_setup(dag, step))
-        return step->entry > SLOW_CALL ? QUERY : FAMILIES;
+        return step->entry > GS_SLOW_QUERY ? QUERY : FAMILIES;
     if (!gs_step_is_setup(dag, step))
         return FAMILIES;
     if (site->dialect == GS_DIALECT_CUFFT || site->dialect == GS_DIALECT_CUBLAS)
@@ -42,7 +38,7 @@ static family family_of(const gs_dag *dag, const gs_step *step)
         return MODULE;
     if (api->class == GS_API_HANDLE)
         return HANDLE;
-    if (api->async && step->entry < SLOW_CALL)
+    if (api->async && step->entry < GS_SLOW_QUERY)
         return FAMILIES;
     return api->pinned ? PINNED_MEMORY : DEVICE_MEMORY;
 }
@@ -102,7 +98,7 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
     int64_t library_calls = 0;
     bool waited = false;
     GS_EACH_STEP(step, dag, candidate) {
-        waited |= dag->model->waits[step->call].kind == GS_WAIT_HIDDEN;
+        waited |= dag->model->order.waits[step->call].kind == GS_WAIT_HIDDEN;
         library_calls += gs_step_site(dag, step) == gs_step_site(dag, lead) &&
                          !in_one_library_call(dag, step, step->previous);
     }
@@ -115,20 +111,24 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
     gs_stalls_describe(finding, search, candidate);
 }
 
-#define SETUP(name)                                                                                \
+#define SETUP(fix_id, name)                                                                        \
     {                                                                                              \
-        .rule = "repeated-setup", .wording = "repeated-setup." name, .edit = do_once,              \
-        .describe = describe, .suspect = true                                                      \
+        .id = (fix_id), .rule = "repeated-setup", .wording = "repeated-setup." name,               \
+        .conditions = GS_IF_REUSABLE, .told = GS_TOLD_ALWAYS, .edit = do_once,                     \
+        .describe = describe                                                                       \
     }
-#define WAITING_FREE(name)                                                                         \
+#define WAITING_FREE(fix_id, name)                                                                 \
     {                                                                                              \
-        .rule = "hidden-sync", .also = "repeated-setup", .wording = "hidden-sync." name,           \
-        .edit = do_once, .describe = describe                                                      \
+        .id = (fix_id), .rule = "hidden-sync", .also = "repeated-setup",                           \
+        .wording = "hidden-sync." name, .conditions = GS_IF_REUSABLE, .edit = do_once,             \
+        .describe = describe                                                                       \
     }
-
-static const gs_fix hoist[FAMILIES] = {SETUP("memory"), SETUP("pinned"), SETUP("library"),
-                                       SETUP("module"), SETUP("handle"), SETUP("query")};
-static const gs_fix hoist_free[] = {WAITING_FREE("free"), WAITING_FREE("pinned-free")};
+static const gs_fix hoist[FAMILIES] = {
+    SETUP("reuse-allocation", "memory"),      SETUP("reuse-pinned-buffer", "pinned"),
+    SETUP("reuse-library-object", "library"), SETUP("load-once", "module"),
+    SETUP("reuse-handle", "handle"),          SETUP("ask-once", "query")};
+static const gs_fix hoist_free[] = {WAITING_FREE("reuse-allocation", "free"),
+                                    WAITING_FREE("reuse-pinned-buffer", "pinned-free")};
 
 typedef struct {
     gs_tally places;
@@ -153,7 +153,7 @@ static survey take_survey(const gs_search *search)
         gs_tally_add(&s.places, place_of(dag, step), 0, 1);
         if (kind == MODULE && gs_step_site(dag, step)->via)
             gs_map_set(&s.loaders, (uintptr_t)gs_step_site(dag, step), 0);
-        if (dag->model->waits[step->call].kind == GS_WAIT_HIDDEN)
+        if (dag->model->order.waits[step->call].kind == GS_WAIT_HIDDEN)
             s.waiting[kind] +=
                 gs_replay_wait(search->replay, dag, (uint32_t)(step - dag->steps.at));
         s.working[kind] += gs_max(0, gs_step_cost(step));
@@ -185,15 +185,15 @@ static bool recurs(const gs_dag *dag, const gs_candidate *candidate)
     GS_EACH_STEP(step, dag, candidate)
         undone |= undoes(dag, step);
     return gs_tally_top(&candidate->places).total > 0 &&
-           (undone || gs_candidate_reach(candidate, dag) >= 0.5);
+           (undone || gs_candidate_reach(candidate, dag) >= GS_MOST);
 }
 
-void gs_repeated_setup_propose(gs_search *search)
+static void propose(gs_search *search)
 {
     const gs_dag *dag = search->dag;
     survey s = take_survey(search);
     int64_t least =
-        dag->slice.loop ? gs_min(LEAST_REPEATS, (int64_t)dag->slice.iterations) : LEAST_REPEATS;
+        dag->slice.loop ? gs_min(GS_SEVERAL, (int64_t)dag->slice.iterations) : GS_SEVERAL;
     /* With no loop, things that live at the same time all have to be made. Only device memory
      * costs much the same whatever its size, so that one allocation can serve for several. */
     bool reusable[FAMILIES] = {[DEVICE_MEMORY] = true, [QUERY] = true};
@@ -208,7 +208,8 @@ void gs_repeated_setup_propose(gs_search *search)
         reusable[kind] |= undoes(dag, step);
         if (!dag->slice.loop && !(reusable[kind] && gs_step_task_after(dag, step)))
             continue;
-        bool for_waiting = kind < GS_COUNT(hoist_free) && 2 * s.waiting[kind] > s.working[kind];
+        bool for_waiting =
+            kind < GS_COUNT(hoist_free) && gs_exceeds(s.waiting[kind], GS_MOST, s.working[kind]);
         gs_candidate *candidate =
             gs_search_candidate(search, for_waiting ? &hoist_free[kind] : &hoist[kind], 0);
         int64_t blamed = blame(search, i, for_waiting);
@@ -223,3 +224,5 @@ void gs_repeated_setup_propose(gs_search *search)
     gs_tally_free(&s.places);
     gs_map_free(&s.loaders);
 }
+
+const gs_rule gs_rule_repeated_setup = {"repeated-setup", propose, NULL};

@@ -64,3 +64,18 @@ void gs_spans_free_all(gs_spans *lists, size_t count)
         free(lists[i].at);
     free(lists);
 }
+
+static int by_index(const void *a, const void *b)
+{
+    return GS_ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+void gs_indexes_sort(gs_indexes *indexes)
+{
+    GS_SORT(*indexes, by_index);
+}
+
+bool gs_indexes_have(const gs_indexes *indexes, uint32_t index)
+{
+    return indexes->count && bsearch(&index, indexes->at, indexes->count, sizeof index, by_index);
+}

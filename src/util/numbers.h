@@ -4,6 +4,7 @@
 
 #include "util/memory.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define GS_US INT64_C(1000)
@@ -69,6 +70,10 @@ static inline int64_t gs_overlap(gs_span a, gs_span b)
 
 /* The nearest-rank quantile, or `fallback` for no values. Reorders the values. */
 int64_t gs_values_quantile(gs_values *values, double quantile, int64_t fallback);
+
+void gs_indexes_sort(gs_indexes *indexes);
+/* In sorted indexes. */
+bool gs_indexes_have(const gs_indexes *indexes, uint32_t index);
 
 /* Sorts the spans and joins those that touch. */
 void gs_spans_merge(gs_spans *spans);

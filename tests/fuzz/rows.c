@@ -1,5 +1,7 @@
 /* Mutated files mostly exercise SQLite, so this target goes straight to the rows. The input is a
  * loop's body for a simulated program, then edits that damage the rows on their way. */
+#include "analysis/analyze.h"
+#include "model/build.h"
 #include "report/advice/advice.h"
 #include "rules/straggler/straggler.h"
 #include "tests/fuzz/outputs.h"
@@ -184,7 +186,7 @@ static gs_trace *make_trace(const uint8_t *data, size_t size)
 static gs_settings choose_settings(uint8_t options)
 {
     gs_settings settings = GS_SETTINGS_DEFAULT;
-    settings.pictures = true;
+    settings.pictures = settings.explain = true;
     settings.deadline = options & 0x10 ? GS_MS : 0;
     settings.range = (options & 0xe0) == 0x20 ? "step" : NULL;
     settings.loop = (options & 0xe0) == 0x40 ? "kernel:blur" : NULL;
@@ -197,12 +199,12 @@ static gs_settings choose_settings(uint8_t options)
 static void add_straggler(gs_analysis *analysis, const gs_model *model)
 {
     gs_process_summary process = {0};
-    gs_parties parties = {0};
-    gs_parties_add(&parties, model, &process, &analysis->arena);
-    gs_straggler_find(analysis, &parties);
-    GS_EACH(party, parties)
-        gs_party_free(party);
-    free(parties.at);
+    gs_participants participants = {0};
+    gs_participants_add(&participants, model, &process, &analysis->arena);
+    gs_straggler_find(&analysis->findings, &analysis->arena, &participants);
+    GS_EACH(participant, participants)
+        gs_participant_free(participant);
+    free(participants.at);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

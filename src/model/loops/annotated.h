@@ -2,19 +2,16 @@
 #ifndef GS_MODEL_LOOPS_ANNOTATED_H
 #define GS_MODEL_LOOPS_ANNOTATED_H
 
-#include "model/loops/measure.h"
+#include "model/loops/sequence.h"
 
-/* Ranges that repeat on a thread and hold nearly all of its work. */
-typedef struct {
-    gs_loop loop;        /* measured; no iterations where there are none */
-    bool called_steps;   /* their name says that they are steps */
-    bool profiler_steps; /* PyTorch's, which say so however few they are */
-} gs_annotated;
-
-/* The best for each thread; the caller frees the loops and the array. */
-gs_annotated *gs_loops_annotated(const gs_sequence *sequences, const gs_model *model);
+/* For each sequence, the best series of ranges that repeat and hold nearly all of its work in their
+ * time, measured and weighed; no iterations where there is none. The caller frees all. */
+gs_loop *gs_loops_annotated(gs_loops *loops, const gs_sequences *sequences, const gs_model *model);
 
 /* The longest series of ranges with that name, measured; no iterations where there is none. */
-gs_loop gs_loop_of_range(const gs_sequence *sequences, const gs_model *model, const char *name);
+gs_loop gs_loop_of_range(const gs_sequences *sequences, const gs_model *model, const char *name);
+
+/* PyTorch's profiler says what the steps are, however few. */
+bool gs_loop_is_profiler_step(const gs_loop *loop);
 
 #endif

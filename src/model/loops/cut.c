@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+enum {
+    SEGMENTS_SAMPLED = 64
+};
+
 /* An iteration starts at the `count`th occurrence of `token` before its mark, or at the earliest
  * since the previous mark where `count` is GS_NONE. With a count of 0 it starts at the mark. */
 typedef struct {
@@ -17,9 +21,9 @@ typedef struct {
     uint32_t *tally;  /* scratch, all 0 between uses: a count for each token */
 } cutter;
 
-static uint32_t token_at(const cutter *c, uint32_t step)
+static uint32_t token_at(const cutter *c, uint32_t entry)
 {
-    return c->sequence->steps.at[step].token;
+    return c->sequence->entries.at[entry].token;
 }
 
 static void clear_tally(const cutter *c, gs_stretch stretch)
@@ -39,7 +43,7 @@ static uint32_t count_members(const cutter *c, gs_stretch stretch)
 
 static bool resembles_body(const cutter *c, gs_stretch stretch)
 {
-    return 2 * count_members(c, stretch) > c->level->members;
+    return gs_exceeds(count_members(c, stretch), GS_MOST, c->level->members);
 }
 
 static gs_stretch segment_after(const cutter *c, size_t mark)
@@ -49,43 +53,50 @@ static gs_stretch segment_after(const cutter *c, size_t mark)
 
 static void trim_marks(cutter *c)
 {
-    while (c->count > 2 && !resembles_body(c, segment_after(c, 0))) {
+    while (c->count >= GS_SEVERAL && !resembles_body(c, segment_after(c, 0))) {
         c->marks++;
         c->count--;
     }
-    while (c->count > 2 && !resembles_body(c, segment_after(c, c->count - 2)))
+    while (c->count >= GS_SEVERAL && !resembles_body(c, segment_after(c, c->count - 2)))
         c->count--;
 }
 
 static gs_stretch find_usual_segment(const cutter *c)
 {
-    size_t stride = c->count / 64 + 1;
+    size_t stride = c->count / SEGMENTS_SAMPLED + 1;
     gs_values lengths = {0};
     for (size_t i = 0; i + 1 < c->count; i += stride)
         GS_PUSH(lengths, c->marks[i + 1] - c->marks[i]);
     int64_t median = gs_values_quantile(&lengths, 0.5, 0);
     free(lengths.at);
     size_t usual = 0;
+    size_t middle = c->count / 2;
     for (size_t i = 0; i + 1 < c->count; i += stride) {
-        if (c->marks[i + 1] - c->marks[i] == median && (!usual || i <= c->count / 2))
+        if (c->marks[i + 1] - c->marks[i] == median && (!usual || i <= middle))
             usual = i;
     }
     return segment_after(c, usual);
 }
 
-/* How far the body reaches from the step `from`, forwards or backwards, at an end of the loop: over
- * members that are not used up, and across one-off calls to a launch that is still missing. */
+/* The first two segments have none before them to repeat. */
+static bool has_steady_count(const gs_spread *spread)
+{
+    return gs_reaches(spread->repeats, GS_USUALLY, (int64_t)spread->segments - 2);
+}
+
+/* How far the body reaches from the entry `from`, forwards or backwards, at an end of the loop:
+ * over members that are not used up, and across one-off calls to a launch that is still missing. */
 static uint32_t follow_body(const cutter *c, uint32_t from, int direction, uint32_t limit)
 {
     uint32_t reached = from;
     uint32_t strangers = 0;
     uint32_t i = from;
-    while (i != limit && strangers < 64 + c->usual.end - c->usual.first) {
+    while (i != limit && strangers < GS_FARTHEST_LOOK + c->usual.end - c->usual.first) {
         i += (uint32_t)direction;
         uint32_t seen = c->tally[token_at(c, i)];
         const gs_call_kind *token = gs_sequence_kind(c->sequence, i);
         const gs_spread *spread = gs_level_spread(c->level, i);
-        bool varies = 4 * spread->repeats < 3 * (spread->segments - 2) && spread->most > 1;
+        bool varies = !has_steady_count(spread) && spread->most > 1;
         bool missing = seen == 0 && (direction > 0 || token->launch);
         if (gs_level_is_member(c->level, i) && (seen < spread->most || varies) &&
             (!strangers || missing)) {
@@ -99,7 +110,7 @@ static uint32_t follow_body(const cutter *c, uint32_t from, int direction, uint3
     return reached;
 }
 
-static uint32_t find_first_step(const cutter *c)
+static uint32_t find_first_entry(const cutter *c)
 {
     uint32_t mark = c->marks[0];
     c->tally[token_at(c, mark)] = 1;
@@ -118,19 +129,18 @@ static uint32_t find_last_end(const cutter *c, uint32_t first)
     return end;
 }
 
-static opening opening_at(const cutter *c, uint32_t step, uint32_t mark)
+static opening opening_at(const cutter *c, uint32_t entry, uint32_t mark)
 {
-    opening result = {token_at(c, step), 0};
-    for (uint32_t i = step; i < mark; i++)
+    opening result = {token_at(c, entry), 0};
+    for (uint32_t i = entry; i < mark; i++)
         result.count += token_at(c, i) == result.token;
-    const gs_spread *spread = gs_level_spread(c->level, step);
-    bool steady = 4 * spread->repeats >= 3 * (spread->segments - 2);
-    if (result.count && !steady)
+    const gs_spread *spread = gs_level_spread(c->level, entry);
+    if (result.count && !has_steady_count(spread))
         result.count = result.token == token_at(c, mark) ? 0 : GS_NONE;
     return result;
 }
 
-/* The step that starts the iteration of a mark; `floor` is the earliest that can. */
+/* The entry that starts the iteration of a mark; `floor` is the earliest that can. */
 static uint32_t find_opening(const cutter *c, opening open, uint32_t mark, uint32_t floor,
                              uint32_t *missing)
 {
@@ -146,10 +156,10 @@ static uint32_t find_opening(const cutter *c, opening open, uint32_t mark, uint3
     return first;
 }
 
-static int64_t pause_before(const cutter *c, uint32_t step)
+static int64_t pause_before(const cutter *c, uint32_t entry)
 {
-    return gs_sequence_call(c->sequence, step)->start -
-           gs_sequence_call(c->sequence, step - 1)->end;
+    return gs_sequence_call(c->sequence, entry)->start -
+           gs_sequence_call(c->sequence, entry - 1)->end;
 }
 
 /* Where the trace starts inside the loop, the body is taken to start after a pause that fills most
@@ -172,32 +182,32 @@ static opening guess_opening(const cutter *c, opening seen)
     }
     int64_t period = gs_sequence_call(c->sequence, usual.end)->start -
                      gs_sequence_call(c->sequence, usual.first)->start;
-    uint32_t step = after_wait == GS_NONE ? apparent : after_wait;
-    if (2 * pause_before(c, longest) > period &&
+    uint32_t entry = after_wait == GS_NONE ? apparent : after_wait;
+    if (gs_exceeds(pause_before(c, longest), GS_MOST, period) &&
         (after_wait == GS_NONE || gs_sequence_waits(c->sequence, longest - 1)))
-        step = longest;
-    return step == apparent ? seen : opening_at(c, step, usual.end);
+        entry = longest;
+    return entry == apparent ? seen : opening_at(c, entry, usual.end);
 }
 
 /* A body does not start with a sync, and occasional calls after a closing wait open the next. */
-static uint32_t settle_start(const cutter *c, uint32_t step, uint32_t floor)
+static uint32_t settle_start(const cutter *c, uint32_t entry, uint32_t floor)
 {
-    uint32_t limit = (uint32_t)gs_min(step + 64, c->level->stretch.end);
-    if (gs_sequence_kind(c->sequence, step)->sync) {
-        while (step < limit && gs_sequence_kind(c->sequence, step)->sync)
-            step++;
-        return step;
+    uint32_t limit = (uint32_t)gs_min(entry + GS_FARTHEST_LOOK, c->level->stretch.end);
+    if (gs_sequence_kind(c->sequence, entry)->sync) {
+        while (entry < limit && gs_sequence_kind(c->sequence, entry)->sync)
+            entry++;
+        return entry;
     }
-    uint32_t earlier = step;
+    uint32_t earlier = entry;
     while (earlier > floor && !gs_level_is_member(c->level, earlier - 1))
         earlier--;
-    if (earlier == step || earlier == 0 || !gs_sequence_waits(c->sequence, earlier - 1))
-        return step;
+    if (earlier == entry || earlier == 0 || !gs_sequence_waits(c->sequence, earlier - 1))
+        return entry;
     /* A pause among them is the boundary, as in a paced loop. */
-    int64_t length = gs_sequence_call(c->sequence, step)->start -
+    int64_t length = gs_sequence_call(c->sequence, entry)->start -
                      gs_sequence_call(c->sequence, earlier - 1)->end;
-    for (uint32_t i = earlier; i <= step; i++) {
-        if (2 * pause_before(c, i) > length && pause_before(c, i) > GS_MS / 10)
+    for (uint32_t i = earlier; i <= entry; i++) {
+        if (gs_exceeds(pause_before(c, i), GS_MOST, length) && pause_before(c, i) > GS_LONG_STRETCH)
             return i;
     }
     return earlier;
@@ -220,7 +230,7 @@ static bool ends_pass(const cutter *c, gs_stretch segment, uint32_t pass_mark)
     return timed && !(launches && c->level->closed);
 }
 
-/* The steps of a segment that lie between two passes; empty where there are none. */
+/* The entries of a segment that lie between two passes; empty where there are none. */
 static gs_stretch find_break(const cutter *c, gs_stretch segment, bool nested, uint32_t pass_mark)
 {
     gs_stretch found = {0, 0};
@@ -242,19 +252,19 @@ static void add_last(const cutter *c, gs_stretches *iterations, uint32_t first)
     if (first >= c->level->stretch.end)
         return;
     gs_stretch last = {first, find_last_end(c, first)};
-    bool cut_off =
-        last.end == c->sequence->steps.count && count_members(c, last) < count_members(c, c->usual);
+    bool cut_off = last.end == c->sequence->entries.count &&
+                   count_members(c, last) < count_members(c, c->usual);
     bool works = false;
     for (uint32_t i = last.first; i < last.end; i++)
         works |= gs_sequence_kind(c->sequence, i)->work;
-    if (works && !cut_off && 2 * count_members(c, last) >= c->level->members)
+    if (works && !cut_off && gs_reaches(count_members(c, last), GS_MOST, c->level->members))
         add(iterations, last.first, last.end);
 }
 
 static gs_stretches cut(const cutter *c, bool nested, uint32_t pass_mark)
 {
     gs_stretches iterations = {0};
-    uint32_t first = find_first_step(c);
+    uint32_t first = find_first_entry(c);
     opening open = opening_at(c, first, c->marks[0]);
     uint32_t missing = 0;
     if (first == 0) {

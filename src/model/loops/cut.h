@@ -4,11 +4,9 @@
 
 #include "model/loops/level.h"
 
-typedef GS_LIST(gs_stretch) gs_stretches;
-
-/* The steps of each whole iteration. With `nested`, all that is no member lies between iterations.
- * Otherwise it is part of them, except where it ends a pass of the loop: the token `pass_mark`
- * (or GS_NONE) does so, and so does a sync that the loop's body does not have. */
+/* The entries of each whole iteration. With `nested`, all that is no member lies between
+ * iterations. Otherwise it is part of them, except where it ends a pass of the loop: the token
+ * `pass_mark` (or GS_NONE) does so, and so does a sync that the loop's body does not have. */
 gs_stretches gs_level_cut(const gs_level *level, bool nested, uint32_t pass_mark);
 
 #endif

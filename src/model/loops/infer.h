@@ -1,10 +1,10 @@
-/* Loops that nobody marked. */
+/* Folds a sequence into nests of repetitions, and reads each nest at its best level. */
 #ifndef GS_MODEL_LOOPS_INFER_H
 #define GS_MODEL_LOOPS_INFER_H
 
-#include "model/loops/measure.h"
+#include "model/loops/sequence.h"
 
-/* Adds the thread's loops, measured, each before those inside it. */
+/* Adds the sequence's loops, measured and weighed, each before those inside it. */
 void gs_loops_infer(gs_loops *loops, const gs_sequence *sequence);
 
 #endif

@@ -1,13 +1,8 @@
 #include "model/loops/level.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-/* Past this many inner iterations to a pass, a lone addition to frames that are complete in
- * themselves is something that they do now and then, such as a checkpoint. */
-#define LONGEST_PLAIN_PASS 16
-/* Passes that are shorter than this on average, and uneven, are a branch that is often taken. */
-#define SHORTEST_UNEVEN_PASS 6
+#define PARTS 64
 
 uint32_t gs_level_base_token(const gs_sequence *sequence, gs_stretch stretch)
 {
@@ -15,9 +10,9 @@ uint32_t gs_level_base_token(const gs_sequence *sequence, gs_stretch stretch)
         uint64_t parts; /* a bit for each sixty-fourth of the stretch */
         uint32_t count;
     } *reach = gs_alloc(sequence->tokens.count, sizeof *reach);
-    uint32_t part_length = (stretch.end - stretch.first) / 64 + 1;
+    uint32_t part_length = (stretch.end - stretch.first) / PARTS + 1;
     for (uint32_t i = stretch.first; i < stretch.end; i++) {
-        struct reach *of = &reach[sequence->steps.at[i].token];
+        struct reach *of = &reach[sequence->entries.at[i].token];
         of->parts |= UINT64_C(1) << (i - stretch.first) / part_length;
         of->count++;
     }
@@ -37,7 +32,7 @@ uint32_t gs_level_base_token(const gs_sequence *sequence, gs_stretch stretch)
     return best;
 }
 
-static void count_step(gs_spread *spread, uint32_t segment, bool whole, bool after_wait)
+static void count_entry(gs_spread *spread, uint32_t segment, bool whole, bool after_wait)
 {
     if (!spread->segments || spread->last != segment) {
         if (spread->segments) {
@@ -66,12 +61,12 @@ static void survey(gs_level *level)
     level->spread = gs_alloc(sequence->tokens.count, sizeof *level->spread);
     uint32_t segment = 0;
     uint32_t last_closed = 0;
-    size_t closed = 0;
+    int64_t closed = 0;
     bool after_wait = true;
     for (uint32_t i = level->stretch.first; i < level->stretch.end; i++) {
         segment += segment < marks->count && marks->at[segment] == i;
-        gs_spread *spread = &level->spread[sequence->steps.at[i].token];
-        count_step(spread, segment, segment > 0 && segment < marks->count, after_wait);
+        gs_spread *spread = &level->spread[sequence->entries.at[i].token];
+        count_entry(spread, segment, segment > 0 && segment < marks->count, after_wait);
         bool waits = gs_sequence_waits(sequence, i);
         spread->waits += waits;
         if (waits || gs_sequence_kind(sequence, i)->work)
@@ -81,25 +76,16 @@ static void survey(gs_level *level)
             closed++;
         }
     }
-    level->closed = 4 * closed >= 3 * marks->count;
-    for (size_t token = 0; token < sequence->tokens.count; token++) {
-        bool member = gs_level_has_member(level, &level->spread[token]);
-        level->members += member;
-        level->syncs |= member && sequence->tokens.at[token].sync;
-    }
-    if (marks->count < 2)
-        return;
-    int64_t own = 0;
-    for (uint32_t i = marks->at[0]; i < marks->at[marks->count - 1]; i++)
-        own += !gs_level_is_member(level, i);
-    level->own_share = gs_share(own, marks->at[marks->count - 1] - marks->at[0]);
+    level->closed = gs_reaches(closed, GS_USUALLY, (int64_t)marks->count);
+    for (size_t token = 0; token < sequence->tokens.count; token++)
+        level->members += gs_level_has_member(level, &level->spread[token]);
 }
 
 gs_level gs_level_of_token(const gs_sequence *sequence, gs_stretch stretch, uint32_t token)
 {
     gs_level level = {.sequence = sequence, .stretch = stretch};
     for (uint32_t i = stretch.first; i < stretch.end; i++) {
-        if (sequence->steps.at[i].token == token)
+        if (sequence->entries.at[i].token == token)
             GS_PUSH(level.marks, i);
     }
     survey(&level);
@@ -118,8 +104,9 @@ gs_level gs_level_outer(const gs_level *inner, uint32_t token)
     const gs_sequence *sequence = inner->sequence;
     /* A token that is seldom doubled is so only where a pass had no inner iteration. */
     const gs_spread *spread = &inner->spread[token];
-    if (spread->most > 1 && spread->total < 1.5 * spread->segments &&
-        spread->repeats >= spread->segments / 3)
+    if (spread->most > 1 &&
+        !gs_reaches(spread->total - spread->segments, GS_MOST, spread->segments) &&
+        gs_exceeds(spread->repeats, GS_MUCH, spread->segments))
         return gs_level_of_token(sequence, inner->stretch, token);
 
     gs_level level = {.sequence = sequence, .stretch = inner->stretch};
@@ -127,7 +114,7 @@ gs_level gs_level_outer(const gs_level *inner, uint32_t token)
     uint32_t marked = GS_NONE;
     for (uint32_t i = level.stretch.first; i < level.stretch.end; i++) {
         segment += segment < inner->marks.count && inner->marks.at[segment] == i;
-        if (sequence->steps.at[i].token == token && segment != marked) {
+        if (sequence->entries.at[i].token == token && segment != marked) {
             GS_PUSH(level.marks, i);
             marked = segment;
         }
@@ -143,12 +130,15 @@ static bool is_candidate(const gs_level *level, uint32_t token, uint32_t passes)
     const gs_spread *spread = &level->spread[token];
     if (spread->segments < passes || gs_level_has_member(level, spread))
         return false;
-    bool waits = 2 * spread->waits > spread->total;
-    bool frequent = (size_t)spread->segments * LONGEST_PLAIN_PASS * 4 > level->marks.count;
-    return of->work || of->sync || (!level->closed && (waits || frequent));
+    return of->work || of->sync || !level->closed;
 }
 
-/* For each number of passes: 1 where a token opens the first, and 2 where one closes the last. */
+enum {
+    OPENS = 1,
+    CLOSES = 2
+};
+
+/* For each number of passes: whether a token opens the first, and whether one closes the last. */
 static gs_map find_ends(const gs_level *level, uint32_t passes)
 {
     gs_map ends = {0};
@@ -160,69 +150,27 @@ static gs_map find_ends(const gs_level *level, uint32_t passes)
         bool closes = spread->last == level->marks.count;
         uint32_t before = gs_map_get(&ends, spread->segments);
         if (opens != closes)
-            gs_map_set(&ends, spread->segments, (before == GS_NONE ? 0 : before) | (opens ? 1 : 2));
+            gs_map_set(&ends, spread->segments,
+                       (before == GS_NONE ? 0 : before) | (opens ? OPENS : CLOSES));
     }
     return ends;
 }
 
-/* How many inner iterations lie between one occurrence of a token and the next. */
-typedef struct {
-    double mean, variance;
-    bool regular;
-    bool random;  /* as they would be for an event that strikes iterations by chance */
-    bool aligned; /* the token comes before the first inner iteration, or after the last */
-} spacing;
-
-static spacing spacing_of(const gs_level *level, const gs_spread *spread)
-{
-    double gaps = spread->segments - 1;
-    spacing s = {.mean = (spread->last - spread->first) / gaps,
-                 .aligned = spread->first == 0 || spread->last == level->marks.count};
-    s.variance = spread->gap_squares / gaps - s.mean * s.mean;
-    s.regular = s.variance <= fmax(0.15, 0.02 * s.mean * s.mean);
-    s.random = s.variance >= (s.aligned ? 0.6 : 0.4) * (s.mean * s.mean - s.mean);
-    return s;
-}
-
-/* Iterations that wait for the GPU are complete in themselves, so a loop around them needs more
- * evidence than one around a mere run of launches. */
-static bool surrounds_frames(const gs_level *level, const gs_spread *spread, spacing s)
-{
-    const gs_call_kind *token = &level->sequence->tokens.at[spread - level->spread];
-    if (s.random || (!s.regular && s.mean < SHORTEST_UNEVEN_PASS))
-        return false;
-    /* Frames that wait only in passing, as in a pageable copy, end at a sync by name. */
-    if (token->sync && !level->syncs && s.regular && s.aligned)
-        return true;
-    bool between_iterations = spread->first == 0 || 2 * spread->after_wait > spread->segments;
-    if (level->own_share >= (s.regular && s.aligned && between_iterations ? 0.1 : 0.35))
-        return true;
-    /* With no stacks, two syncs in one body look like one sync in two iterations. */
-    if (s.mean < SHORTEST_UNEVEN_PASS &&
-        gs_sequence_call(level->sequence, level->marks.at[0])->stack == GS_NONE)
-        return true;
-    return between_iterations && s.mean < LONGEST_PLAIN_PASS &&
-           (s.aligned || level->own_share >= 0.15);
-}
-
-static bool surrounds_launches(const gs_level *level, const gs_spread *spread, spacing s)
-{
-    bool waits = 2 * (spread->waits + spread->after_wait) > spread->segments;
-    if (s.regular || (waits && s.mean < LONGEST_PLAIN_PASS))
-        return true;
-    return !s.random && s.mean >= 3 && (s.aligned || waits || level->own_share >= 0.15);
-}
-
-/* `framed`: as many passes have calls of their own before their inner iterations as after. */
+/* Whether the token's occurrences are the passes of a loop around the level. They reach over most
+ * of it, and are more evenly spaced than those of an event that strikes iterations by chance. That
+ * is not asked where each pass has calls of its own at both ends (`framed`), or where the token is
+ * the wait that the level itself lacks. */
 static bool marks_outer_loop(const gs_level *level, const gs_spread *spread, bool framed)
 {
-    spacing s = spacing_of(level, spread);
-    if (s.mean < 1.5 || 2 * s.mean * spread->segments < (double)level->marks.count)
+    double gaps = spread->segments - 1;
+    double mean = (spread->last - spread->first) / gaps;
+    double variance = spread->gap_squares / gaps - mean * mean;
+    double by_chance = mean * mean - mean;
+    bool closes =
+        !level->closed && gs_exceeds(spread->waits + spread->after_wait, GS_MOST, spread->segments);
+    if (mean < 1 + GS_MOST || mean * spread->segments < GS_MOST * (double)level->marks.count)
         return false;
-    if (framed && s.mean >= 3)
-        return true;
-    return level->closed ? surrounds_frames(level, spread, s)
-                         : surrounds_launches(level, spread, s);
+    return variance < GS_MOST * by_chance || closes || (framed && mean >= GS_SEVERAL);
 }
 
 uint32_t gs_level_outer_token(const gs_level *level, uint32_t passes)
@@ -240,7 +188,8 @@ uint32_t gs_level_outer_token(const gs_level *level, uint32_t passes)
                          2 * (uint64_t)level->sequence->tokens.at[token].launch +
                          (spread->waits > 0);
         if (score > best_score &&
-            marks_outer_loop(level, spread, gs_map_get(&ends, spread->segments) == 3)) {
+            marks_outer_loop(level, spread,
+                             gs_map_get(&ends, spread->segments) == (OPENS | CLOSES))) {
             best = token;
             best_score = score;
         }

@@ -1,18 +1,15 @@
 /* One level of repetition in a stretch of a sequence.
  *
- * Marks are steps that recur once in each iteration. They divide the stretch into segments: 0 lies
- * before the first mark, and segment i starts at mark i - 1. Tokens that most segments have are the
- * level's members. A token that only some have is an occasional event, or marks a loop around it.
+ * Marks are entries that recur once in each iteration. They divide the stretch into segments: 0
+ * lies before the first mark, and segment i starts at mark i - 1. Tokens that most segments have
+ * are the level's members. A token that only some have is an occasional event, or marks a loop
+ * around it.
  */
 #ifndef GS_MODEL_LOOPS_LEVEL_H
 #define GS_MODEL_LOOPS_LEVEL_H
 
 #include "model/loops/sequence.h"
-
-/* Steps from `first` up to `end`. */
-typedef struct {
-    uint32_t first, end;
-} gs_stretch;
+#include "model/thresholds.h"
 
 /* How a token is spread over the segments. */
 typedef struct {
@@ -31,9 +28,7 @@ typedef struct {
     gs_indexes marks;
     gs_spread *spread; /* for each token */
     uint32_t members;
-    bool closed;      /* most iterations wait for the GPU */
-    bool syncs;       /* they do so by name */
-    double own_share; /* of the steps between the marks, those that are no member */
+    bool closed; /* most iterations wait for the GPU */
 } gs_level;
 
 /* The work that is most widely spread over the stretch, or GS_NONE where none recurs. */
@@ -47,19 +42,20 @@ uint32_t gs_level_outer_token(const gs_level *level, uint32_t passes);
 gs_level gs_level_outer(const gs_level *inner, uint32_t token);
 void gs_level_free(gs_level *level);
 
-static inline const gs_spread *gs_level_spread(const gs_level *level, uint32_t step)
+static inline const gs_spread *gs_level_spread(const gs_level *level, uint32_t entry)
 {
-    return &level->spread[level->sequence->steps.at[step].token];
+    return &level->spread[level->sequence->entries.at[entry].token];
 }
 
 static inline bool gs_level_has_member(const gs_level *level, const gs_spread *spread)
 {
-    return spread->segments >= 2 && (size_t)spread->segments * 10 > level->marks.count * 6;
+    return spread->segments >= 2 &&
+           gs_exceeds(spread->segments, GS_BODY_SHARE, (int64_t)level->marks.count);
 }
 
-static inline bool gs_level_is_member(const gs_level *level, uint32_t step)
+static inline bool gs_level_is_member(const gs_level *level, uint32_t entry)
 {
-    return gs_level_has_member(level, gs_level_spread(level, step));
+    return gs_level_has_member(level, gs_level_spread(level, entry));
 }
 
 #endif

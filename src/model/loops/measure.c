@@ -1,53 +1,57 @@
 #include "model/loops/measure.h"
 
-#include "model/holes.h"
+#include "model/iteration.h"
+#include "model/loops/pace.h"
+#include "model/thresholds.h"
 
 #include <stdlib.h>
 
 /* Medians are taken over at most this many iterations, evenly spread. */
-#define SAMPLE 1024
+enum {
+    SAMPLE = 1024
+};
 
-bool gs_loop_has_thread(const gs_loop *loop, uint32_t thread)
+/* Where workers' calls lie end to end, an iteration stops with its thread's last call. */
+static gs_stretch on_one_thread(const gs_sequence *sequence, gs_stretch stretch)
 {
-    GS_EACH(helper, loop->helpers) {
-        if (*helper == thread)
-            return true;
-    }
-    return thread == loop->thread;
+    uint32_t thread = gs_sequence_call(sequence, stretch.first)->thread;
+    while (gs_sequence_call(sequence, stretch.end - 1)->thread != thread)
+        stretch.end--;
+    return stretch;
 }
 
-uint32_t gs_iteration_call_before(const gs_model *model, const gs_loop *loop,
-                                  const gs_iteration *iteration, uint32_t call)
+static gs_iteration iteration_of(const gs_sequence *sequence, gs_stretch own,
+                                 const gs_stretch *next)
 {
-    const gs_trace *trace = model->trace;
-    if (!loop->helpers.count && call < trace->calls.count &&
-        trace->calls.at[call].thread == loop->thread)
-        return call > iteration->first_call ? model->previous[call] : GS_NONE;
-    while (call-- > iteration->first_call) {
-        if (gs_loop_has_thread(loop, trace->calls.at[call].thread))
-            return call;
-    }
-    return GS_NONE;
+    const gs_call *first = gs_sequence_call(sequence, own.first);
+    gs_iteration iteration = {.first_call = sequence->entries.at[own.first].call,
+                              .end_call = sequence->entries.at[own.end - 1].call + 1,
+                              .start = first->start,
+                              .period =
+                                  gs_sequence_call(sequence, own.end - 1)->end - first->start};
+    if (!next)
+        return iteration;
+    const gs_call *following = gs_sequence_call(sequence, next->first);
+    iteration.period = gs_max(iteration.period, following->start - first->start);
+    if (following->thread == first->thread)
+        iteration.end_call = sequence->entries.at[next->first].call;
+    return iteration;
 }
 
 gs_loop gs_loop_of_stretches(const gs_sequence *sequence, const gs_stretches *iterations)
 {
-    gs_loop loop = {.thread = sequence->thread, .parent = GS_NONE};
+    gs_loop loop = {.parent = GS_NONE, .candidate = GS_NONE};
     loop.iterations.at = gs_alloc(iterations->count, sizeof(gs_iteration));
     loop.iterations.capacity = iterations->count;
-    GS_EACH(steps, *iterations) {
+    GS_EACH(stretch, *iterations) {
         bool followed =
-            steps + 1 < iterations->at + iterations->count && steps[1].first == steps->end;
-        int64_t start = gs_sequence_call(sequence, steps->first)->start;
-        int64_t end = followed ? gs_sequence_call(sequence, steps->end)->start
-                               : gs_sequence_call(sequence, steps->end - 1)->end;
-        loop.iterations.at[loop.iterations.count++] =
-            (gs_iteration){.first_call = sequence->steps.at[steps->first].call,
-                           .end_call = followed ? sequence->steps.at[steps->end].call
-                                                : sequence->steps.at[steps->end - 1].call + 1,
-                           .start = start,
-                           .period = end - start};
+            stretch + 1 < iterations->at + iterations->count && stretch[1].first == stretch->end;
+        gs_stretch own = on_one_thread(sequence, *stretch);
+        if (gs_exceeds(own.end - own.first, GS_MUCH, stretch->end - stretch->first))
+            loop.iterations.at[loop.iterations.count++] =
+                iteration_of(sequence, own, followed ? stretch + 1 : NULL);
     }
+    gs_loop_measure(&loop, sequence->model);
     return loop;
 }
 
@@ -70,13 +74,12 @@ static void drop_holes(gs_loop *loop, const gs_trace *trace)
     free(holes.at);
 }
 
-static bool has_recorded_work(const gs_loop *loop, const gs_trace *trace)
+static bool has_recorded_work(const gs_loop *loop, const gs_model *model)
 {
-    GS_EACH(iteration, loop->iterations)
-        for (uint32_t i = iteration->first_call; i < iteration->end_call; i++)
-            if (trace->calls.at[i].op != GS_NONE && trace->calls.at[i].thread == loop->thread)
-                return true;
-    return false;
+    gs_indexes ops =
+        gs_iteration_ops(model, loop, &loop->iterations.at[loop->iterations.count / 2]);
+    free(ops.at);
+    return ops.count > 0;
 }
 
 /* Iterations that lack GPU records would pass for idle ones. Where nearly all lack some and have
@@ -85,43 +88,25 @@ static void drop_unmatched(gs_loop *loop, const gs_model *model)
 {
     size_t whole = 0;
     GS_EACH(iteration, loop->iterations)
-        whole += !gs_unmatched_between(model, iteration->first_call, iteration->end_call);
-    bool nearly_all = whole < 2 || 10 * whole < loop->iterations.count;
-    if (whole == loop->iterations.count || (nearly_all && has_recorded_work(loop, model->trace)))
+        whole += !gs_unmatched_between(&model->holes, iteration->first_call, iteration->end_call);
+    bool nearly_all =
+        whole < 2 || !gs_reaches((int64_t)whole, GS_NOTABLE, (int64_t)loop->iterations.count);
+    if (whole == loop->iterations.count || (nearly_all && has_recorded_work(loop, model)))
         return;
     size_t kept = 0;
     GS_EACH(iteration, loop->iterations)
-        if (!gs_unmatched_between(model, iteration->first_call, iteration->end_call))
+        if (!gs_unmatched_between(&model->holes, iteration->first_call, iteration->end_call))
             loop->iterations.at[kept++] = *iteration;
     loop->iterations.count = kept;
 }
 
-/* The spans are in reverse order of launch, which is nearly that of time. */
-static int64_t length_of_union(gs_spans *spans)
+static void measure_iteration(gs_iteration *iteration, const gs_indexes *calls,
+                              const gs_trace *trace, gs_spans *work)
 {
-    for (size_t i = 0; i < spans->count / 2; i++) {
-        gs_span *mirror = &spans->at[spans->count - 1 - i];
-        gs_span other = *mirror;
-        *mirror = spans->at[i];
-        spans->at[i] = other;
-    }
-    if (spans->count > 1)
-        gs_spans_merge(spans);
-    int64_t length = 0;
-    GS_EACH(span, *spans)
-        length += span->end - span->start;
-    return length;
-}
-
-static void measure_iteration(gs_iteration *iteration, const gs_loop *loop, const gs_model *model,
-                              gs_spans *work)
-{
-    const gs_trace *trace = model->trace;
     int64_t end = iteration->start;
     work->count = 0;
-    for (uint32_t i = iteration->end_call;
-         (i = gs_iteration_call_before(model, loop, iteration, i)) != GS_NONE;) {
-        const gs_call *call = &trace->calls.at[i];
+    GS_EACH(index, *calls) {
+        const gs_call *call = &trace->calls.at[*index];
         gs_api_class class = gs_call_api(trace, call)->class;
         /* What readies the next iteration, such as cudaSetDevice, may come after a long pause. */
         if (class != GS_API_OTHER && class != GS_API_INQUIRY)
@@ -131,7 +116,11 @@ static void measure_iteration(gs_iteration *iteration, const gs_loop *loop, cons
             end = gs_max(end, trace->ops.at[op].end);
         }
     }
-    iteration->gpu_time = length_of_union(work);
+    if (work->count > 1)
+        gs_spans_merge(work);
+    iteration->gpu_time = 0;
+    GS_EACH(span, *work)
+        iteration->gpu_time += span->end - span->start;
     iteration->latency = end - iteration->start;
 }
 
@@ -172,14 +161,15 @@ static size_t count_warm_up(const gs_loop *loop, const gs_model *model)
 {
     int64_t median = steady_median(loop, gs_iteration_time);
     int64_t slow = gs_scale(median, model->settings->slow_factor);
-    size_t most = (size_t)gs_clamp((int64_t)loop->iterations.count / 4, 1, 10);
+    size_t most = (size_t)gs_clamp(gs_scale((int64_t)loop->iterations.count, GS_MUCH), 1, GS_MANY);
     size_t count = 0;
     for (; count < most && count + 1 < loop->iterations.count; count++) {
         const gs_iteration *iteration = &loop->iterations.at[count];
         int64_t time = gs_iteration_time(loop, iteration);
-        int64_t first_use = gs_spans_overlap(&model->first_use[loop->thread],
-                                             (gs_span){iteration->start, iteration->start + time});
-        if (time <= slow && (10 * first_use <= median || time <= median))
+        int64_t first_use =
+            gs_spans_overlap(&model->first_use[gs_iteration_thread(model->trace, iteration)],
+                             (gs_span){iteration->start, iteration->start + time});
+        if (time <= slow && (!gs_exceeds(first_use, GS_NOTABLE, median) || time <= median))
             break;
         /* It takes evidence to excuse more than the first iteration from a deadline. */
         if (model->settings->deadline && count > 0 && first_use == 0)
@@ -199,7 +189,7 @@ static size_t find_typical(const gs_loop *loop)
         const gs_iteration *iteration = &loop->iterations.at[i];
         int64_t other_calls = llabs(count_calls(loop, iteration) - calls);
         double distance = gs_share(llabs(gs_iteration_time(loop, iteration) - time), time) +
-                          gs_share(other_calls, calls) + (other_calls ? 0.05 : 0);
+                          gs_share(other_calls, calls) + (other_calls ? GS_SLIGHT : 0);
         if (i == loop->warm_up || distance < least) {
             best = i;
             least = distance;
@@ -211,17 +201,38 @@ static size_t find_typical(const gs_loop *loop)
 /* A host that runs ahead begins the loop while the GPU is still at earlier work. */
 static gs_span find_steady_span(const gs_loop *loop, const gs_model *model)
 {
-    const gs_call *calls = model->trace->calls.at;
     const gs_iteration *first = &loop->iterations.at[loop->warm_up];
     gs_span span = {first->start, loop->span.end};
-    uint32_t call = first->first_call;
-    while (call < first->end_call &&
-           (calls[call].op == GS_NONE || !gs_loop_has_thread(loop, calls[call].thread)))
-        call++;
-    int64_t ahead = call < first->end_call ? gs_model_queued_until(model, calls[call].op) : 0;
+    gs_indexes ops = gs_iteration_ops(model, loop, first);
+    int64_t ahead = ops.count ? gs_model_queued_until(model, ops.at[0]) : 0;
+    free(ops.at);
     if (ahead < span.end)
         span.start = gs_max(span.start, ahead);
     return span;
+}
+
+/* Fills in what follows from the iterations and the warm-up. */
+static void summarize(gs_loop *loop, const gs_model *model)
+{
+    gs_map workers = {0};
+    loop->workers.count = 0;
+    loop->span = (gs_span){loop->iterations.at[0].start, 0};
+    GS_EACH(iteration, loop->iterations) {
+        uint32_t thread = gs_iteration_thread(model->trace, iteration);
+        if (gs_map_number(&workers, thread) == loop->workers.count)
+            GS_PUSH(loop->workers, thread);
+        loop->span.end = gs_max(loop->span.end,
+                                iteration->start + gs_max(iteration->latency, iteration->period));
+    }
+    gs_map_free(&workers);
+    gs_indexes_sort(&loop->workers);
+    loop->typical = find_typical(loop);
+    loop->steady = find_steady_span(loop, model);
+}
+
+static int by_first_call(const void *a, const void *b)
+{
+    return GS_ORDER(((const gs_iteration *)a)->first_call, ((const gs_iteration *)b)->first_call);
 }
 
 void gs_loop_measure(gs_loop *loop, const gs_model *model)
@@ -230,26 +241,60 @@ void gs_loop_measure(gs_loop *loop, const gs_model *model)
     drop_unmatched(loop, model);
     if (!loop->iterations.count)
         return;
+    gs_indexes calls = {0};
     gs_spans work = {0};
-    int64_t end = 0;
     GS_EACH(iteration, loop->iterations) {
-        measure_iteration(iteration, loop, model, &work);
-        end = gs_max(end, iteration->start + gs_max(iteration->latency, iteration->period));
+        gs_iteration_calls(&calls, model, loop, iteration);
+        measure_iteration(iteration, &calls, model->trace, &work);
     }
+    free(calls.at);
     free(work.at);
-    loop->paced = gs_loop_is_paced(loop, model);
-    if (loop->paced)
+
+    loop->pacing = gs_pacing_of(loop, model);
+    if (gs_loop_is_paced(loop))
         start_at_first_calls(loop, model->trace);
-    loop->span = (gs_span){loop->iterations.at[0].start, end};
+    GS_SORT(loop->iterations, by_first_call);
     loop->warm_up = 0;
     loop->warm_up = count_warm_up(loop, model);
-    loop->typical = find_typical(loop);
-    loop->steady = find_steady_span(loop, model);
+    summarize(loop, model);
 }
 
-void gs_loop_free(gs_loop *loop)
+void gs_loop_clip(gs_loop *loop, const gs_model *model, const gs_window *window)
 {
-    free(loop->iterations.at);
-    free(loop->helpers.at);
-    *loop = (gs_loop){0};
+    size_t kept = 0;
+    size_t warm_up = 0;
+    for (size_t i = 0; i < loop->iterations.count; i++) {
+        gs_iteration iteration = loop->iterations.at[i];
+        if (iteration.first_call < window->first_call || iteration.end_call > window->end_call)
+            continue;
+        iteration.period = gs_min(iteration.period, window->span.end - iteration.start);
+        warm_up += i < loop->warm_up;
+        loop->iterations.at[kept++] = iteration;
+    }
+    loop->iterations.count = kept;
+    if (!kept)
+        return;
+    loop->warm_up = warm_up < kept ? warm_up : 0;
+    summarize(loop, model);
+}
+
+void gs_loop_weigh(gs_loop *loop, const gs_model *model, gs_loop_evidence evidence)
+{
+    const gs_iteration *typical = &loop->iterations.at[loop->typical];
+    int64_t deadline = model->settings->deadline;
+    int64_t gpu_time = 0;
+    GS_EACH(iteration, loop->iterations)
+        gpu_time = gs_add(gpu_time, iteration->gpu_time);
+    evidence.calls =
+        gs_scale(evidence.calls, gs_share((int64_t)loop->iterations.count, evidence.iterations));
+    evidence.iterations = (int64_t)loop->iterations.count;
+    /* Its warm-up counts as usual iterations do. */
+    evidence.time = loop->steady.end - loop->steady.start +
+                    (int64_t)loop->warm_up * gs_min(typical->period, loop->iterations.at->period);
+    evidence.gpu = gs_share(gs_min(gpu_time, evidence.time), evidence.time);
+    evidence.marked = loop->name != NULL;
+    evidence.real_time = gs_loop_is_paced(loop) ||
+                         (typical->latency <= typical->period && typical->period <= deadline &&
+                          gs_exceeds(typical->period, GS_MUCH, deadline));
+    loop->evidence = evidence;
 }

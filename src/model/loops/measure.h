@@ -2,19 +2,20 @@
 #ifndef GS_MODEL_LOOPS_MEASURE_H
 #define GS_MODEL_LOOPS_MEASURE_H
 
-#include "model/loops/cut.h"
+#include "model/loops/sequence.h"
 
-/* A loop on the sequence's thread, not yet measured. */
+/* The loop whose iterations are these stretches, measured. */
 gs_loop gs_loop_of_stretches(const gs_sequence *sequence, const gs_stretches *iterations);
-/* Needs each iteration's calls, start and period. Drops those that touch a hole, so none may be
- * left, and fills in all else. It may be repeated when `helpers` has changed. */
+
+/* Needs each iteration's calls, start and period, one worker after another. Drops those that touch
+ * a hole, so none may be left, and fills in all else. It may be repeated when `helpers` has
+ * changed. */
 void gs_loop_measure(gs_loop *loop, const gs_model *model);
-/* Whether the pause before each iteration is a wait for the next frame or request. */
-bool gs_loop_is_paced(const gs_loop *loop, const gs_model *model);
-/* Walks back through the calls that the loop's threads make in an iteration, from its `end_call`
- * until GS_NONE. */
-uint32_t gs_iteration_call_before(const gs_model *model, const gs_loop *loop,
-                                  const gs_iteration *iteration, uint32_t call);
-void gs_loop_free(gs_loop *loop);
+
+/* Keeps the iterations that lie in the window, with the pacing and warm-up of the whole loop. */
+void gs_loop_clip(gs_loop *loop, const gs_model *model, const gs_window *window);
+
+/* Takes the evidence of the loop's calls, and adds that of its times. */
+void gs_loop_weigh(gs_loop *loop, const gs_model *model, gs_loop_evidence evidence);
 
 #endif

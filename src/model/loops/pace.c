@@ -1,20 +1,21 @@
-/* Tells a wait for the next frame or request, which is intended, from host work or a fixed sleep
- * that starves the GPU. Both leave a pause between iterations; only the first gives way when the
- * work grows, keeps to a clock, or dwarfs the work while the thread sleeps. */
+#include "model/loops/pace.h"
+
 #include "model/host_state.h"
-#include "model/loops/measure.h"
+#include "model/iteration.h"
+#include "model/thresholds.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_BEATS 2048
-#define SHORTEST_PAUSE (20 * GS_US)
-/* Student's t of a correlation that is no accident. */
-#define CERTAIN_T 5.0
+enum {
+    MOST_BEATS = 2048,
+    PAUSES_SAMPLED = 128
+};
 
 /* From one iteration's first call to the next one's. */
 typedef struct {
+    uint32_t thread;
     int64_t start, period;
     int64_t work;  /* until its last call ends */
     int64_t pause; /* the rest */
@@ -31,6 +32,7 @@ static beats collect_beats(const gs_loop *loop, const gs_model *model)
 {
     const gs_call *calls = model->trace->calls.at;
     beats list = {0};
+    gs_indexes own = {0};
     size_t count = loop->iterations.count;
     for (size_t i = count > MOST_BEATS ? (count - MOST_BEATS) / 2 : 0;
          i + 1 < count && list.count < MOST_BEATS; i++) {
@@ -40,10 +42,12 @@ static beats collect_beats(const gs_loop *loop, const gs_model *model)
         int64_t start = calls[iteration->first_call].start;
         int64_t next = calls[iteration[1].first_call].start;
         int64_t done = iteration->start + iteration->latency;
-        uint32_t last = gs_iteration_call_before(model, loop, iteration, iteration->end_call);
-        int64_t end = gs_min(calls[last].end, done);
-        GS_PUSH(list, (beat){start, next - start, end - start, next - end, next - done});
+        gs_iteration_calls(&own, model, loop, iteration);
+        int64_t end = gs_min(calls[own.at[own.count - 1]].end, done);
+        GS_PUSH(list, (beat){calls[iteration[1].first_call].thread, start, next - start,
+                             end - start, next - end, next - done});
     }
+    free(own.at);
     return list;
 }
 
@@ -70,7 +74,8 @@ static usual usual_member(const beats *list, size_t offset)
 /* Whether iterations with unusually much or little work still take the usual period. */
 static bool pause_gives_way(const beats *list, usual period, usual work, usual pause)
 {
-    int64_t least = gs_max(4 * period.spread, 5 * GS_US);
+    int64_t least =
+        gs_max((GS_SEVERAL + 1) * period.spread, gs_scale(period.median, GS_NEGLIGIBLE));
     int64_t kept = 0;
     int64_t tried = 0;
     GS_EACH(item, *list) {
@@ -78,9 +83,9 @@ static bool pause_gives_way(const beats *list, usual period, usual work, usual p
         if (llabs(more) < least || more > pause.median)
             continue;
         tried++;
-        kept += 3 * llabs(item->period - period.median) < llabs(more);
+        kept += GS_SEVERAL * llabs(item->period - period.median) < llabs(more);
     }
-    return kept >= 3 && 3 * kept >= 2 * tried;
+    return kept >= GS_SEVERAL && gs_reaches(kept, GS_BODY_SHARE, tried);
 }
 
 /* The same over all beats, for work that varies less than the wake-up does. A pause for a slow
@@ -88,7 +93,7 @@ static bool pause_gives_way(const beats *list, usual period, usual work, usual p
 static bool pause_mirrors_work(const beats *list, usual period, usual work, usual pause)
 {
     double both = 0, works = 0, pauses = 0, count = 0;
-    int64_t reach = 6 * gs_max(period.spread, work.spread);
+    int64_t reach = GS_OUTLIER_SPREADS * gs_max(period.spread, work.spread);
     GS_EACH(item, *list) {
         int64_t more = item->work - work.median;
         int64_t longer = item->pause - pause.median;
@@ -99,11 +104,11 @@ static bool pause_mirrors_work(const beats *list, usual period, usual work, usua
         pauses += (double)longer * (double)longer;
         count++;
     }
-    if (count < 8 || work.spread < GS_US || 200 * period.spread > period.median ||
-        both > -0.7 * works)
+    if (count < GS_MANY || gs_exceeds(period.spread, GS_NEGLIGIBLE, period.median) ||
+        -both <= GS_USUALLY * works)
         return false;
     double explained = both * both / (works * pauses);
-    return explained * (count - 2) > CERTAIN_T * CERTAIN_T * (1 - explained);
+    return explained * (count - 2) > GS_CERTAIN_T * GS_CERTAIN_T * (1 - explained);
 }
 
 /* By how much `count` beats overrun the usual period, frames that were skipped apart. */
@@ -115,48 +120,38 @@ static int64_t drift(const beat *first, size_t count, int64_t period)
     return sum;
 }
 
-/* Errors of a free-running loop add up as a random walk does; against a clock they do not. */
-static bool keeps_to_clock(const beats *list, usual period, usual work, usual pause)
+/* The errors of a free-running loop add up as a random walk does, with the square root of their
+ * number; against a clock they do not. A sleep makes a clock likely, so that less evidence will do.
+ */
+static bool keeps_to_clock(const beats *list, usual period, usual work, usual pause, bool asleep)
 {
-    size_t apart = (size_t)gs_min((int64_t)list->count / 8, 64);
-    int64_t noise = gs_max(period.spread, work.spread);
-    if (apart < 12 || noise < 300 || 2 * pause.spread < period.spread ||
-        10 * period.spread > period.median)
+    size_t apart = (size_t)gs_min(gs_scale((int64_t)list->count, asleep ? GS_MUCH : GS_NOTABLE),
+                                  GS_FARTHEST_LOOK);
+    double noise = (double)gs_max(period.spread, work.spread);
+    if (apart < (asleep ? GS_SEVERAL : GS_MANY) || noise == 0 ||
+        !gs_reaches(pause.spread, GS_MOST, period.spread) ||
+        gs_exceeds(period.spread, GS_NOTABLE, period.median))
         return false;
     gs_values drifts = {0};
     for (size_t i = 0; i + apart <= list->count; i++)
         GS_PUSH(drifts, drift(&list->at[i], apart, period.median));
     return (double)usual_of(&drifts).spread <=
-           fmax(1.4, 0.25 * sqrt((double)apart)) * (double)noise;
+           fmax(GS_CLOCKED_DRIFT, GS_MUCH * sqrt((double)apart)) * noise;
 }
 
-/* A period that someone chose has two significant digits, or is that of a usual frame rate. Work
- * and a fixed sleep add up to one, this exactly, once in a hundred times. */
-static bool period_was_chosen(const beats *list, int64_t median)
+static gs_host_state state_in_pauses(const beats *list, const gs_model *model)
 {
-    static const double frame_rates[] = {15, 24, 30, 48, 60, 72, 75, 90, 120, 144, 240};
-    size_t half = list->count / 2;
-    gs_values drifts = {0};
-    for (size_t i = 0; i + half <= list->count; i += half / 16 + 1)
-        GS_PUSH(drifts, drift(&list->at[i], half, median));
-    double period = (double)median + (double)usual_of(&drifts).median / (double)half;
-    double digit = pow(10, floor(log10(period * 1.001)) - 1);
-    double distance = fabs(remainder(period, digit));
-    for (size_t i = 0; i < GS_COUNT(frame_rates); i++)
-        distance = fmin(distance, fabs(period - GS_SECOND / frame_rates[i]));
-    return distance < digit / 200;
-}
-
-static gs_host_state state_in_pauses(const beats *list, const gs_loop *loop, const gs_model *model)
-{
-    gs_spans pauses = {0};
-    for (size_t i = 0; i < list->count; i += list->count / 128 + 1) {
+    gs_host_state sum = {0};
+    for (size_t i = 0; i < list->count; i += list->count / PAUSES_SAMPLED + 1) {
         const beat *item = &list->at[i];
-        GS_PUSH(pauses, (gs_span){item->start + item->work, item->start + item->period});
+        gs_host_state state =
+            gs_host_state_during(&model->trace->threads.at[item->thread],
+                                 (gs_span){item->start + item->work, item->start + item->period});
+        sum.running += state.running;
+        sum.asleep += state.asleep;
+        sum.unknown += state.unknown;
     }
-    gs_host_state state = gs_host_state_find(model, loop->thread, pauses.at, pauses.count);
-    free(pauses.at);
-    return state;
+    return sum;
 }
 
 /* Training takes its batches as fast as they come: a slow loader starves it, however steadily. */
@@ -172,53 +167,50 @@ static bool feeds_on_loader(const gs_loop *loop, const gs_model *model)
     GS_EACH(range, model->trace->ranges) {
         if (range->start >= middle->start + middle->period)
             break;
-        if (range->start >= middle->start && range->thread == loop->thread &&
-            4 * (range->end - range->start) > middle->period && strstr(range->name, "DataLoader"))
+        if (range->start >= middle->start &&
+            range->thread == gs_iteration_thread(model->trace, middle) &&
+            gs_exceeds(range->end - range->start, GS_MUCH, middle->period) &&
+            strstr(range->name, "DataLoader"))
             return true;
     }
     return false;
 }
 
-static bool judge(const beats *list, const gs_loop *loop, const gs_model *model)
+static gs_pacing judge(const beats *list, const gs_model *model)
 {
     usual idle = USUAL(list, idle);
-    if (idle.median < SHORTEST_PAUSE)
-        return false;
     usual period = USUAL(list, period);
+    if (period.median <= 0 || !gs_exceeds(idle.median, GS_SLIGHT, period.median) ||
+        idle.median < GS_SEVERAL * model->costs.launch)
+        return GS_FREE_RUNNING;
     usual work = USUAL(list, work);
     usual pause = USUAL(list, pause);
-    if (20 * idle.median < period.median || period.median <= 0)
-        return false;
-    if (pause_gives_way(list, period, work, pause) ||
-        pause_mirrors_work(list, period, work, pause) || keeps_to_clock(list, period, work, pause))
-        return true;
-
-    gs_host_state state = state_in_pauses(list, loop, model);
-    if (state.running > state.asleep + state.unknown)
-        return false;
+    gs_host_state state = state_in_pauses(list, model);
     bool asleep = state.asleep > state.running + state.unknown;
+    if (pause_gives_way(list, period, work, pause) ||
+        pause_mirrors_work(list, period, work, pause) ||
+        keeps_to_clock(list, period, work, pause, asleep))
+        return GS_PACED;
+    if (state.running > state.asleep + state.unknown)
+        return GS_FREE_RUNNING;
+
     int64_t latency = period.median - idle.median;
     int64_t deadline = model->settings->deadline;
-    if (deadline && latency < deadline &&
-        (20 * period.median >= 19 * deadline || (asleep && idle.median >= latency)))
-        return true;
-    bool steady = 50 * period.spread <= period.median;
-    bool on_request = 4 * period.spread >= period.median;
-    /* With no thread state, the scatter of a timer's wake-ups has to stand for the sleep. */
-    bool on_timer =
-        period.median >= 2 * GS_MS && period.spread >= 2 * GS_US && pause.spread >= 2 * GS_US;
-    if ((asleep || on_timer) && steady && period_was_chosen(list, period.median))
-        return true;
-    if (asleep && on_request && idle.median >= 4 * latency && idle.median >= GS_MS)
-        return true;
-    return idle.median >= 5 * GS_MS && idle.median >= (asleep ? 10 : 20) * latency &&
-           (asleep || steady);
+    bool mostly_pause = gs_exceeds(idle.median, GS_MOST, period.median);
+    if (latency < deadline &&
+        (gs_reaches(period.median, 1 - GS_SLIGHT, deadline) || (asleep && mostly_pause)))
+        return GS_PACED;
+    /* Requests come when they will, so a server needs less rest to show than a frame loop does. */
+    bool on_request = gs_reaches(period.spread, GS_MUCH, period.median);
+    if (asleep && gs_reaches(idle.median, on_request ? GS_USUALLY : GS_NEARLY_ALL, period.median))
+        return GS_PACED;
+    return mostly_pause ? GS_PACING_UNKNOWN : GS_FREE_RUNNING;
 }
 
-bool gs_loop_is_paced(const gs_loop *loop, const gs_model *model)
+gs_pacing gs_pacing_of(const gs_loop *loop, const gs_model *model)
 {
     beats list = collect_beats(loop, model);
-    bool paced = list.count >= 3 && judge(&list, loop, model) && !feeds_on_loader(loop, model);
+    gs_pacing pacing = list.count >= GS_SEVERAL ? judge(&list, model) : GS_FREE_RUNNING;
     free(list.at);
-    return paced;
+    return pacing == GS_FREE_RUNNING || feeds_on_loader(loop, model) ? GS_FREE_RUNNING : pacing;
 }

@@ -3,9 +3,6 @@
 #include <stdlib.h>
 
 enum {
-    SHORTEST_PASS = 4,
-    LONGEST_PASS = 128,
-    FEWEST_PASSES = 12,
     MOST_MARKS = 4096,
 };
 
@@ -27,14 +24,14 @@ static gs_values host_times(const gs_level *level)
 /* The place in a pass of `length` whose time is nearly always over `limit`, or GS_NONE. */
 static uint32_t find_downbeat(const gs_values *times, size_t length, int64_t limit)
 {
-    size_t votes[LONGEST_PASS] = {0};
+    int64_t votes[GS_MOST_LAYERS] = {0};
     size_t passes = times->count / length;
     for (size_t i = 0; i < passes * length; i++)
         votes[i % length] += times->at[i] > limit;
     uint32_t best = 0;
     for (uint32_t i = 0; i < length; i++)
         best = votes[i] > votes[best] ? i : best;
-    return 10 * votes[best] >= 9 * passes ? best : GS_NONE;
+    return gs_reaches(votes[best], GS_NEARLY_ALL, (int64_t)passes) ? best : GS_NONE;
 }
 
 /* A little over the usual time, and one that three quarters keep to. */
@@ -42,7 +39,7 @@ static int64_t find_limit(const gs_values *times)
 {
     gs_values copy = {gs_clone(times->at, times->count, sizeof *times->at), times->count, 0};
     int64_t limit =
-        gs_max(gs_values_quantile(&copy, 0.5, 0) + GS_US, gs_values_quantile(&copy, 0.75, 0));
+        gs_max(gs_values_quantile(&copy, 0.5, 0) + GS_US, gs_values_quantile(&copy, GS_USUALLY, 0));
     free(copy.at);
     return limit;
 }
@@ -52,9 +49,8 @@ gs_indexes gs_level_rhythm(const gs_level *level)
     gs_indexes marks = {0};
     gs_values times = host_times(level);
     int64_t limit = find_limit(&times);
-    for (size_t length = SHORTEST_PASS;
-         length <= LONGEST_PASS && length * FEWEST_PASSES <= times.count && !marks.count;
-         length++) {
+    for (size_t length = GS_SEVERAL + 1;
+         length <= GS_MOST_LAYERS && length * GS_MANY < times.count && !marks.count; length++) {
         for (size_t i = find_downbeat(&times, length, limit); i < level->marks.count; i += length)
             GS_PUSH(marks, level->marks.at[i]);
     }

@@ -1,6 +1,8 @@
 #include "model/loops/spec.h"
 
 #include "model/loops/annotated.h"
+#include "model/loops/cut.h"
+#include "model/loops/measure.h"
 #include "util/names.h"
 
 #include <stdlib.h>
@@ -42,8 +44,8 @@ static uint64_t match(const gs_model *model, const gs_call_kind *token, const ta
 static uint32_t find_token(const gs_sequence *sequence, const target *wanted, uint64_t *score)
 {
     uint32_t *counts = gs_alloc(sequence->tokens.count, sizeof *counts);
-    GS_EACH(step, sequence->steps)
-        counts[step->token]++;
+    GS_EACH(entry, sequence->entries)
+        counts[entry->token]++;
     uint32_t best = GS_NONE;
     for (uint32_t i = 0; i < sequence->tokens.count; i++) {
         uint64_t quality =
@@ -59,26 +61,24 @@ static uint32_t find_token(const gs_sequence *sequence, const target *wanted, ui
     return best;
 }
 
-static gs_loop loop_of_target(const gs_sequence *sequences, const gs_model *model,
-                              const target *wanted)
+static gs_loop loop_of_target(const gs_sequences *sequences, const target *wanted)
 {
     const gs_sequence *sequence = NULL;
     uint32_t token = GS_NONE;
     uint64_t score = 0;
-    for (size_t i = 0; i < model->trace->threads.count; i++) {
-        uint32_t better = find_token(&sequences[i], wanted, &score);
+    for (size_t i = 0; i < sequences->list.count; i++) {
+        uint32_t better = find_token(&sequences->list.at[i], wanted, &score);
         if (better != GS_NONE) {
-            sequence = &sequences[i];
+            sequence = &sequences->list.at[i];
             token = better;
         }
     }
     if (!sequence)
         return (gs_loop){0};
     gs_level level =
-        gs_level_of_token(sequence, (gs_stretch){0, (uint32_t)sequence->steps.count}, token);
+        gs_level_of_token(sequence, (gs_stretch){0, (uint32_t)sequence->entries.count}, token);
     gs_stretches iterations = gs_level_cut(&level, false, gs_level_outer_token(&level, 2));
     gs_loop loop = gs_loop_of_stretches(sequence, &iterations);
-    gs_loop_measure(&loop, model);
     free(iterations.at);
     gs_level_free(&level);
     return loop;
@@ -100,7 +100,7 @@ static bool parse_line(const char *text, target *wanted)
     return !*end && wanted->line > 0;
 }
 
-int gs_loop_of_spec(gs_loop *loop, const gs_sequence *sequences, const gs_model *model,
+int gs_loop_of_spec(gs_loop *loop, const gs_sequences *sequences, const gs_model *model,
                     gs_error *error)
 {
     const char *spec = model->settings->loop;
@@ -109,7 +109,7 @@ int gs_loop_of_spec(gs_loop *loop, const gs_sequence *sequences, const gs_model 
     if (range)
         *loop = gs_loop_of_range(sequences, model, range);
     else if (wanted.kernel || parse_line(after_prefix(spec, "site:"), &wanted))
-        *loop = loop_of_target(sequences, model, &wanted);
+        *loop = loop_of_target(sequences, &wanted);
     else
         return gs_fail(
             error, GS_BAD_CALL,

@@ -22,7 +22,7 @@ static void describe_call_before(gs_finding *finding, gs_arena *arena, const gs_
 {
     gs_facts_add(&finding->facts, arena, "after_call", "%s", gs_call_name(model, call));
     gs_facts_place(&finding->facts, arena, "after_place", &gs_model_site(model, call)->place);
-    bool hidden = model->waits[call].kind == GS_WAIT_HIDDEN;
+    bool hidden = model->order.waits[call].kind == GS_WAIT_HIDDEN;
     if (finding->count > 1 &&
         (hidden || gs_api_is_sync(gs_call_api(model->trace, &model->trace->calls.at[call])))) {
         gs_finding_also(finding, hidden ? "hidden-sync" : "explicit-sync");
@@ -35,6 +35,7 @@ void gs_gaps_describe(gs_finding *finding, gs_arena *arena, const gs_model *mode
                       const gs_spans *gaps)
 {
     uint32_t before = gs_model_predecessor(model, call);
+    finding->symptom = true;
     if (finding->count > 1)
         gs_facts_flag(&finding->facts, "repeated");
     gs_facts_add(&finding->facts, arena, "next_call", "%s", finding->call);
@@ -42,7 +43,8 @@ void gs_gaps_describe(gs_finding *finding, gs_arena *arena, const gs_model *mode
     if (before != GS_NONE)
         describe_call_before(finding, arena, model, before);
     gs_host_state state =
-        gs_host_state_find(model, model->trace->calls.at[call].thread, gaps->at, gaps->count);
+        gs_host_state_find(&model->trace->threads.at[model->trace->calls.at[call].thread],
+                           &model->sites, gaps->at, gaps->count);
     describe_thread(finding, arena, &state);
     if (gaps->count)
         finding->instance = gaps->at[gaps->count / 2];

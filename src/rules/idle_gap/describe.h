@@ -2,7 +2,7 @@
 #ifndef GS_RULES_IDLE_GAP_DESCRIBE_H
 #define GS_RULES_IDLE_GAP_DESCRIBE_H
 
-#include "analysis/analysis.h"
+#include "findings/finding.h"
 
 /* For a finding that has its count and is placed at `call`: the calls on both sides, and what the
  * thread did in `gaps`. */

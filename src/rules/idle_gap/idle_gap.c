@@ -1,22 +1,16 @@
 /* idle-gap: the GPU had nothing queued while the host ran, slept or waited between two calls. */
+#include "findings/blame.h"
 #include "findings/finding.h"
 #include "findings/rule.h"
-#include "model/order.h"
+#include "model/thresholds.h"
 #include "replay/edits.h"
 #include "rules/idle_gap/describe.h"
+#include "rules/idle_gap/rare.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#define SHORTEST_GAP (10 * GS_US)
-/* The share of a gap in which the GPU must be idle. */
-#define STARVING 0.02
-/* After other fixes, some host code always remains. A lower ceiling than this is not worth telling.
- */
-#define LATER_CEILING 0.15
 enum {
-
-    SPIKE = 6,
     LOG_SCALE = 1000
 };
 
@@ -29,18 +23,9 @@ static void overlap(gs_dag *dag, const gs_candidate *candidate)
 static gs_span recorded_gap(const gs_dag *dag, const gs_step *step)
 {
     gs_span gap = gs_model_gap(dag->model, step->call);
-    return dag->model->previous[step->call] == GS_NONE ? (gs_span){dag->slice.span.start, gap.end}
-                                                       : gap;
-}
-
-static int64_t idle_in_gaps(const gs_search *search, const gs_candidate *candidate)
-{
-    int64_t idle = 0;
-    GS_EACH_STEP(step, search->dag, candidate) {
-        int64_t start = search->replay->steps[step - search->dag->steps.at].start;
-        idle += gs_search_idle(search, (gs_span){start - step->host, start});
-    }
-    return idle;
+    return dag->model->threads.previous[step->call] == GS_NONE
+               ? (gs_span){dag->slice.span.start, gap.end}
+               : gap;
 }
 
 static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
@@ -53,32 +38,33 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
             GS_PUSH(gaps, recorded_gap(dag, step));
     finding->count = (int64_t)((double)candidate->steps.count * dag->slice.weight + 0.5);
     gs_facts_time(&finding->facts, search->arena, "idle",
-                  idle_in_gaps(search, candidate) / (int64_t)dag->slice.iterations);
+                  gs_blame_host_code(search, candidate).idle / (int64_t)dag->slice.iterations);
     gs_gaps_describe(finding, search->arena, dag->model, lead->call, &gaps);
     free(gaps.at);
 }
 
-static const gs_fix overlap_host_work = {.rule = "idle-gap",
+static const gs_fix overlap_host_work = {.id = "overlap-host-work",
+                                         .conditions = GS_IF_WORK_CAN_GO,
+                                         .effort = GS_EFFORT_REORDER,
+                                         .told = GS_TOLD_NEVER,
+                                         .rule = "idle-gap",
                                          .wording = "idle-gap",
                                          .edit = overlap,
-                                         .describe = describe,
-                                         .yields = 1.0 / 3,
-                                         .ceiling = true};
+                                         .describe = describe};
 
 static void unblock_stream(gs_dag *dag, const gs_candidate *candidate)
 {
-    const gs_costs *costs = &dag->model->costs;
-    GS_EACH_STEP(step, dag, candidate) {
-        gs_task *next = &dag->tasks.at[gs_step_task_after(dag, step) - dag->tasks.at];
-        next->gap = gs_min(next->gap, costs->stream_gap);
-        next->latency = gs_min(next->latency, costs->launch);
-    }
+    GS_EACH_STEP(step, dag, candidate)
+        dag->tasks.at[gs_step_task_after(dag, step) - dag->tasks.at].hold = 0;
 }
 
-static const gs_fix move_host_function = {.rule = "idle-gap",
+static const gs_fix move_host_function = {.id = "move-host-function",
+                                          .conditions = GS_IF_WORK_CAN_GO,
+                                          .effort = GS_EFFORT_REORDER,
+                                          .told = GS_TOLD_NEVER,
+                                          .rule = "idle-gap",
                                           .wording = "idle-gap.host-function",
-                                          .edit = unblock_stream,
-                                          .ceiling = true};
+                                          .edit = unblock_stream};
 
 /* A host function leaves no record of its own, only a late start of the work queued behind it. */
 static void offer_host_functions(gs_search *search)
@@ -89,10 +75,10 @@ static void offer_host_functions(gs_search *search)
         const gs_task *next = gs_step_api(dag, step)->class == GS_API_HOST_FUNCTION
                                   ? gs_step_task_after(dag, step)
                                   : NULL;
-        if (next && gs_max(next->gap, next->latency) > 2 * SHORTEST_GAP)
+        if (next && next->hold && next->held_by == GS_HOLD_HOST_FUNCTION)
             gs_candidate_add(
                 gs_search_candidate(search, &move_host_function, gs_step_place_key(dag, step)), dag,
-                i, gs_max(next->gap, next->latency));
+                i, next->hold);
     }
 }
 
@@ -110,8 +96,9 @@ static bool is_dispatch(const gs_dag *dag, const gs_step *step)
 static uint64_t gap_key(const gs_dag *dag, const gs_step *step)
 {
     const gs_model *model = dag->model;
-    if (step->host < SHORTEST_GAP || !step->measured || is_dispatch(dag, step) ||
-        gs_spans_overlap(&model->first_use[step->thread], recorded_gap(dag, step)) > step->host / 4)
+    if (step->host < GS_SHORTEST_GAP || !step->measured || is_dispatch(dag, step) ||
+        gs_exceeds(gs_spans_overlap(&model->first_use[step->thread], recorded_gap(dag, step)),
+                   GS_MUCH, step->host))
         return 0;
     uint32_t before = gs_model_predecessor(model, step->call);
     uint64_t key = gs_hash_mix(0, gs_step_place_key(dag, step));
@@ -122,17 +109,12 @@ static uint64_t gap_key(const gs_dag *dag, const gs_step *step)
                        model->trace->calls.at[before].api);
 }
 
-static bool starves_gpu(const gs_search *search, const gs_candidate *candidate)
-{
-    return idle_in_gaps(search, candidate) > gs_scale(candidate->affected, STARVING);
-}
-
-void gs_idle_gap_propose(gs_search *search)
+static void propose(gs_search *search)
 {
     const gs_dag *dag = search->dag;
     offer_host_functions(search);
     /* A helper thread's pauses are its waits for something to do. */
-    if (dag->slice.loop && dag->slice.loop != gs_model_main_loop(dag->model))
+    if (search->subject->beside)
         return;
     gs_tally gaps = {0};
     GS_EACH(step, dag->steps)
@@ -146,15 +128,15 @@ void gs_idle_gap_propose(gs_search *search)
             continue;
         /* A gap many times its usual length has a cause of its own. */
         double usual = exp2(gs_share(alike->total, alike->count) / LOG_SCALE);
-        key += (double)step->host > SPIKE * usual;
+        key += (double)step->host > 2 * GS_SEVERAL * usual;
         gs_candidate_add(gs_search_candidate(search, &overlap_host_work, key), dag, i, step->host);
     }
     gs_tally_free(&gaps);
-    GS_EACH(candidate, search->candidates) {
-        if (candidate->fix != &overlap_host_work)
-            continue;
-        if (!starves_gpu(search, candidate))
+    GS_EACH(candidate, search->candidates)
+        if (candidate->fix == &overlap_host_work &&
+            gs_exceeds(candidate->affected, GS_NEGLIGIBLE, search->replay->time) &&
+            !gs_exceeds(gs_blame_host_code(search, candidate).idle, GS_NOISE, candidate->affected))
             candidate->affected = 0;
-        candidate->min_gain = search->round > 0 ? LATER_CEILING : 0;
-    }
 }
+
+const gs_rule gs_rule_idle_gap = {"idle-gap", propose, gs_rare_pauses_observe};

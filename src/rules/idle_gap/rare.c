@@ -1,16 +1,10 @@
-/* idle-gap, for long pauses that are too rare to be in the iterations that are replayed, such as a
- * checkpoint or the start of an epoch. */
-#include "findings/finding.h"
-#include "findings/rule.h"
-#include "replay/slice.h"
+#include "rules/idle_gap/rare.h"
+
+#include "model/idle.h"
+#include "model/thresholds.h"
 #include "rules/idle_gap/describe.h"
 
 #include <stdlib.h>
-
-#define SHORTEST_PAUSE GS_MS
-/* The least share of the loop's time that is worth telling. */
-#define LEAST_SHARE 0.05
-#define NOISE 0.05
 
 typedef struct {
     uint64_t key;
@@ -30,7 +24,7 @@ static void note_pause(const gs_idle_piece *piece, void *context)
     const gs_model *model = s->model;
     int64_t idle = piece->span.end - piece->span.start;
     if (piece->cause != GS_IDLE_HOST_CODE || piece->call == GS_NONE || idle < s->shortest ||
-        model->previous[piece->call] == GS_NONE)
+        model->threads.previous[piece->call] == GS_NONE)
         return;
     uint32_t before = gs_model_predecessor(model, piece->call);
     uint64_t key = gs_hash_mix(gs_hash_mix(0, gs_model_site(model, piece->call)->line_id),
@@ -39,28 +33,31 @@ static void note_pause(const gs_idle_piece *piece, void *context)
             (rare_pause){gs_hash_mix(key, model->trace->calls.at[before].api), piece->call, idle});
 }
 
-static gs_speedup ceiling_without(const gs_analysis *analysis, const gs_loop *loop, int64_t length,
+static gs_speedup ceiling_without(const gs_observation *on, const gs_loop *loop, int64_t length,
                                   int64_t idle)
 {
     int64_t iterations = (int64_t)(loop->iterations.count - loop->warm_up);
-    double untraced =
-        analysis->replay.known ? gs_share(analysis->replay.untraced, analysis->replay.replayed) : 1;
-    int64_t after = gs_max(1, gs_scale(length - idle, untraced));
+    int64_t after = gs_max(1, gs_scale(length - idle, on->untraced));
     double expected = gs_share(after + idle, after);
     return (gs_speedup){.known = true,
                         .ceiling = true,
-                        .low = expected / (1 + NOISE),
+                        .scope = gs_subject_scope(on->subject),
+                        .low = expected / (1 + GS_SLIGHT),
                         .expected = expected,
-                        .high = expected * (1 + NOISE),
+                        .high = expected * (1 + GS_SLIGHT),
                         .before = (after + idle) / iterations,
                         .after = after / iterations};
 }
 
-static gs_finding describe(gs_analysis *analysis, const survey *s, const gs_tally_entry *cause)
+static gs_finding describe(const gs_observation *on, const survey *s, const gs_tally_entry *cause)
 {
     const gs_model *model = s->model;
     const rare_pause *first = &s->pauses.at[cause->first];
-    gs_finding finding = {.rule = "idle-gap", .count = cause->count, .saved = cause->total};
+    gs_finding finding = {
+        .count = cause->count, .saved = cause->total, .relieves = GS_VERDICT_HOST_BOUND};
+    gs_fix_name(
+        &(gs_fix){.id = "overlap-host-work", .rule = "idle-gap", .conditions = GS_IF_WORK_CAN_GO},
+        &finding);
     gs_spans gaps = {0};
     GS_EACH(each, s->pauses) {
         if (each->key != first->key)
@@ -69,11 +66,11 @@ static gs_finding describe(gs_analysis *analysis, const survey *s, const gs_tall
         GS_PUSH(gaps, gap);
         finding.affected = gs_add(finding.affected, gap.end - gap.start);
     }
-    gs_finding_place(&finding, &analysis->arena, model, first->call);
-    gs_finding_word(&finding, &analysis->arena, "idle-gap", true);
-    gs_facts_time(&finding.facts, &analysis->arena, "each", finding.affected / cause->count);
-    gs_facts_time(&finding.facts, &analysis->arena, "idle", cause->total);
-    gs_gaps_describe(&finding, &analysis->arena, model, first->call, &gaps);
+    gs_finding_place(&finding, on->arena, model, first->call);
+    gs_finding_word(&finding, on->arena, "idle-gap", true);
+    gs_facts_time(&finding.facts, on->arena, "each", finding.affected / cause->count);
+    gs_facts_time(&finding.facts, on->arena, "idle", cause->total);
+    gs_gaps_describe(&finding, on->arena, model, first->call, &gaps);
     finding.title.key = "idle-gap.rare.title";
     free(gaps.at);
     return finding;
@@ -88,33 +85,33 @@ static bool is_replayed(const survey *s, const gs_slice *slice, uint64_t key)
     return false;
 }
 
-void gs_idle_gap_observe(gs_analysis *analysis, const gs_model *model)
+void gs_rare_pauses_observe(const gs_observation *on)
 {
-    const gs_loop *loop = gs_model_main_loop(model);
-    if (!loop || loop->paced || model->trace->devices.count == 0)
-        return;
-    gs_slice slice = gs_slice_of_loop(model, loop);
-    if (slice.weight <= 1)
+    const gs_model *model = on->model;
+    const gs_loop *loop = on->subject->loop;
+    if (!loop || gs_loop_is_paced(loop) || on->subject->beside || !on->slice ||
+        on->slice->weight <= 1)
         return;
     const gs_iteration *typical = &loop->iterations.at[loop->typical];
     survey s = {.model = model,
-                .shortest = gs_max(SHORTEST_PAUSE, 2 * gs_max(typical->period, typical->gpu_time))};
+                .shortest = gs_max(GS_ORDINARY_NOISE,
+                                   GS_SEVERAL * gs_max(typical->period, typical->gpu_time))};
     gs_idle_visit(model, gs_model_busiest_device(model, loop->steady), loop->steady, note_pause,
                   &s);
     gs_tally causes = {0};
     GS_EACH(each, s.pauses)
         gs_tally_add(&causes, each->key, (uint32_t)(each - s.pauses.at), each->idle);
     int64_t length =
-        loop->steady.end - loop->steady.start - gs_spans_overlap(&model->holes, loop->steady);
+        loop->steady.end - loop->steady.start - gs_spans_overlap(&model->holes.spans, loop->steady);
     /* One pause alone may be the set-up between a warm-up and the loop; in the loop it is jitter.
      */
     GS_EACH(cause, causes.entries) {
-        if (cause->count < 2 || gs_share(cause->total, length) < LEAST_SHARE ||
-            is_replayed(&s, &slice, s.pauses.at[cause->first].key))
+        if (cause->count < 2 || gs_share(cause->total, length) < GS_SLIGHT ||
+            is_replayed(&s, on->slice, s.pauses.at[cause->first].key))
             continue;
-        gs_finding finding = describe(analysis, &s, cause);
-        finding.speedup = ceiling_without(analysis, loop, length, cause->total);
-        GS_PUSH(analysis->findings, finding);
+        gs_finding finding = describe(on, &s, cause);
+        finding.speedup = ceiling_without(on, loop, length, cause->total);
+        GS_PUSH(*on->findings, finding);
     }
     gs_tally_free(&causes);
     free(s.pauses.at);

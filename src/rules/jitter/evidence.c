@@ -2,7 +2,6 @@
 
 #include "findings/finding.h"
 #include "model/place.h"
-#include "rules/jitter/pace.h"
 #include "util/units.h"
 
 #include <inttypes.h>
@@ -28,8 +27,8 @@ static gs_name op_text(const gs_model *model, uint32_t op)
     return gs_shape_text(gs_op_shape(model->trace, &model->trace->ops.at[op]));
 }
 
-static const char *line_text(gs_arena *arena, const gs_model *model, gs_line_kind kind,
-                             const gs_spent *spent)
+const char *gs_line_text(gs_arena *arena, const gs_model *model, gs_line_kind kind,
+                         const gs_spent *spent)
 {
     const char *call = gs_spent_call(model, spent);
     switch (kind) {
@@ -59,7 +58,7 @@ static const char *took_text(gs_arena *arena, const char *what, const gs_line *l
 static const char *host_evidence(gs_arena *arena, const gs_model *model, const gs_spike *spike)
 {
     const gs_line *line = &spike->line;
-    const char *took = took_text(arena, line_text(arena, model, line->kind, &line->now), line);
+    const char *took = took_text(arena, gs_line_text(arena, model, line->kind, &line->now), line);
     const char *in =
         spike->function.function ? gs_arena_print(arena, " in %s()", spike->function.function) : "";
     switch (spike->cause) {
@@ -116,7 +115,7 @@ static const char *unexplained_evidence(gs_arena *arena, const gs_model *model,
     if (line->kind == GS_LINE_CALL)
         return gs_arena_print(arena, "%s returned %s after the GPU had finished",
                               gs_spent_call(model, &line->now), TIME(line->now.ns));
-    return took_text(arena, line_text(arena, model, line->kind, &line->now), line);
+    return took_text(arena, gs_line_text(arena, model, line->kind, &line->now), line);
 }
 
 const char *gs_spike_evidence(gs_arena *arena, const gs_model *model, const gs_spike *spike)
@@ -149,63 +148,4 @@ const char *gs_spike_evidence(gs_arena *arena, const gs_model *model, const gs_s
     default:
         return host_evidence(arena, model, spike);
     }
-}
-
-static gs_iteration_line empty_line(gs_arena *arena, const gs_model *model, gs_line_kind kind,
-                                    const gs_spent *shown)
-{
-    return (gs_iteration_line){.what = line_text(arena, model, kind, shown),
-                               .place = gs_place_copy(arena, &gs_spent_site(model, shown)->place)};
-}
-
-static void add_host_lines(gs_analysis *analysis, const gs_profile *profile)
-{
-    GS_EACH(line, profile->lines) {
-        if (line->kind == GS_LINE_OP)
-            continue;
-        gs_iteration_line row = empty_line(&analysis->arena, profile->model, line->kind,
-                                           line->now.count ? &line->now : &line->typical);
-        row.count = line->now.count;
-        row.ns = line->now.ns;
-        row.typical_count = line->typical.count;
-        row.typical_ns = line->typical.ns;
-        GS_PUSH(analysis->iteration_lines, row);
-    }
-}
-
-/* The profile has the operations that ended during an iteration, which are those of earlier ones
- * while the host runs ahead. The reader expects those that it issued. */
-static void add_gpu_lines(gs_analysis *analysis, const gs_profile *profile,
-                          const gs_iteration *iteration, bool typical, gs_map *numbers)
-{
-    const gs_model *model = profile->model;
-    size_t first = analysis->iteration_lines.count - numbers->count;
-    gs_indexes ops = gs_iteration_ops(model, profile->loop, iteration);
-    GS_EACH(index, ops) {
-        const gs_op *op = &model->trace->ops.at[*index];
-        uint64_t key = gs_hash_text(gs_hash_mix(0, gs_model_site(model, op->call)->line_id),
-                                    op_text(model, *index).text);
-        size_t number = first + gs_map_number(numbers, key);
-        if (number == analysis->iteration_lines.count)
-            GS_PUSH(analysis->iteration_lines,
-                    empty_line(&analysis->arena, model, GS_LINE_OP,
-                               &(gs_spent){.call = op->call, .op = *index}));
-        gs_iteration_line *row = &analysis->iteration_lines.at[number];
-        int64_t *ns = typical ? &row->typical_ns : &row->ns;
-        *ns = gs_add(*ns, op->end - op->start);
-        row->count += !typical;
-        row->typical_count += typical;
-    }
-    free(ops.at);
-}
-
-void gs_iteration_lines_fill(gs_analysis *analysis, const gs_profile *profile,
-                             const gs_iteration *iteration)
-{
-    const gs_loop *loop = profile->loop;
-    gs_map numbers = {0};
-    add_host_lines(analysis, profile);
-    add_gpu_lines(analysis, profile, &loop->iterations.at[loop->typical], true, &numbers);
-    add_gpu_lines(analysis, profile, iteration, false, &numbers);
-    gs_map_free(&numbers);
 }

@@ -1,24 +1,15 @@
 #include "rules/jitter/jitter.h"
 
 #include "findings/finding.h"
+#include "findings/rule.h"
+#include "model/managed.h"
 #include "model/place.h"
+#include "model/thresholds.h"
 #include "rules/jitter/evidence.h"
 #include "util/tally.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* Interrupts and the like add this much to an iteration on a quiet machine. */
-#define ORDINARY_NOISE (250 * GS_US)
-/* A stall that happened only once or twice needs to be this long. */
-#define LONE_STALL (2 * GS_MS)
-#define FEWEST_RECURRING 3
-#define FEWEST_FREQUENT 6
-/* Smaller spikes count where they are frequent enough to cost this share of the loop. */
-#define COSTLY_SHARE 0.05
-#define SMALLEST_SPIKE (20 * GS_US)
-/* No monitor polls the driver more often than this. */
-#define SHORTEST_POLL (50 * GS_MS)
 
 typedef GS_LIST(const gs_spike *) group;
 
@@ -40,7 +31,7 @@ gs_spike gs_slow_loop_explain(const gs_slow_loop *slow, gs_profile *profile,
 
 static bool is_more_than_noise(const gs_slow_loop *slow, const gs_spike *spike)
 {
-    return !spike->as_usual && (slow->deadline || spike->extra >= ORDINARY_NOISE);
+    return !spike->as_usual && (slow->deadline || spike->extra >= GS_ORDINARY_NOISE);
 }
 
 /* Neighbours are one event. */
@@ -56,10 +47,10 @@ static int64_t period_of(const group *spikes)
         latest = span->start;
     }
     int64_t median = gs_values_quantile(&gaps, 0.5, 0);
-    size_t regular = 0;
+    int64_t regular = 0;
     GS_EACH(gap, gaps)
-        regular += llabs(*gap - median) <= median / 10;
-    bool periodic = regular >= 3 && 5 * regular >= 4 * gaps.count;
+        regular += !gs_exceeds(llabs(*gap - median), GS_NOTABLE, median);
+    bool periodic = regular >= GS_SEVERAL && gs_exceeds(regular, GS_USUALLY, (int64_t)gaps.count);
     free(gaps.at);
     return periodic ? median : 0;
 }
@@ -79,11 +70,11 @@ int64_t gs_slow_loop_period(const gs_slow_loop *slow)
 static bool call_counts_vary(const gs_loop *loop)
 {
     const gs_iteration *typical = &loop->iterations.at[loop->typical];
-    size_t different = 0;
+    int64_t different = 0;
     GS_EACH(iteration, loop->iterations)
         different +=
             iteration->end_call - iteration->first_call != typical->end_call - typical->first_call;
-    return 4 * different > loop->iterations.count;
+    return gs_exceeds(different, GS_MUCH, (int64_t)loop->iterations.count);
 }
 
 /* A host that runs ahead can stall, and no result comes later for it. */
@@ -92,11 +83,12 @@ static bool is_absorbed(const gs_slow_loop *slow, const gs_spike *spike)
     const gs_loop *loop = slow->loop;
     const gs_iteration *typical = &loop->iterations.at[loop->typical];
     bool on_host = spike->line.kind == GS_LINE_HOST || spike->line.kind == GS_LINE_CALL;
-    if (loop->paced || !on_host || typical->latency <= typical->period)
+    if (gs_loop_is_paced(loop) || !on_host || typical->latency <= typical->period)
         return false;
     int64_t length = spike->span.end - spike->span.start;
     for (size_t device = 0; device < slow->model->trace->devices.count; device++) {
-        if (length - gs_spans_overlap(&slow->model->busy[device], spike->span) < spike->extra / 2)
+        if (!gs_reaches(length - gs_spans_overlap(&slow->model->busy[device], spike->span), GS_MOST,
+                        spike->extra))
             return true;
     }
     return false;
@@ -132,9 +124,10 @@ static const gs_spike *worst_of(const group *spikes)
 static bool is_happenstance(const group *spikes, const gs_slow_loop *slow)
 {
     const gs_spike *worst = worst_of(spikes);
-    if (spikes->count < FEWEST_RECURRING)
-        return worst->cause == GS_SPIKE_UNEXPLAINED || worst->extra < LONE_STALL;
-    return spikes->count < FEWEST_FREQUENT && worst->extra < gs_min(2 * slow->median, LONE_STALL);
+    if (spikes->count < GS_SEVERAL)
+        return worst->cause == GS_SPIKE_UNEXPLAINED || worst->extra < GS_LONE_STALL;
+    return spikes->count < GS_FREQUENT_SPIKES &&
+           worst->extra < gs_min((GS_SEVERAL - 1) * slow->median, GS_LONE_STALL);
 }
 
 /* With no deadline that is usually met, leaves out what is noise or the loop's own way of working.
@@ -142,11 +135,12 @@ static bool is_happenstance(const group *spikes, const gs_slow_loop *slow)
 static void keep_worthwhile(group *spikes, const gs_slow_loop *slow, gs_spike_cause cause)
 {
     const gs_loop *loop = slow->loop;
-    bool by_design = cause == GS_SPIKE_EXTRA_WORK && 4 * spikes->count > loop->iterations.count;
-    keep_at_least(spikes, cause == GS_SPIKE_UNEXPLAINED ? LONE_STALL : SMALLEST_SPIKE);
-    bool costly = gs_share(total_extra(spikes), loop->span.end - loop->span.start) >= COSTLY_SHARE;
-    if (!costly || loop->parent != GS_NONE || spikes->count < FEWEST_FREQUENT)
-        keep_at_least(spikes, ORDINARY_NOISE);
+    bool by_design = cause == GS_SPIKE_EXTRA_WORK &&
+                     gs_exceeds((int64_t)spikes->count, GS_MUCH, (int64_t)loop->iterations.count);
+    keep_at_least(spikes, cause == GS_SPIKE_UNEXPLAINED ? GS_LONE_STALL : GS_BRIEF_HOST_CODE);
+    bool costly = gs_share(total_extra(spikes), loop->span.end - loop->span.start) >= GS_SLIGHT;
+    if (!costly || loop->parent != GS_NONE || spikes->count < GS_FREQUENT_SPIKES)
+        keep_at_least(spikes, GS_ORDINARY_NOISE);
     if (by_design || (spikes->count && is_happenstance(spikes, slow)))
         spikes->count = 0;
 }
@@ -190,7 +184,7 @@ static const char *fix_key(gs_arena *arena, const gs_model *model, const gs_spik
     if (example->cause == GS_SPIKE_SLOW_CALL) {
         const gs_call *call = &model->trace->calls.at[example->line.now.call];
         gs_api_class class = gs_call_api(model->trace, call)->class;
-        if (example->line.typical.count && period >= SHORTEST_POLL)
+        if (example->line.typical.count && period >= GS_SHORTEST_POLL)
             variant = "-polling";
         else if (class == GS_API_ALLOCATE || class == GS_API_FREE)
             variant = "-memory";
@@ -209,9 +203,12 @@ static gs_finding finding_at(gs_arena *arena, const gs_slow_loop *slow, const gs
     const gs_model *model = slow->model;
     const gs_trace *trace = model->trace;
     const gs_spent *at = &example->line.now;
-    gs_finding finding = {.rule = "jitter",
-                          .site = gs_site_copy(arena, gs_spent_site(model, at)),
-                          .instance = example->span};
+    gs_finding finding = {
+        .rule = "jitter",
+        .fix_id = gs_arena_print(arena, "avoid-%s", gs_spike_cause_name(example->cause)),
+        .symptom = true,
+        .site = gs_site_copy(arena, gs_spent_site(model, at)),
+        .instance = example->span};
     if (example->cause == GS_SPIKE_SLOW_CALL) {
         finding.call = gs_arena_copy(arena, gs_spent_call(model, at));
         finding.api = gs_arena_copy(arena, gs_call_api(trace, &trace->calls.at[at->call])->name);
@@ -241,9 +238,9 @@ static size_t index_of(const gs_loop *loop, const gs_spike *spike)
     return index;
 }
 
-static void add_finding(gs_analysis *analysis, const gs_slow_loop *slow, const group *spikes)
+static void add_finding(gs_findings *findings, gs_arena *arena, const gs_slow_loop *slow,
+                        const group *spikes)
 {
-    gs_arena *arena = &analysis->arena;
     const gs_spike *example = find_example(spikes, slow->model);
     const gs_spike *worst = worst_of(spikes);
     int64_t period = period_of(spikes);
@@ -257,11 +254,11 @@ static void add_finding(gs_analysis *analysis, const gs_slow_loop *slow, const g
     gs_facts_add(&finding.facts, arena, "example", "%zu", index_of(slow->loop, example));
     if (period)
         gs_facts_time(&finding.facts, arena, "period", period);
-    GS_PUSH(analysis->findings, finding);
+    GS_PUSH(*findings, finding);
 }
 
 /* Not jitter, strictly, but what the user who gives a deadline most needs to know. */
-static void add_usual_miss(gs_analysis *analysis, const gs_slow_loop *slow)
+static void add_usual_miss(gs_findings *findings, gs_arena *arena, const gs_slow_loop *slow)
 {
     const gs_loop *loop = slow->loop;
     gs_profile profile;
@@ -269,16 +266,17 @@ static void add_usual_miss(gs_analysis *analysis, const gs_slow_loop *slow)
     gs_spike usual = gs_slow_loop_explain(slow, &profile, &loop->iterations.at[loop->typical]);
     gs_profile_free(&profile);
 
-    gs_finding finding = finding_at(&analysis->arena, slow, &usual);
+    gs_finding finding = finding_at(arena, slow, &usual);
     for (size_t i = loop->warm_up; i < loop->iterations.count; i++) {
         int64_t over = gs_slow_loop_time(slow, &loop->iterations.at[i]) - slow->deadline;
         finding.count += over > 0;
         finding.affected += gs_max(over, 0);
     }
+    finding.fix_id = "meet-deadline";
     finding.title.key = "jitter.usual.title";
     finding.why.key = "jitter.usual.why";
     finding.fix.key = "jitter.usual.fix";
-    GS_PUSH(analysis->findings, finding);
+    GS_PUSH(*findings, finding);
 }
 
 /* Other profilers stall launches for milliseconds, and do not always record it. */
@@ -299,7 +297,8 @@ static bool counts(const gs_slow_loop *slow, const gs_spike *spike, bool passes_
                                may_be_the_profiler(slow->model->trace, spike));
 }
 
-void gs_jitter_findings_add(gs_analysis *analysis, const gs_slow_loop *slow, gs_reported *reported)
+void gs_jitter_findings_add(gs_findings *findings, gs_arena *arena, const gs_slow_loop *slow,
+                            gs_reported *reported)
 {
     group groups[GS_SPIKE_CAUSE_COUNT] = {0};
     bool passes_vary = call_counts_vary(slow->loop);
@@ -312,7 +311,7 @@ void gs_jitter_findings_add(gs_analysis *analysis, const gs_slow_loop *slow, gs_
         if (slow->median > slow->deadline)
             keep_worthwhile(&groups[cause], slow, cause);
         if (groups[cause].count && !(is_inner && reported->causes[cause])) {
-            add_finding(analysis, slow, &groups[cause]);
+            add_finding(findings, arena, slow, &groups[cause]);
             reported->causes[cause] = true;
         }
         GS_EACH(spike, groups[cause])
@@ -321,5 +320,8 @@ void gs_jitter_findings_add(gs_analysis *analysis, const gs_slow_loop *slow, gs_
     }
     gs_spans_merge(&reported->spans);
     if (slow->deadline && slow->median > slow->deadline)
-        add_usual_miss(analysis, slow);
+        add_usual_miss(findings, arena, slow);
 }
+
+/* Its findings come with the loops' statistics, through gs_jitter_findings_add. */
+const gs_rule gs_rule_jitter = {"jitter", NULL, NULL};

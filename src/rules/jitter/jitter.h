@@ -2,7 +2,7 @@
 #ifndef GS_RULES_JITTER_JITTER_H
 #define GS_RULES_JITTER_JITTER_H
 
-#include "analysis/analysis.h"
+#include "findings/finding.h"
 #include "rules/jitter/pace.h"
 
 /* A loop's slow iterations, by start. */
@@ -29,6 +29,7 @@ typedef struct {
     bool causes[GS_SPIKE_CAUSE_COUNT];
 } gs_reported;
 
-void gs_jitter_findings_add(gs_analysis *analysis, const gs_slow_loop *slow, gs_reported *reported);
+void gs_jitter_findings_add(gs_findings *findings, gs_arena *arena, const gs_slow_loop *slow,
+                            gs_reported *reported);
 
 #endif

@@ -1,5 +1,7 @@
 #include "rules/jitter/pace.h"
 
+#include "model/iteration.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -29,27 +31,15 @@ gs_pacer gs_pacer_of(const gs_model *model, const gs_loop *loop)
     GS_EACH(iteration, loop->iterations)
         work += (double)iteration->gpu_time;
     double length = (double)(loop->span.end - loop->span.start);
-    return (gs_pacer){model, loop, fmin(stretch_by_gaps(loop), length / fmax(work, 1))};
+    return (gs_pacer){
+        model, loop,
+        loop->workers.count > 1 ? 0 : fmin(stretch_by_gaps(loop), length / fmax(work, 1))};
 }
 
 int64_t gs_pacer_time(const gs_pacer *pacer, const gs_iteration *iteration)
 {
     return gs_max(gs_iteration_time(pacer->loop, iteration),
                   gs_scale(iteration->gpu_time, pacer->gpu_weight));
-}
-
-gs_indexes gs_iteration_ops(const gs_model *model, const gs_loop *loop,
-                            const gs_iteration *iteration)
-{
-    const gs_trace *trace = model->trace;
-    gs_indexes ops = {0};
-    for (uint32_t i = iteration->first_call; i < iteration->end_call; i++) {
-        if (!gs_loop_has_thread(loop, trace->calls.at[i].thread))
-            continue;
-        for (uint32_t op = trace->calls.at[i].op; op != GS_NONE; op = trace->ops.at[op].next)
-            GS_PUSH(ops, op);
-    }
-    return ops;
 }
 
 static gs_spent longest_op(const gs_pacer *pacer, const gs_iteration *iteration)

@@ -9,7 +9,8 @@ typedef struct {
     const gs_model *model;
     const gs_loop *loop;
     /* The GPU's time for each unit of an iteration's work: over 1 for the gaps between queued
-     * operations, under 1 where it works on several iterations at once. */
+     * operations, under 1 where it works on several iterations at once. 0 for several
+     * workers, whose work runs side by side. */
     double gpu_weight;
 } gs_pacer;
 
@@ -18,9 +19,5 @@ gs_pacer gs_pacer_of(const gs_model *model, const gs_loop *loop);
 int64_t gs_pacer_time(const gs_pacer *pacer, const gs_iteration *iteration);
 /* Where the GPU sets the iteration's pace, blames its longest operation and returns true. */
 bool gs_pacer_blame_gpu(const gs_pacer *pacer, const gs_iteration *iteration, gs_spike *spike);
-
-/* The operations that the iteration issued, whenever they ran. The caller frees `at`. */
-gs_indexes gs_iteration_ops(const gs_model *model, const gs_loop *loop,
-                            const gs_iteration *iteration);
 
 #endif

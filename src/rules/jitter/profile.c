@@ -1,5 +1,7 @@
 #include "rules/jitter/profile.h"
 
+#include "model/iteration.h"
+
 #include <stdlib.h>
 
 /* Operations are sorted by start, so one that began earlier is looked for this far back. */
@@ -57,10 +59,10 @@ static void add_host_code(gs_profile *profile, gs_span span, uint32_t call)
     const gs_model *model = profile->model;
     if (span.end <= span.start)
         return;
-    uint32_t before = call == GS_NONE ? GS_NONE : model->previous[call];
-    uint32_t thread = call == GS_NONE ? profile->loop->thread : model->trace->calls.at[call].thread;
+    uint32_t before = call == GS_NONE ? GS_NONE : model->threads.previous[call];
+    uint32_t thread = call == GS_NONE ? profile->thread : model->trace->calls.at[call].thread;
     int64_t ns = without_tracer(profile, thread, span, call);
-    bool spins = before != GS_NONE && model->waits[before].kind == GS_WAIT_SPIN;
+    bool spins = before != GS_NONE && model->order.waits[before].kind == GS_WAIT_SPIN;
     if (spins)
         GS_PUSH(profile->waits, span);
     uint64_t identity = call == GS_NONE ? UINT64_MAX : identify_call(model, call);
@@ -72,7 +74,7 @@ static void add_call(gs_profile *profile, uint32_t index)
 {
     const gs_model *model = profile->model;
     const gs_call *call = &model->trace->calls.at[index];
-    const gs_wait *wait = &model->waits[index];
+    const gs_wait *wait = &model->order.waits[index];
     uint64_t identity = identify_call(model, index);
     int64_t waited = wait->kind == GS_WAIT_NONE ? 0 : wait->ns;
     /* A blocking copy waits for earlier work, and then for itself. */
@@ -96,7 +98,7 @@ static uint32_t next_call_of_loop(const gs_profile *profile, uint32_t from)
 {
     const gs_trace *trace = profile->model->trace;
     for (uint32_t i = from; i < trace->calls.count && i - from < LOOK_BACK; i++) {
-        if (trace->calls.at[i].thread == profile->loop->thread)
+        if (trace->calls.at[i].thread == profile->thread)
             return i;
     }
     return GS_NONE;
@@ -106,16 +108,18 @@ static void add_host_side(gs_profile *profile, const gs_iteration *iteration)
 {
     const gs_trace *trace = profile->model->trace;
     int64_t now = profile->span.start;
-    for (uint32_t i = iteration->first_call; i < iteration->end_call; i++) {
+    gs_iteration_calls(&profile->calls, profile->model, profile->loop, iteration);
+    GS_EACH(index, profile->calls) {
+        uint32_t i = *index;
         const gs_call *call = &trace->calls.at[i];
-        if (!gs_loop_has_thread(profile->loop, call->thread) || call->start >= profile->span.end)
-            continue;
+        if (call->start >= profile->span.end)
+            break;
         add_host_code(profile, (gs_span){now, call->start}, i);
         add_call(profile, i);
         now = gs_max(now, call->end);
     }
     gs_span rest = {now, profile->span.end};
-    if (!profile->loop->paced) {
+    if (!gs_loop_is_paced(profile->loop)) {
         add_host_code(profile, rest, next_call_of_loop(profile, iteration->end_call));
     } else if (rest.end > rest.start) {
         book(find_line(profile, GS_LINE_WAIT, UINT64_MAX), rest, rest.end - rest.start, GS_NONE,
@@ -128,7 +132,14 @@ static void add_host_side(gs_profile *profile, const gs_iteration *iteration)
 static bool is_own(const gs_profile *profile, const gs_op *op)
 {
     return op->call == GS_NONE ||
-           gs_loop_has_thread(profile->loop, profile->model->trace->calls.at[op->call].thread);
+           gs_iteration_has_thread(profile->model, profile->loop, profile->iteration,
+                                   profile->model->trace->calls.at[op->call].thread);
+}
+
+/* Another worker than the typical one has streams of its own. */
+static bool is_usual(const gs_profile *profile, const gs_op *op)
+{
+    return profile->usual_stream[op->stream] || profile->thread != profile->typical_thread;
 }
 
 static void add_other_processes(gs_profile *profile)
@@ -154,7 +165,7 @@ static void find_strangers(gs_profile *profile, uint32_t first, uint32_t end)
         gs_span span = {op->start, op->end};
         int64_t inside = gs_overlap(span, profile->span);
         bool own = is_own(profile, op);
-        if (!inside || (own && (!profile->typical_lines || profile->usual_stream[op->stream])))
+        if (!inside || (own && (!profile->typical_lines || is_usual(profile, op))))
             continue;
         GS_PUSH(profile->strangers, span);
         if (!own)
@@ -175,11 +186,12 @@ static int64_t ready_time(const gs_profile *profile, uint32_t index)
 {
     const gs_trace *trace = profile->model->trace;
     const gs_op *op = &trace->ops.at[index];
-    uint32_t blocker = profile->model->blocker[index];
+    uint32_t blocker = profile->model->order.blocker[index];
     if (op->call == GS_NONE || trace->calls.at[op->call].op != index)
         return op->start;
     const gs_call *call = &trace->calls.at[op->call];
-    int64_t ready = profile->model->waits[op->call].kind == GS_WAIT_NONE ? call->end : call->start;
+    int64_t ready =
+        profile->model->order.waits[op->call].kind == GS_WAIT_NONE ? call->end : call->start;
     if (blocker != GS_NONE && is_own(profile, &trace->ops.at[blocker]))
         ready = gs_max(ready, trace->ops.at[blocker].end);
     return gs_min(gs_max(ready, profile->span.start), op->start);
@@ -193,7 +205,7 @@ static void add_gpu_side(gs_profile *profile)
     uint32_t end = gs_trace_find_op(trace, profile->span.end);
     first -= (uint32_t)gs_min(first, LOOK_BACK);
     find_strangers(profile, first, end);
-    int64_t slack = profile->model->tolerance;
+    int64_t slack = profile->model->order.tolerance;
     int64_t latest = 0;
     for (uint32_t i = first; i < end; i++) {
         const gs_op *op = &trace->ops.at[i];
@@ -210,7 +222,7 @@ static void add_gpu_side(gs_profile *profile)
         }
         if (!profile->typical_lines)
             profile->usual_stream[op->stream] = true;
-        if (profile->usual_stream[op->stream])
+        if (is_usual(profile, op))
             profile->gpu.displaced +=
                 gs_spans_overlap(&profile->strangers, (gs_span){ready, op->end});
     }
@@ -230,6 +242,8 @@ static void forget_iteration(gs_profile *profile)
 void gs_profile_take(gs_profile *profile, const gs_iteration *iteration)
 {
     forget_iteration(profile);
+    profile->iteration = iteration;
+    profile->thread = gs_iteration_thread(profile->model->trace, iteration);
     profile->span =
         (gs_span){iteration->start, iteration->start + gs_iteration_time(profile->loop, iteration)};
     add_host_side(profile, iteration);
@@ -248,6 +262,7 @@ void gs_profile_start(gs_profile *profile, const gs_model *model, const gs_loop 
     GS_EACH(line, profile->lines)
         line->typical = line->now;
     profile->typical_span = profile->span;
+    profile->typical_thread = profile->thread;
     profile->typical_gpu = profile->gpu;
     profile->typical_lines = profile->lines.count;
     profile->typical_index = profile->index;
@@ -257,6 +272,7 @@ void gs_profile_start(gs_profile *profile, const gs_model *model, const gs_loop 
 void gs_profile_free(gs_profile *profile)
 {
     free(profile->lines.at);
+    free(profile->calls.at);
     free(profile->usual_stream);
     free(profile->waits.at);
     free(profile->strangers.at);

@@ -36,6 +36,9 @@ typedef struct {
 typedef struct {
     const gs_model *model;
     const gs_loop *loop;
+    const gs_iteration *iteration; /* the one that it has taken */
+    uint32_t thread, typical_thread;
+    gs_indexes calls;
     gs_span span, typical_span;
     GS_LIST(gs_line) lines; /* the typical iteration's, then those that only this one has */
     gs_contention gpu, typical_gpu;

@@ -3,12 +3,11 @@
 #include "rules/jitter/spikes.h"
 
 #include "model/host_state.h"
-#include "model/order.h"
+#include "model/thresholds.h"
 #include "util/timed.h"
 
 /* A fault takes a microsecond or two, and far longer where it fills a huge page. */
 #define FAULT_COST (2 * GS_US)
-#define FEWEST_FAULTS 4
 /* A cgroup's throttling is counted when its period ends, which is 100 ms by default. */
 #define QUOTA_PERIOD (100 * GS_MS)
 
@@ -93,16 +92,19 @@ static const part *larger(const part *a, const part *b)
 
 static uint32_t thread_of(const gs_profile *profile, const gs_spent *spent)
 {
-    return spent->call == GS_NONE ? profile->loop->thread
+    return spent->call == GS_NONE ? profile->thread
                                   : profile->model->trace->calls.at[spent->call].thread;
 }
 
 /* What the thread did in a span beyond what it does in the typical one. */
-static gs_host_state extra_state(const gs_model *model, uint32_t thread, gs_span span,
+static gs_host_state extra_state(const gs_profile *profile, uint32_t thread, gs_span span,
                                  gs_span typical_span)
 {
-    gs_host_state state = gs_host_state_find(model, thread, &span, 1);
-    gs_host_state typical = gs_host_state_during(model, thread, typical_span);
+    const gs_model *model = profile->model;
+    uint32_t usual = thread == profile->thread ? profile->typical_thread : thread;
+    gs_host_state state =
+        gs_host_state_find(&model->trace->threads.at[thread], &model->sites, &span, 1);
+    gs_host_state typical = gs_host_state_during(&model->trace->threads.at[usual], typical_span);
     state.running -= typical.running;
     state.asleep -= typical.asleep;
     state.not_scheduled -= typical.not_scheduled;
@@ -134,10 +136,11 @@ static bool blame_scheduler(gs_spike *spike, const gs_profile *profile, const pa
     if (!where->line)
         return false;
     uint32_t thread = thread_of(profile, &where->line->now);
-    gs_host_state state = extra_state(profile->model, thread, profile->span, profile->typical_span);
-    bool kept_waiting = 2 * state.not_scheduled > where->ns;
-    bool throttled = 2 * throttled_near(profile->model->trace, profile->span) > where->ns;
-    if (!kept_waiting && !(throttled && 2 * state.unknown > where->ns))
+    gs_host_state state = extra_state(profile, thread, profile->span, profile->typical_span);
+    bool kept_waiting = gs_exceeds(state.not_scheduled, GS_MOST, where->ns);
+    bool throttled =
+        gs_exceeds(throttled_near(profile->model->trace, profile->span), GS_MOST, where->ns);
+    if (!kept_waiting && !(throttled && gs_exceeds(state.unknown, GS_MOST, where->ns)))
         return false;
     blame(spike, throttled ? GS_SPIKE_CPU_QUOTA : GS_SPIKE_PREEMPTED, where);
     spike->ns = kept_waiting ? state.not_scheduled : where->ns;
@@ -148,8 +151,9 @@ static bool blame_scheduler(gs_spike *spike, const gs_profile *profile, const pa
 static bool blame_faults(gs_spike *spike, const gs_host_state *state, const part *where)
 {
     bool from_disk = state->major_faults > 0 && state->asleep > state->running;
-    bool costly = state->faults >= FEWEST_FAULTS && state->running > state->asleep &&
-                  (3 * state->faults > where->ns / FAULT_COST || 2 * state->system > where->ns);
+    bool costly = state->faults > GS_SEVERAL && state->running > state->asleep &&
+                  (gs_exceeds(state->faults * FAULT_COST, GS_MUCH, where->ns) ||
+                   gs_exceeds(state->system, GS_MOST, where->ns));
     if (from_disk || costly) {
         blame(spike, GS_SPIKE_PAGE_FAULTS, where);
         spike->count = gs_max(state->faults, state->major_faults);
@@ -159,7 +163,7 @@ static bool blame_faults(gs_spike *spike, const gs_host_state *state, const part
 
 static gs_host_state state_of(const gs_profile *profile, const gs_line *line)
 {
-    return extra_state(profile->model, thread_of(profile, &line->now), line->now.longest,
+    return extra_state(profile, thread_of(profile, &line->now), line->now.longest,
                        line->typical.longest);
 }
 
@@ -180,10 +184,11 @@ static void blame_host(gs_spike *spike, const gs_profile *profile, const part *h
 static bool tracer_was_busy(const gs_trace *trace, gs_span span)
 {
     size_t end = GS_ROW_AFTER(trace->delays, span.end);
-    for (size_t i = end; i > 0 && end - i < 64; i--) {
+    for (size_t i = end; i > 0 && end - i < GS_FARTHEST_LOOK; i--) {
         const gs_delay *delay = &trace->delays.at[i - 1];
         if (delay->kind >= GS_DELAY_TRACER_FLUSH &&
-            2 * gs_overlap(span, (gs_span){delay->start, delay->end}) > span.end - span.start)
+            gs_exceeds(gs_overlap(span, (gs_span){delay->start, delay->end}), GS_MOST,
+                       span.end - span.start))
             return true;
     }
     return false;
@@ -200,7 +205,8 @@ static void blame_call(gs_spike *spike, const gs_profile *profile, const part *c
         return;
     /* Neither a sync that returns late nor many calls that are all a little slower, as on a busy
      * machine, are slow for a reason of their own. */
-    bool diffuse = usual && 4 * (line->now.longest.end - line->now.longest.start) < call->ns;
+    bool diffuse =
+        usual && !gs_reaches(line->now.longest.end - line->now.longest.start, GS_MUCH, call->ns);
     if (diffuse)
         blame(spike, GS_SPIKE_UNEXPLAINED, call);
     else if (usual && !spike->first_use && tracer_was_busy(trace, line->now.longest))
@@ -237,7 +243,7 @@ static void blame_longer_ops(gs_spike *spike, const gs_profile *profile, const p
     double slower =
         gs_share(line->now.ns / line->now.count, line->typical.ns / line->typical.count);
     double clocks = gs_share(spike->typical_mhz, spike->mhz);
-    if (clocks > 1.05 && 2 * (clocks - 1) >= slower - 1)
+    if (clocks - 1 > GS_SLIGHT && clocks - 1 >= GS_MOST * (slower - 1))
         spike->cause = GS_SPIKE_GPU_CLOCKS;
 }
 
@@ -246,7 +252,7 @@ static void blame_late_start(gs_spike *spike, const gs_profile *profile, const p
     const gs_trace *trace = profile->model->trace;
     int64_t late = profile->gpu.late - profile->typical_gpu.late;
     blame(spike, GS_SPIKE_UNEXPLAINED, wait);
-    if (2 * late < wait->ns || profile->gpu.late_op == GS_NONE)
+    if (!gs_reaches(late, GS_MOST, wait->ns) || profile->gpu.late_op == GS_NONE)
         return;
     const gs_op *op = &trace->ops.at[profile->gpu.late_op];
     spike->line =
@@ -269,11 +275,12 @@ static void blame_wait(gs_spike *spike, const gs_profile *profile, const divisio
                        const part *wait)
 {
     const part *longer = &parts->longer_ops;
-    if (2 * contention(profile) > wait->ns) {
-        blame(spike, GS_SPIKE_OTHER_STREAM, 2 * longer->ns > wait->ns ? longer : wait);
+    if (gs_exceeds(contention(profile), GS_MOST, wait->ns)) {
+        blame(spike, GS_SPIKE_OTHER_STREAM,
+              gs_exceeds(longer->ns, GS_MOST, wait->ns) ? longer : wait);
         spike->ns = gs_min(contention(profile), wait->ns);
         spike->stranger = profile->gpu.stranger;
-    } else if (longer->line && 2 * longer->ns > wait->ns) {
+    } else if (longer->line && gs_exceeds(longer->ns, GS_MOST, wait->ns)) {
         blame_longer_ops(spike, profile, longer);
     } else {
         blame_late_start(spike, profile, wait);
@@ -285,7 +292,7 @@ static void blame_wait(gs_spike *spike, const gs_profile *profile, const divisio
 static part find_extra_work(const gs_profile *profile, const division *parts, part *wait)
 {
     int64_t ops = gs_clamp(parts->more_ops.ns + parts->new_ops.ns, 0, gs_max(wait->ns, 0));
-    if (2 * contention(profile) > wait->ns)
+    if (gs_exceeds(contention(profile), GS_MOST, wait->ns))
         ops = 0;
     wait->ns -= ops;
     const part *shown = larger(&parts->new_ops, &parts->more_ops);
@@ -297,7 +304,7 @@ static part find_extra_work(const gs_profile *profile, const division *parts, pa
 static void blame_extra_work(gs_spike *spike, const division *parts, const part *work)
 {
     /* One more launch that is slow in itself, as a kernel's first is, is a slow call. */
-    if (parts->extra_ops <= 1 && 2 * parts->new_calls.ns > work->ns) {
+    if (parts->extra_ops <= 1 && gs_exceeds(parts->new_calls.ns, GS_MOST, work->ns)) {
         blame(spike, GS_SPIKE_SLOW_CALL, &parts->new_calls);
         return;
     }
@@ -316,8 +323,9 @@ gs_spike gs_spike_explain(const gs_profile *profile)
                       .extra = (span.end - span.start) - (typical.end - typical.start),
                       .line.now = {.call = GS_NONE, .op = GS_NONE},
                       .stranger = GS_NONE};
-    const gs_spans *first_use = &profile->model->first_use[profile->loop->thread];
-    spike.first_use = 2 * gs_spans_overlap(first_use, span) > gs_max(spike.extra, 0);
+    const gs_spans *first_use = &profile->model->first_use[profile->thread];
+    spike.first_use =
+        gs_exceeds(gs_spans_overlap(first_use, span), GS_MOST, gs_max(spike.extra, 0));
 
     division parts = {0};
     GS_EACH(line, profile->lines)

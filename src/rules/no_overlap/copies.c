@@ -1,21 +1,15 @@
-/* no-overlap, for a loop whose copies and kernels take turns in one stream. */
-#include "findings/finding.h"
-#include "findings/rule.h"
-#include "replay/edits.h"
+#include "rules/no_overlap/copies.h"
 
-/* A smaller copy is mostly latency, which no other stream hides. */
-#define SMALLEST_COPY (INT64_C(64) * 1024)
-/* The share of the GPU's work above which a stream is the only one that counts. */
-#define ONE_STREAM 0.8
-/* A pipeline takes new buffers, streams and events, which less than this does not repay. */
-#define GAIN_FOR_PIPELINE 0.15
+#include "findings/finding.h"
+#include "model/thresholds.h"
+#include "replay/edits.h"
 
 /* A pageable copy cannot run beside the host's next call: pageable-copy comes first. */
 static bool can_overlap(const gs_dag *dag, const gs_step *step, uint32_t stream)
 {
     const gs_task *task = gs_step_task(dag, step);
     return task && step->measured && step->tasks == 1 && task->stream == stream &&
-           gs_task_is_transfer(task) && gs_task_op(dag, task)->bytes >= SMALLEST_COPY &&
+           gs_task_is_transfer(task) && gs_task_op(dag, task)->bytes >= GS_SMALL_COPY &&
            !gs_task_is_pageable(dag, task) && gs_step_api(dag, step)->class == GS_API_COPY;
 }
 
@@ -62,13 +56,13 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
                   computing / (int64_t)dag->slice.iterations);
 }
 
-static const gs_fix overlap_copies = {.rule = "no-overlap",
+static const gs_fix overlap_copies = {.id = "overlap-copies",
+                                      .conditions = GS_IF_INDEPENDENT,
+                                      .effort = GS_EFFORT_REDESIGN,
+                                      .rule = "no-overlap",
                                       .wording = "no-overlap.copies",
                                       .edit = pipeline,
-                                      .describe = describe,
-                                      .ceiling = true,
-                                      .unproven = true,
-                                      .follows = true};
+                                      .describe = describe};
 
 static uint32_t only_stream(const gs_dag *dag)
 {
@@ -79,7 +73,7 @@ static uint32_t only_stream(const gs_dag *dag)
         work = gs_add(work, task->work);
     }
     gs_tally_entry top = gs_tally_finish(&streams);
-    return gs_share(top.total, work) >= ONE_STREAM ? top.first : GS_NONE;
+    return gs_share(top.total, work) >= GS_USUALLY ? top.first : GS_NONE;
 }
 
 /* Overlap saves at most what all but the busiest engine take. */
@@ -95,17 +89,17 @@ static bool is_worth_trying(const gs_dag *dag, uint32_t stream)
     }
     int64_t hidden =
         gs_add(gs_add(to_device, to_host), rest) - gs_max(gs_max(to_device, to_host), rest);
-    return gs_share(hidden, dag->traced) >= GAIN_FOR_PIPELINE;
+    return gs_share(hidden, dag->traced) >= GS_LATER_GAIN;
 }
 
 void gs_no_overlap_offer_copies(gs_search *search)
 {
     const gs_dag *dag = search->dag;
-    uint32_t stream = dag->slice.loop && !dag->slice.loop->paced ? only_stream(dag) : GS_NONE;
+    uint32_t stream =
+        dag->slice.loop && !gs_loop_is_paced(dag->slice.loop) ? only_stream(dag) : GS_NONE;
     if (stream == GS_NONE || !is_worth_trying(dag, stream))
         return;
     gs_candidate *candidate = gs_search_candidate(search, &overlap_copies, 0);
-    candidate->min_gain = GAIN_FOR_PIPELINE;
     for (uint32_t i = 0; i < dag->steps.count; i++) {
         const gs_step *step = &dag->steps.at[i];
         if (can_overlap(dag, step, stream))

@@ -1,18 +1,19 @@
 /* no-overlap: work that could run together did not. A sync between streams is explicit_sync.c's. */
 #include "findings/capacity.h"
 #include "findings/finding.h"
+#include "findings/rule.h"
 #include "findings/runs.h"
 #include "findings/stalls.h"
-#include "model/order.h"
+#include "model/thresholds.h"
 #include "replay/edits.h"
 #include "replay/sharing.h"
+#include "rules/no_overlap/copies.h"
+#include "rules/no_overlap/full.h"
+#include "rules/no_overlap/threads.h"
 
 enum {
-    MOST_STREAMS = 8,
-    LEAST_KERNELS = 4
+    MOST_STREAMS = 8
 };
-/* Shorter kernels are limited by their launches, in any number of streams. */
-#define SHORTEST_KERNEL (15 * GS_US)
 
 static void describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
 {
@@ -25,7 +26,7 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
             continue;
         gs_map_number(&streams, each->stream);
         if (each->engine == GS_ENGINE_SMS)
-            gs_map_number(&channels, each->channel);
+            gs_map_number(&channels, gs_task_queue(dag, each));
     }
     gs_facts_count(&finding->facts, search->arena, "streams", (int64_t)streams.count);
     gs_facts_count(&finding->facts, search->arena, "queues", (int64_t)channels.count);
@@ -80,18 +81,23 @@ static void spread(gs_dag *dag, const gs_candidate *candidate)
     gs_edit_assume_sharing(dag);
 }
 
-static const gs_fix leave_legacy = {.rule = "no-overlap",
+static const gs_fix leave_legacy = {.id = "leave-default-stream",
+                                    .conditions = GS_IF_ORDER_IS_EXPLICIT,
+                                    .rule = "no-overlap",
                                     .wording = "no-overlap.legacy",
                                     .edit = leave_legacy_stream,
                                     .describe = describe};
-static const gs_fix more_queues = {
-    .rule = "no-overlap", .wording = "no-overlap.queues", .edit = add_queues, .describe = describe};
-static const gs_fix more_streams = {.rule = "no-overlap",
+static const gs_fix more_queues = {.id = "more-queues",
+                                   .rule = "no-overlap",
+                                   .wording = "no-overlap.queues",
+                                   .edit = add_queues,
+                                   .describe = describe};
+static const gs_fix more_streams = {.id = "more-streams",
+                                    .conditions = GS_IF_INDEPENDENT,
+                                    .rule = "no-overlap",
                                     .wording = "no-overlap.one-stream",
                                     .edit = spread,
-                                    .describe = describe,
-                                    .ceiling = true,
-                                    .unproven = true};
+                                    .describe = describe};
 
 static void offer_legacy(gs_search *search)
 {
@@ -121,10 +127,10 @@ static void offer_queues(gs_search *search)
     gs_map owner = {0};
     GS_EACH(task, dag->tasks) {
         if (task->op == GS_NONE || !task->channel || task->engine != GS_ENGINE_SMS || task->node ||
-            task->load > 0.5F)
+            task->load > GS_MOST)
             continue;
         const gs_stream *stream = &dag->lanes.at[task->stream].stream;
-        uint64_t queue = (uint64_t)stream->device << 8 | task->channel;
+        uint64_t queue = gs_task_queue(dag, task);
         if (gs_map_get(&owner, queue) == GS_NONE)
             gs_map_set(&owner, queue, task->stream);
         if (gs_map_get(&owner, queue) != task->stream && stream->kind != GS_STREAM_LEGACY)
@@ -138,11 +144,11 @@ static bool leaves_sms_idle(const gs_dag *dag, const gs_task *task)
 {
     const gs_device_row *device =
         &dag->model->trace->devices.at[dag->lanes.at[task->stream].stream.device];
-    if (task->engine != GS_ENGINE_SMS || task->work < SHORTEST_KERNEL || task->load > 0.5F ||
+    if (task->engine != GS_ENGINE_SMS || task->work < GS_SHORT_KERNEL || task->load > GS_MOST ||
         gs_step_site(dag, &dag->steps.at[task->step])->dialect != GS_DIALECT_CUDA)
         return false;
     double spread = gs_kernel_demand(device, gs_task_shape(dag, task)).spread;
-    return spread > 0 && spread <= 0.5;
+    return spread > 0 && spread <= GS_MOST;
 }
 
 static void offer_streams(gs_search *search, const uint32_t *steps, size_t count, size_t launches)
@@ -156,7 +162,7 @@ static void offer_streams(gs_search *search, const uint32_t *steps, size_t count
             return;
         small += task && leaves_sms_idle(dag, task);
     }
-    if (launches < LEAST_KERNELS || small < LEAST_KERNELS)
+    if (launches <= GS_SEVERAL || small <= GS_SEVERAL)
         return;
     gs_candidate *candidate = gs_search_candidate(search, &more_streams, 0);
     for (size_t i = 0; i < count; i++) {
@@ -167,7 +173,7 @@ static void offer_streams(gs_search *search, const uint32_t *steps, size_t count
     gs_candidate_end_run(candidate);
 }
 
-void gs_no_overlap_propose(gs_search *search)
+static void propose(gs_search *search)
 {
     offer_legacy(search);
     offer_queues(search);
@@ -176,3 +182,5 @@ void gs_no_overlap_propose(gs_search *search)
     gs_no_overlap_offer_threads(search);
     gs_no_overlap_offer_copies(search);
 }
+
+const gs_rule gs_rule_no_overlap = {"no-overlap", propose, gs_no_overlap_observe};

@@ -1,14 +1,11 @@
-/* no-overlap, for worker threads that share the legacy default stream. */
+#include "rules/no_overlap/threads.h"
+
 #include "findings/capacity.h"
 #include "findings/finding.h"
-#include "findings/rule.h"
+#include "model/thresholds.h"
 #include "replay/edits.h"
 
 #include <stdlib.h>
-
-/* Threads that launch at once contend for the driver's locks, which a small gain may not survive.
- */
-#define GAIN_FOR_STREAMS 0.15
 
 /* A sync on the default stream then waits for its own thread's work alone. */
 static void give_each_a_stream(gs_dag *dag, const gs_candidate *candidate)
@@ -44,11 +41,14 @@ static void describe(gs_finding *finding, const gs_search *search, const gs_cand
         gs_finding_name_kernel(finding, search->arena, dag->model->trace, gs_task_op(dag, task));
 }
 
-static const gs_fix stream_for_each = {.rule = "no-overlap",
+static const gs_fix stream_for_each = {.id = "stream-for-each-thread",
+                                       .conditions = GS_IF_INDEPENDENT | GS_IF_ORDER_IS_EXPLICIT,
+                                       .effort = GS_EFFORT_REDESIGN,
+                                       .told = GS_TOLD_NEVER,
+                                       .rule = "no-overlap",
                                        .wording = "no-overlap.threads",
                                        .edit = give_each_a_stream,
-                                       .describe = describe,
-                                       .ceiling = true};
+                                       .describe = describe};
 
 /* Python's threads take turns anyway, for the interpreter's lock. */
 static bool works_in_legacy_stream(const gs_dag *dag, const gs_step *step)
@@ -58,17 +58,18 @@ static bool works_in_legacy_stream(const gs_dag *dag, const gs_step *step)
            gs_step_site(dag, step)->dialect < GS_DIALECT_PYTORCH;
 }
 
-/* The legacy stream that both the loop and one of its fellow workers use, or GS_NONE. */
+/* The legacy stream that two of the loop's workers use, or GS_NONE. */
 static uint32_t shared_stream(const gs_dag *dag)
 {
-    uint32_t stream = GS_NONE;
+    const gs_step *last = NULL;
     GS_EACH(step, dag->steps) {
-        if (!works_in_legacy_stream(dag, step))
+        if (!works_in_legacy_stream(dag, step) ||
+            !gs_indexes_have(&dag->slice.loop->workers, step->thread))
             continue;
-        if (gs_loop_has_thread(dag->slice.loop, step->thread))
-            stream = gs_step_task(dag, step)->stream;
-        else if (gs_step_task(dag, step)->stream == stream)
+        uint32_t stream = gs_step_task(dag, step)->stream;
+        if (last && last->thread != step->thread && gs_step_task(dag, last)->stream == stream)
             return stream;
+        last = step;
     }
     return GS_NONE;
 }
@@ -80,7 +81,6 @@ void gs_no_overlap_offer_threads(gs_search *search)
     if (stream == GS_NONE)
         return;
     gs_candidate *candidate = gs_search_candidate(search, &stream_for_each, 0);
-    candidate->min_gain = GAIN_FOR_STREAMS;
     for (uint32_t i = 0; i < dag->steps.count; i++) {
         const gs_task *task = gs_step_task(dag, &dag->steps.at[i]);
         if (works_in_legacy_stream(dag, &dag->steps.at[i]) && task->stream == stream)

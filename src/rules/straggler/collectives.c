@@ -44,8 +44,8 @@ static stream_use *survey_streams(const gs_model *model, uint32_t device, const 
 {
     const gs_trace *trace = model->trace;
     stream_use *uses = gs_alloc(trace->streams.count, sizeof *uses);
-    for (const gs_op *op = trace->ops.at + model->first_op; op < trace->ops.at + model->end_op;
-         op++)
+    for (const gs_op *op = trace->ops.at + model->window.first_op;
+         op < trace->ops.at + model->window.end_op; op++)
         if (names[op->shape] && gs_op_device(trace, op) == device && !gs_op_shape(trace, op)->graph)
             note_use(&uses[op->stream], trace->groups.at[op->shape]);
     for (uint32_t i = 0, order = 0; i < trace->streams.count; i++)
@@ -73,8 +73,8 @@ void gs_collectives_add(gs_participant *participant, const gs_model *model, uint
     stream_use *uses = survey_streams(model, device, names);
     gs_map numbers = {0};
     int64_t worked_until = 0;
-    for (const gs_op *op = trace->ops.at + model->first_op; op < trace->ops.at + model->end_op;
-         op++) {
+    for (const gs_op *op = trace->ops.at + model->window.first_op;
+         op < trace->ops.at + model->window.end_op; op++) {
         gs_span span = {op->start, op->end};
         if (gs_op_device(trace, op) != device)
             continue;

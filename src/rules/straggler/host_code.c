@@ -53,7 +53,7 @@ static void add_gaps(gs_participant *participant, const gs_model *model, uint32_
     gs_map numbers = {0};
     for (int collecting = 0; collecting < 2; collecting++) {
         uint64_t previous = 0;
-        for (uint32_t i = model->first_call; i < model->end_call; i++) {
+        for (uint32_t i = model->window.first_call; i < model->window.end_call; i++) {
             bool wanted = collecting || calls[i].start >= participant->steady.start;
             if (calls[i].thread != thread || !wanted)
                 continue;
@@ -76,11 +76,12 @@ static void add_gaps(gs_participant *participant, const gs_model *model, uint32_
 void gs_host_code_add(gs_participant *participant, const gs_model *model, gs_arena *arena)
 {
     const gs_loop *loop = gs_model_main_loop(model);
-    add_gaps(participant, model, loop->thread, arena);
+    add_gaps(participant, model, loop->workers.at[0], arena);
     drop_frequent_gaps(participant, loop);
     GS_EACH(barrier, participant->barriers) {
         gs_host_state state =
-            gs_host_state_find(model, loop->thread, barrier->spans.at, barrier->spans.count);
+            gs_host_state_find(&model->trace->threads.at[loop->workers.at[0]], &model->sites,
+                               barrier->spans.at, barrier->spans.count);
         int64_t known = state.running + state.asleep;
         barrier->computing =
             known > state.unknown ? gs_share(state.running - state.system, known) : -1;

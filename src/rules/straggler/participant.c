@@ -9,7 +9,9 @@
 gs_speedup gs_participant_ceiling(const gs_participant *participant, int64_t saved)
 {
     int64_t steps = gs_max(participant->iterations, 1);
-    gs_speedup speedup = {.ceiling = true, .whole_window = !participant->iterations, .low = 1};
+    gs_speedup speedup = {.ceiling = true,
+                          .scope = participant->iterations ? GS_SCOPE_LOOP : GS_SCOPE_WINDOW,
+                          .low = 1};
     speedup.before = gs_participant_length(participant) / steps;
     speedup.after = (gs_participant_length(participant) - saved) / steps;
     speedup.expected = speedup.high = gs_share(speedup.before, speedup.after);

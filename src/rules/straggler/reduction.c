@@ -9,13 +9,13 @@ static gs_participant begin_participant(const gs_model *model, gs_process_summar
 {
     gs_participant participant = {.process = process, .device = -1, .origin = model->trace->origin};
     const gs_loop *loop = gs_model_main_loop(model);
-    participant.steady = model->window;
+    participant.steady = model->window.span;
     if (loop) {
         participant.steady = (gs_span){loop->iterations.at[loop->warm_up].start, loop->span.end};
         participant.iterations = (int64_t)(loop->iterations.count - loop->warm_up);
         participant.period =
             (participant.steady.end - participant.steady.start) / participant.iterations;
-        participant.paced = loop->paced;
+        participant.paced = gs_loop_is_paced(loop);
         process->period = participant.period;
     }
     return participant;

@@ -1,5 +1,6 @@
 #include "rules/straggler/straggler.h"
 
+#include "findings/rule.h"
 #include "rules/straggler/blame.h"
 #include "rules/straggler/groups.h"
 
@@ -29,6 +30,8 @@ static gs_finding describe(gs_arena *arena, const gs_participants *participants,
     const gs_barrier *barrier = worst.group->longest;
     gs_finding finding = {
         .rule = "straggler",
+        .fix_id = "balance-ranks",
+        .phase = -1,
         .call = barrier->call,
         .kernel = barrier->kernel,
         .site = barrier->site,
@@ -149,3 +152,6 @@ const gs_participant *gs_straggler_find(gs_findings *findings, gs_arena *arena,
     gs_groups_free(&groups);
     return straggler;
 }
+
+/* It needs every rank, so the job calls gs_straggler_find. */
+const gs_rule gs_rule_straggler = {"straggler", NULL, NULL};

@@ -1,8 +1,8 @@
 /* The result of an analysis: all that text, JSON, HTML, diff and check are made from. It refers to
  * no trace or model, so results of many processes can be merged. Times are nanoseconds from the
  * trace's start; text lives in `arena`, and is NULL where there is none. */
-#ifndef GS_ANALYSIS_ANALYSIS_H
-#define GS_ANALYSIS_ANALYSIS_H
+#ifndef GS_ANALYSIS_RESULT_H
+#define GS_ANALYSIS_RESULT_H
 
 #include "findings/finding.h"
 #include "findings/process.h"
@@ -10,20 +10,33 @@
 /* A part of an iteration's time (the window's, with no loop) as the GPU saw it. */
 typedef struct {
     const char *label; /* GPU work, host code, cudaFree */
-    const char *cause; /* a key of idle_by_cause, or "busy" */
+    const char *cause; /* a key of idle_by_cause, or "busy"; on a path, a gs_path_kind */
     int64_t ns;
 } gs_part;
 
+typedef GS_LIST(gs_part) gs_parts;
+
 typedef struct {
+    bool known;
     gs_verdict_kind kind;
     gs_facts facts;
     gs_phrase text;
     double idle_share;    /* of the main loop or the window, as traced; pacing and holes apart */
     int64_t startup;      /* left out before the main loop */
     double tracing_added; /* the share by which tracing is estimated to have slowed it */
-    GS_LIST(gs_part) parts;
-    const char *ncu; /* where the GPU is the limit: a shell command, quoted */
+    gs_parts parts;
+    gs_parts path; /* the critical path of an untraced iteration, longest part first */
+    GS_LIST(const char *) kernels; /* where the GPU is the limit: the short names of its kernels */
+    const char *ncu;               /* where the GPU is the limit: a shell command, quoted */
 } gs_verdict;
+
+typedef struct {
+    gs_phase_kind kind;
+    gs_span span;
+    gs_place place;     /* of an iteration's first call, or else of its first launch or call */
+    int64_t loop;       /* an index into the loops, or -1 */
+    gs_verdict verdict; /* known for a large phase */
+} gs_phase_summary;
 
 typedef struct {
     int64_t kernels, copies, memsets, graphs, calls;
@@ -62,8 +75,10 @@ typedef struct {
 typedef struct {
     int64_t thread; /* the system's id */
     const char *name;
-    gs_place place; /* of an iteration's first call */
+    gs_place place;  /* of an iteration's first call */
+    int64_t workers; /* threads that run its iterations; `thread` is the first */
     bool paced;
+    gs_pacing pacing;
     int64_t parent; /* an index into the loops, or -1 */
     int64_t iterations;
     gs_quantiles time; /* latency where paced, else period */
@@ -103,6 +118,32 @@ typedef struct {
     uint32_t first_call, end_call;
 } gs_replay_summary;
 
+/* A repetition that was weighed as a loop. */
+typedef struct {
+    int64_t thread;
+    const char *name;
+    gs_place place;
+    gs_loop_evidence evidence;
+    double score;
+    const char *outcome;
+} gs_loop_trial;
+
+/* A fix that was replayed. */
+typedef struct {
+    int64_t phase, round;
+    const char *fix_id, *call;
+    gs_place place;
+    double speedup;
+    const char *outcome;
+} gs_fix_trial;
+
+/* Why the analysis came out as it did. */
+typedef struct {
+    bool known; /* it was asked for */
+    GS_LIST(gs_loop_trial) loops;
+    GS_LIST(gs_fix_trial) fixes;
+} gs_explanation;
+
 /* Something that the reader must know: a hole, what the trace lacks, a doubt about a figure. */
 typedef struct {
     gs_facts facts;
@@ -116,6 +157,7 @@ typedef struct {
     gs_span window;
     int64_t deadline;
     gs_verdict verdict;
+    GS_LIST(gs_phase_summary) phases;
     gs_counts counts;
     gs_rates rates;
     GS_LIST(gs_device_summary) devices;
@@ -131,18 +173,14 @@ typedef struct {
     GS_LIST(gs_process_summary) processes;
     gs_replay_summary replay;
     GS_LIST(gs_note) notes;
+    gs_explanation explanation;
     gs_arena arena;
 } gs_analysis;
 
 #define GS_SHOWN_FINDINGS 3
 
-/* Runs every rule. Fails only for an --iteration that does not exist. Safe to call from several
- * threads, each with its own model. */
-int gs_analyze(gs_analysis *analysis, const gs_model *model, gs_error *error);
+void gs_verdict_free(gs_verdict *verdict);
 void gs_analysis_free(gs_analysis *analysis);
-
-/* The rules' names, for checking configuration; NULL past the last. */
-const char *gs_rule_name(size_t index);
 
 /* Adds a note, and returns its facts. */
 static inline gs_facts *gs_analysis_note(gs_analysis *analysis, const char *key)

@@ -1,42 +1,14 @@
-#include "findings/rule.h"
+#include "findings/candidate.h"
 
 #include "model/place.h"
-
-const gs_rule gs_rules[] = {
-    {"managed-migration", gs_managed_migration_propose, NULL},
-    {"pageable-copy", gs_pageable_copy_propose, NULL},
-    {"repeated-setup", gs_repeated_setup_propose, NULL},
-    {"hidden-sync", gs_hidden_sync_propose, NULL},
-    {"explicit-sync", gs_explicit_sync_propose, NULL},
-    {"batched-submit", gs_batched_submit_propose, NULL},
-    {"launch-bound", gs_launch_bound_propose, NULL},
-    {"no-overlap", gs_no_overlap_propose, gs_no_overlap_observe},
-    {"idle-gap", gs_idle_gap_propose, gs_idle_gap_observe},
-    {"first-use", NULL, gs_first_use_observe},
-    {"queue-full", NULL, gs_queue_full_observe},
-    {"low-occupancy", NULL, gs_low_occupancy_observe},
-    {"jitter", NULL, NULL},    /* comes with the loops' statistics: jitter.h */
-    {"straggler", NULL, NULL}, /* needs every rank: straggler.h */
-    {NULL, NULL, NULL},
-};
-
-const char *gs_rule_name(size_t index)
-{
-    return index < GS_COUNT(gs_rules) ? gs_rules[index].name : NULL;
-}
 
 gs_candidate *gs_search_candidate(gs_search *search, const gs_fix *fix, uint64_t group)
 {
     uint64_t key = gs_hash_mix((uintptr_t)fix, group);
     uint32_t index = gs_map_number(&search->index, key);
     if (index == search->candidates.count)
-        GS_PUSH(search->candidates, (gs_candidate){.fix = fix, .key = key});
+        GS_PUSH(search->candidates, (gs_candidate){.fix = fix, .key = key, .effort = fix->effort});
     return &search->candidates.at[index];
-}
-
-uint64_t gs_step_place_key(const gs_dag *dag, const gs_step *step)
-{
-    return (uint64_t)gs_step_site(dag, step)->line_id << 16 | gs_step_call(dag, step)->api;
 }
 
 void gs_candidate_add(gs_candidate *candidate, const gs_dag *dag, uint32_t step, int64_t ns)
@@ -87,4 +59,12 @@ void gs_candidate_each_run(gs_dag *dag, const gs_candidate *candidate,
         edit(dag, start, (size_t)(step - start));
         start = step + 1;
     }
+}
+
+bool *gs_candidate_steps(const gs_candidate *candidate, const gs_dag *dag)
+{
+    bool *has = gs_alloc(dag->steps.count, sizeof *has);
+    GS_EACH_STEP(step, dag, candidate)
+        has[step - dag->steps.at] = true;
+    return has;
 }

@@ -1,25 +1,34 @@
-#include "replay/what_if.h"
+#include "analysis/what_if.h"
+
+#include "model/thresholds.h"
+#include "replay/build.h"
+#include "replay/untrace.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-/* Runs of one program differ by this much on a quiet machine, */
-#define NOISE 0.02
-/* and this share of the time that a fix takes off depends on the host's speed of the moment. */
+/* This share of the time that a fix takes off depends on the host's speed of the moment. */
 #define HOST_NOISE 0.12
-#define UNKNOWN_EVENT 0.05
 
 static void replay_all(gs_what_if *what_if)
 {
     gs_replay_free(&what_if->replay);
     gs_replay_run(&what_if->replay, &what_if->dags[GS_LIKELIEST]);
+    free(what_if->path.segments.at);
+    what_if->path = what_if->replay.time < GS_TIME_LIMIT
+                        ? gs_path_find(&what_if->replay, &what_if->dags[GS_LIKELIEST])
+                        : (gs_path){0};
     for (int i = 0; i < GS_SCENARIOS; i++)
         what_if->times.of[i] =
             i == GS_LIKELIEST ? what_if->replay.time : gs_replay_time(&what_if->dags[i]);
 }
 
-bool gs_what_if_start(gs_what_if *what_if, const gs_model *model, gs_slice slice)
+bool gs_what_if_start(gs_what_if *what_if, const gs_subject *subject)
 {
-    *what_if = (gs_what_if){0};
+    const gs_model *model = subject->model;
+    gs_slice slice = subject->loop ? gs_slice_of_loop(model, subject->loop)
+                                   : gs_slice_of_span(model, subject->span);
+    *what_if = (gs_what_if){.subject = subject};
     gs_dag *traced = &what_if->dags[0];
     if (!gs_dag_build(traced, model, slice))
         return false;
@@ -28,21 +37,33 @@ bool gs_what_if_start(gs_what_if *what_if, const gs_model *model, gs_slice slice
         return false;
     what_if->error = fabs(gs_share(what_if->replayed, traced->traced) - 1);
     if (!slice.loop)
-        what_if->outside =
-            gs_max(0, gs_scale(model->window.end - model->window.start, 1 / slice.weight) -
-                          traced->traced);
+        what_if->outside = gs_max(
+            0, gs_scale(model->window.span.end - model->window.span.start, 1 / slice.weight) -
+                   traced->traced);
     for (int i = 1; i < GS_SCENARIOS; i++)
         gs_dag_copy(&what_if->dags[i], traced);
     for (int i = 0; i < GS_SCENARIOS; i++)
-        gs_dag_untrace(&what_if->dags[i], i - GS_LIKELIEST);
+        gs_dag_untrace(&what_if->dags[i], (gs_scenario)i);
     replay_all(what_if);
-    return true;
+    return what_if->replay.time < GS_TIME_LIMIT;
+}
+
+bool gs_what_if_misses(const gs_what_if *what_if)
+{
+    return what_if->error > GS_NOTABLE;
+}
+
+void gs_what_if_edit(gs_dag *dag, const gs_candidate *candidate)
+{
+    if (candidate->fix->cost && gs_dag_is_whole_run(dag))
+        dag->steps.at[candidate->steps.at[0]].added += candidate->fix->cost(dag, candidate);
+    candidate->fix->edit(dag, candidate);
 }
 
 void gs_what_if_apply(gs_what_if *what_if, const gs_candidate *candidate)
 {
     for (int i = 0; i < GS_SCENARIOS; i++)
-        candidate->fix->edit(&what_if->dags[i], candidate);
+        gs_what_if_edit(&what_if->dags[i], candidate);
     replay_all(what_if);
 }
 
@@ -51,6 +72,7 @@ void gs_what_if_free(gs_what_if *what_if)
     for (int i = 0; i < GS_SCENARIOS; i++)
         gs_dag_free(&what_if->dags[i]);
     gs_replay_free(&what_if->replay);
+    free(what_if->path.segments.at);
 }
 
 gs_speedup gs_what_if_speedup(const gs_what_if *what_if, gs_times before, gs_times after)
@@ -63,12 +85,12 @@ gs_speedup gs_what_if_speedup(const gs_what_if *what_if, gs_times before, gs_tim
     double expected = ratios[GS_LIKELIEST];
     double low = fmin(expected, fmin(ratios[GS_PESSIMISTIC], ratios[GS_OPTIMISTIC]));
     double high = fmax(expected, fmax(ratios[GS_PESSIMISTIC], ratios[GS_OPTIMISTIC]));
-    double margin = NOISE + HOST_NOISE * (1 - 1 / expected) + what_if->error +
-                    (dag->doubtful ? UNKNOWN_EVENT : 0);
+    double margin = GS_NOISE + HOST_NOISE * (1 - 1 / expected) + what_if->error +
+                    (dag->doubtful ? GS_SLIGHT : 0);
     double scale = dag->slice.loop ? 1 / (double)dag->slice.iterations : dag->slice.weight;
     return (gs_speedup){
         .known = true,
-        .whole_window = !dag->slice.loop,
+        .scope = gs_subject_scope(what_if->subject),
         .low = expected / (1 + hypot(margin, expected / low - 1)),
         .expected = expected,
         .high = expected * (1 + hypot(margin, high / expected - 1)),

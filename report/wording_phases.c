@@ -1,0 +1,35 @@
+#include "report/wording.h"
+
+#include "model/place.h"
+
+#include <inttypes.h>
+
+/* With no main loop the verdict is for all, so a stretch with no GPU work adds nothing to it. */
+bool gs_wording_has_phases(const gs_analysis *analysis)
+{
+    size_t working = 0;
+    GS_EACH(phase, analysis->phases)
+        working += phase->verdict.known && (phase->verdict.parts.count || analysis->has_main_loop);
+    return working > 1;
+}
+
+const char *gs_wording_phase(gs_arena *arena, const gs_analysis *analysis,
+                             const gs_phase_summary *phase)
+{
+    const char *kind = phase->kind == GS_PHASE_STARTUP ? "Start-up" : "Work that runs once";
+    if (phase->kind == GS_PHASE_LOOP)
+        kind = phase->loop == 0 && analysis->has_main_loop ? "The main loop" : "A loop";
+    if (gs_place_known(&phase->place) && phase->kind != GS_PHASE_STARTUP)
+        kind = gs_wording_join(arena, kind, " at ", gs_place_text(&phase->place).text);
+    return gs_arena_print(arena, "%s, %s from %s", kind,
+                          gs_time_text(phase->span.end - phase->span.start).text,
+                          gs_time_text(phase->span.start).text);
+}
+
+const char *gs_wording_finding_phase(gs_arena *arena, const gs_analysis *analysis,
+                                     const gs_finding *finding)
+{
+    if (finding->phase < 0 || !gs_wording_has_phases(analysis))
+        return NULL;
+    return gs_arena_print(arena, "%" PRId64, finding->phase + 1);
+}

@@ -1,0 +1,97 @@
+#include "model/loops/helpers.h"
+
+#include "model/iteration.h"
+#include "model/loops/measure.h"
+#include "model/loops/score.h"
+#include "util/tally.h"
+
+#include <stdlib.h>
+
+static bool is_outermost(const gs_loop *loop)
+{
+    return loop->iterations.count && loop->parent == GS_NONE;
+}
+
+static bool waits_for_gpu(const gs_loop *loop, const gs_model *model)
+{
+    gs_indexes calls = {0};
+    gs_iteration_calls(&calls, model, loop, &loop->iterations.at[loop->typical]);
+    bool waits = false;
+    GS_EACH(call, calls)
+        waits |= model->order.waits[*call].kind != GS_WAIT_NONE;
+    free(calls.at);
+    return waits;
+}
+
+/* Frames of their own, many to each of the loop's iterations, are not a part of those. */
+static bool runs_own_frames(const gs_loops *loops, const gs_loop *loop, uint32_t thread,
+                            const gs_model *model)
+{
+    GS_EACH(other, loops->list)
+        if (is_outermost(other) && gs_indexes_have(&other->workers, thread) &&
+            other->iterations.count >= GS_SEVERAL * loop->iterations.count &&
+            (gs_loop_is_paced(other) || waits_for_gpu(other, model)))
+            return true;
+    return false;
+}
+
+/* A helper works while the loop's thread waits for it, in most iterations. */
+static void find_helpers(const gs_loops *loops, gs_loop *loop, const gs_model *model)
+{
+    gs_tally turns = {0};
+    gs_map latest = {0};
+    gs_indexes calls = {0};
+    for (uint32_t i = 0; i < loop->iterations.count; i++) {
+        gs_iteration_calls(&calls, model, loop, &loop->iterations.at[i]);
+        GS_EACH(call, calls) {
+            uint32_t giver = model->threads.handover[*call];
+            uint32_t thread = giver == GS_NONE ? GS_NONE : model->trace->calls.at[giver].thread;
+            if (thread == GS_NONE || gs_map_get(&latest, thread) == i)
+                continue;
+            gs_map_set(&latest, thread, i);
+            gs_tally_add(&turns, thread, thread, 1);
+        }
+    }
+    GS_EACH(turn, turns.entries)
+        if (gs_reaches(turn->count, GS_USUALLY, (int64_t)loop->iterations.count) &&
+            !runs_own_frames(loops, loop, turn->first, model))
+            GS_PUSH(loop->helpers, turn->first);
+    gs_indexes_sort(&loop->helpers);
+    free(calls.at);
+    gs_map_free(&latest);
+    gs_tally_free(&turns);
+}
+
+/* Of two threads that take turns, the one that used CUDA first started the other. */
+static bool leads(const gs_loop *loop, const gs_loop *other, const gs_sequences *sequences)
+{
+    if (!loop->name != !other->name)
+        return loop->name;
+    return !gs_loop_has_thread(other, loop->workers.at[0]) ||
+           sequences->of_thread[loop->workers.at[0]].sequence <
+               sequences->of_thread[other->workers.at[0]].sequence;
+}
+
+void gs_loops_join_helpers(gs_loops *loops, const gs_sequences *sequences, const gs_model *model,
+                           const gs_loop *chosen)
+{
+    GS_EACH(loop, loops->list) {
+        if (!is_outermost(loop) || loop->workers.count > 1)
+            continue;
+        find_helpers(loops, loop, model);
+        if (!loop->helpers.count)
+            continue;
+        gs_loop_measure(loop, model);
+        gs_loop_weigh(loop, model, loop->evidence);
+    }
+    GS_EACH(loop, loops->list) {
+        for (size_t i = 0; i < loops->list.count && loop->helpers.count; i++) {
+            gs_loop *other = &loops->list.at[i];
+            if (is_outermost(other) && other != chosen &&
+                gs_indexes_have(&loop->helpers, other->workers.at[0]) &&
+                gs_overlap(loop->span, other->span) &&
+                (loop == chosen || leads(loop, other, sequences)))
+                gs_loops_reject(loops, other, "helper");
+        }
+    }
+}
