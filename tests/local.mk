@@ -12,6 +12,7 @@ include tests/traces/local.mk
 include tests/imports/local.mk
 include tests/fuzz/local.mk
 include tests/bench/local.mk
+include tests/structure/local.mk
 
 EXTRA_DIST += tests/conftest.py
 EXTRA_DIST += pytest.ini

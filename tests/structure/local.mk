@@ -1,0 +1,1 @@
+EXTRA_DIST += tests/structure/test_structure.py
