@@ -8,5 +8,6 @@ EXTRA_DIST += $(srcdir)/tests/traces/*.gapscope.gz \
 	tests/traces/test_format.py \
 	tests/traces/test_format_1_figures.py \
 	tests/traces/test_founding_cases.py \
+	tests/traces/test_measured_pairs.py \
 	tests/traces/test_scoreboard.py \
 	tests/traces/test_rules.py
