@@ -1,4 +1,4 @@
-"""Time and memory of the full report: on long traces, on many ranks, and beside `nsys analyze`.
+"""Time and memory of the report: on long traces, many ranks or threads, and beside `nsys analyze`.
 
 Times are medians of runs in turn. The exit status is 1 if a target is missed.
 """
@@ -20,6 +20,8 @@ from bench.scoreboard import print_table
 
 MILLION = 10**6
 RANKS, RANK_EVENTS = 256, 100_000
+FEW_THREADS, MANY_THREADS, THREAD_EVENTS = 10, 10_000, 2 * MILLION
+PARTS = ["length", "ranks", "threads", "nsys"]
 
 Command = list[str | Path]
 
@@ -78,8 +80,8 @@ class Bench:
     def result(self) -> Any:
         return json.loads((self.folder / "report.json").read_text())
 
-    def generate(self, name: str, *numbers: int) -> Path:
-        subprocess.run([self.options.generate, self.folder / name, *map(str, numbers)], check=True)
+    def generate(self, name: str, *words: int | str) -> Path:
+        subprocess.run([self.options.generate, self.folder / name, *map(str, words)], check=True)
         return self.folder / name
 
     def length(self) -> list[Target]:
@@ -102,6 +104,21 @@ class Bench:
         found = [f["ranks"] for f in self.result()["findings"] if f["rule"] == "straggler"]
         assert found == [[3]], "the report did not name the straggler"
         return [Target(f"seconds for {RANKS} ranks on two cores", cost.seconds, 60)]
+
+    def threads(self) -> list[Target]:
+        return [self.threads_of(form) for form in ("workers", "serial")]
+
+    def threads_of(self, form: str) -> Target:
+        commands = {
+            f"{THREAD_EVENTS:,} events, {n:,} threads ({form})": self.report(
+                self.generate(f"{form}-{n}.gapscope", THREAD_EVENTS, form, n)
+            )
+            for n in (FEW_THREADS, MANY_THREADS)
+        }
+        few, many = self.compare(commands, self.options.runs)
+        assert self.result()["loops"], "the report found no loop"
+        name = f"time for {MANY_THREADS:,} threads over {FEW_THREADS} ({form})"
+        return Target(name, many.seconds / few.seconds, 2)
 
     def nsys(self) -> list[Target]:
         if not self.options.export or not shutil.which(self.options.nsys):
@@ -127,11 +144,11 @@ def main() -> int:
     parser.add_argument("--export", help="an nsys SQLite export of about 700,000 events")
     parser.add_argument("--nsys", default="nsys")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--only", choices=["length", "ranks", "nsys"])
+    parser.add_argument("--only", choices=PARTS)
     options = parser.parse_args()
     rows: list[list[str]] = []
     targets: list[Target] = []
-    for part in [options.only] if options.only else ["length", "ranks", "nsys"]:
+    for part in [options.only] if options.only else PARTS:
         with tempfile.TemporaryDirectory() as folder:
             bench = Bench(options, Path(folder))
             targets += getattr(bench, part)()
