@@ -88,6 +88,19 @@ static const char *find_fact(const gs_facts *facts, const char *name, size_t len
 
 typedef GS_LIST(char) buffer;
 
+/* `rest` follows the fact's name in the template: a closing brace, or `:one/many}`. */
+static void put_fact(buffer *out, const char *text, const char *rest)
+{
+    bool one = strcmp(text, "1") == 0;
+    for (; *text; text++)
+        GS_PUSH(*out, *text);
+    if (*rest != ':')
+        return;
+    GS_PUSH(*out, ' ');
+    for (rest += one ? 1 : strcspn(rest, "/}") + 1; *rest && !strchr("/}", *rest); rest++)
+        GS_PUSH(*out, *rest);
+}
+
 /* Expands up to the end of the template or of a [[...]], and returns where it stopped. The text of
  * a fact is copied and never read, so braces in a user's name stay as they are. */
 static const char *expand(buffer *out, const char *at, const gs_facts *facts, bool *complete)
@@ -103,10 +116,11 @@ static const char *expand(buffer *out, const char *at, const gs_facts *facts, bo
             bool negated = at[1] == '!';
             const char *name = at + 1 + negated;
             at = strchr(at, '}') + 1;
-            const char *text = find_fact(facts, name, (size_t)(at - 1 - name));
+            size_t length = strcspn(name, ":}");
+            const char *text = find_fact(facts, name, length);
             *complete &= negated ? !text : text != NULL;
-            for (; text && !negated && *text; text++)
-                GS_PUSH(*out, *text);
+            if (text && !negated)
+                put_fact(out, text, name + length);
         } else {
             GS_PUSH(*out, *at++);
         }

@@ -1,6 +1,7 @@
 /* Words for what the rules found. The wording is the YAML files in report/advice, built in.
  *
- * Each file maps keys to templates. `{name}` quotes a fact, and text in `[[...]]` is left out when
+ * Each file maps keys to templates. `{name}` quotes a fact, `{name:copy/copies}` a count with its
+ * noun, and text in `[[...]]` is left out when
  * a fact that it quotes is absent, or one that it names as `{!name}` is present. In place of a
  * template, a key may map dialects (cuda, thrust, cufft, cublas, pytorch, cupy, jax, numba, or
  * python for the last four) to templates; `cuda` is the fallback. RULE.VARIANT.PART falls back on

@@ -30,7 +30,7 @@ launch-bound.fuse.fix:
   python: "fuse the operations, or give each more of the work"
 launch-bound.batch.title: "{kernel} is launched once for each item"
 launch-bound.batch.why: >-
-  {count} launches of a tiny grid take {issue_each} each to issue and {work_each} to run, on a GPU
+  {count:launch/launches} of a tiny grid take {issue_each} each to issue and {work_each} to run, on a GPU
   that could hold hundreds of them at once. Streams would not help: the host is the limit
 launch-bound.batch.fix: >-
   make it one launch, with a block or thread for each item. That is safe if the items are
@@ -38,14 +38,14 @@ launch-bound.batch.fix: >-
 launch-bound.batch.idea: "One batched launch of {kernel}[[ at {place}]]"
 launch-bound.copies.title: "{call} moves data in many tiny pieces"
 launch-bound.copies.why: >-
-  {count} copies of {bytes} take {issue_each} each to issue
+  {count:copy/copies} of {bytes} take {issue_each} each to issue
 launch-bound.copies.fix: >-
   gather the pieces in one buffer and copy that once. That is safe if nothing needs a piece before
   the last is ready
 launch-bound.copies.idea: "Merging the small copies[[ at {place}]]"
 launch-bound.argument.title: "A tiny upload goes before each launch"
 launch-bound.argument.why: >-
-  {count} copies of {bytes} take {issue_each} each to issue, about as much as a launch
+  {count:copy/copies} of {bytes} take {issue_each} each to issue, about as much as a launch
 launch-bound.argument.idea: "Dropping the small upload[[ at {place}]]"
 
 batched-submit.title: "The driver holds launches back while the GPU is idle"
@@ -60,7 +60,7 @@ batched-submit.futile: "launches wait {held} in its queue, but the run does not 
 
 queue-full.title: "{call} blocks because the launch queue is full"
 queue-full.why: >-
-  the host ran {depth} operations ahead, and {count} calls then blocked for {blocked} in all.[[ A host
+  the host ran {depth} operations ahead, and {count:call/calls} then blocked for {blocked} in all.[[ A host
   timer shows {quickest} to {slowest} an iteration, but the quick ones only enqueue: the true time is
   the GPU's {gpu_time}]]
 queue-full.fix: >-

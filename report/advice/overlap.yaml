@@ -1,6 +1,6 @@
 # no-overlap and low-occupancy
 no-overlap.futile: >-
-  the work that it would free has little room to run beside the rest[[: {kernel} has {blocks} blocks,
+  the work that it would free has little room to run beside the rest[[: {kernel} has {blocks:block/blocks},
   and the GPU holds {capacity}]] ({gain} to gain[[; {later_gain} after the fixes above]])
 no-overlap.sync.title: "{call} keeps the streams from overlapping"
 no-overlap.sync.why: >-
@@ -26,15 +26,15 @@ no-overlap.legacy.fix:
 no-overlap.legacy.idea: "Moving the {call}[[ at {place}]] out of the default stream"
 no-overlap.queues.title: "The streams share hardware queues"
 no-overlap.queues.why: >-
-  {streams} streams go through {queues} queues, and each queue starts its work in order.[[ The GPU has
-  room for {fit} of {kernel} at once ({blocks} blocks each, of {capacity})]]
+  {streams:stream/streams} go through {queues:queue/queues}, and each queue starts its work in order.[[ The GPU has
+  room for {fit} of {kernel} at once ({blocks:block/blocks} each, of {capacity})]]
 no-overlap.queues.fix: >-
   set CUDA_DEVICE_MAX_CONNECTIONS=32, or launch the first kernel of every stream before the second
   of any. Both are safe
 no-overlap.queues.idea: "More hardware queues (CUDA_DEVICE_MAX_CONNECTIONS)"
 no-overlap.one-stream.title: "Small kernels run one after another in one stream"
 no-overlap.one-stream.why: >-
-  {kernel} leaves most SMs idle[[: it has {blocks} blocks, and the GPU holds {capacity} ({per_sm} on
+  {kernel} leaves most SMs idle[[: it has {blocks:block/blocks}, and the GPU holds {capacity} ({per_sm} on
   each of {sms} SMs, limited by {limiter}), so {fit} would fit at once]]
 no-overlap.one-stream.fix: >-
   launch those that are independent in separate streams, or as one larger grid. A trace cannot show
@@ -45,7 +45,7 @@ no-overlap.one-stream.futile: >-
 no-overlap.threads.title: "{workers} threads take turns in the default stream"
 no-overlap.threads.why: >-
   they run the same code, and the legacy default stream runs their work one operation at a time.[[ The
-  GPU has room for {fit} of {kernel} at once ({blocks} blocks each, of {capacity})]]
+  GPU has room for {fit} of {kernel} at once ({blocks:block/blocks} each, of {capacity})]]
 no-overlap.threads.fix: >-
   give each thread a stream of its own, or compile with nvcc --default-stream per-thread. That is safe
   if no thread relies on the default stream to order its work after another's
@@ -71,15 +71,15 @@ no-overlap.copies.futile: >-
   {later_gain} after the fixes above]])
 no-overlap.full.idea: "More streams"
 no-overlap.full.futile: >-
-  [[{!saturates}{kernel} already fills all {sms} SMs: it has {blocks} blocks of {threads} threads, and the GPU holds
+  [[{!saturates}{kernel} already fills all {sms} SMs: it has {blocks:block/blocks} of {threads:thread/threads}, and the GPU holds
   {capacity} at once ({per_sm} on each SM, limited by {limiter}): room for {fit} of these kernels]][[{saturates}{kernel}
-  already keeps all {sms} SMs busy with its {blocks} blocks of {threads} threads, so a kernel beside it would
+  already keeps all {sms} SMs busy with its {blocks:block/blocks} of {threads:thread/threads}, so a kernel beside it would
   only share their time]]
 no-overlap.full.fix: "make the kernel itself faster; ncu looks inside it"
 
 low-occupancy.title: "{kernel} can fill only {occupancy} of each SM"
 low-occupancy.why: >-
-  {per_sm} blocks of {threads} threads fit on an SM, limited by {limiter} ({registers} registers a
+  {per_sm:block/blocks} of {threads} threads fit on an SM, limited by {limiter} ({registers} registers a
   thread, {shared} of shared memory a block); {waves} waves. It is {share} of the time, so the ceiling
   is {ceiling}x, and more warps help only if it waits for memory
 low-occupancy.fix: "look at its stall reasons with ncu before changing it"
@@ -87,22 +87,22 @@ low-occupancy.registers.fix: >-
   try {lift} registers a thread (__launch_bounds__({threads}, {lifted_per_sm}) or -maxrregcount) for
   {lifted} occupancy, and measure: spills can cost more than that gains
 low-occupancy.shared.fix: >-
-  try at most {lift} of shared memory a block, for {lifted_per_sm} blocks an SM and {lifted}
+  try at most {lift} of shared memory a block, for {lifted_per_sm:block/blocks} an SM and {lifted}
   occupancy, and measure
 low-occupancy.carveout.fix: >-
   try without the preferred shared memory carve-out, for {lifted} occupancy, and measure
 low-occupancy.block-size.fix: "try blocks of {lift} threads, for {lifted} occupancy, and measure"
 low-occupancy.grid.title: "{kernel} has too few blocks to fill the GPU"
 low-occupancy.grid.why: >-
-  its grid of {blocks} x {threads} threads fills {filled} of a GPU that holds {capacity} blocks ({per_sm} on
+  its grid of {blocks} x {threads:thread/threads} fills {filled} of a GPU that holds {capacity:block/blocks} ({per_sm} on
   each of {sms} SMs, limited by {limiter}); {waves} waves. It is {share} of the time, so the ceiling is
   {ceiling}x
 low-occupancy.grid.fix: >-
-  try splitting the same work over about {capacity} blocks, or batching more of it in a launch, and
+  try splitting the same work over about {capacity:block/blocks}, or batching more of it in a launch, and
   measure: a trace cannot tell whether it will gain
 low-occupancy.last-wave.title: "The last wave of {kernel} leaves most of the GPU empty"
 low-occupancy.last-wave.why: >-
-  its {blocks} blocks make {waves} waves of {capacity} ({per_sm} on each of {sms} SMs, limited by
+  its {blocks:block/blocks} make {waves} waves of {capacity} ({per_sm} on each of {sms} SMs, limited by
   {limiter}). It is {share} of the time, so the ceiling is {ceiling}x
 low-occupancy.last-wave.fix: >-
-  try a grid that is a multiple of {capacity} blocks, with a grid-stride loop, and measure
+  try a grid that is a multiple of {capacity:block/blocks}, with a grid-stride loop, and measure

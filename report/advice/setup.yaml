@@ -3,7 +3,7 @@ repeated-setup.title:
   cuda: "{call} is repeated[[{always} in every iteration]]"
   python: "{call} calls {api} [[{always}in every iteration]][[{!always}again and again]]"
 repeated-setup.why: >-
-  {count} calls[[, with {others},]] take {affected}[[{in_loop} an
+  {count:call/calls}[[, with {others},]] take {affected}[[{in_loop} an
   iteration]][[{waits}, and wait for [[{awaited}]][[{!awaited}the GPU]][[, which thread
   {other_thread} launched, on thread {thread}]]]]
 repeated-setup.idea: "Moving the {call}[[ at {place}]] [[{in_loop}out of the loop]][[{!in_loop}to the start]]"
@@ -60,7 +60,7 @@ hidden-sync.pinned-free.idea: *free_idea
 
 pageable-copy.title: "{call} copies through pageable memory"
 pageable-copy.why: >-
-  {count} copies of {bytes} {direction} take {each} each, staged through the driver's buffer[[{async}
+  {count:copy/copies} of {bytes} {direction} take {each} each, staged through the driver's buffer[[{async}
   and holding the host up despite the Async]]; from pinned memory each would take {pinned}[[. The same goes for {others}]]
 pageable-copy.fix:
   cuda: >-

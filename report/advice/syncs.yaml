@@ -1,7 +1,7 @@
 # explicit-sync and hidden-sync
 explicit-sync.title: "{call} stops the host until the GPU has run dry"
 explicit-sync.why: &drained >-
-  [[{waited} of ]]{count} calls waited[[ for {awaited}]][[, which thread {other_thread} launched, on
+  [[{waited} of ]]{count:call/calls} waited[[ for {awaited}]][[, which thread {other_thread} launched, on
   thread {thread}]][[; the GPU then idled for {idle}[[{in_loop} an iteration]][[, {host} of it during
   host code]]]][[{serialized}, and no later work could be queued ahead]][[{!waits}. The same goes for {others}]][[{asleep}. The thread
   sleeps there: if it waits for another thread or process to make its input, that sets the pace and

@@ -28,7 +28,7 @@ verdict.gpu-bound: >-
 verdict.nothing-to-fix: >-
   The GPU was busy for {busy} of the {subject}[[, and waited for another GPU for {for_gpus}]].
   The GPU is the limit, with nothing to fix between the kernels.[[ Kernel time goes to
-  {kernels}.]][[ Copies and memsets take {moving} of its time.]][[ {kernel} runs at {occupancy} occupancy ({per_sm} blocks fit on each SM, limited by
+  {kernels}.]][[ Copies and memsets take {moving} of its time.]][[ {kernel} runs at {occupancy} occupancy ({per_sm:block/blocks} on each SM, limited by
   {limiter})[[{part_filled}, but its grid fills only {filled} of the GPU]].]]
 verdict.paced: >-
   The [[{main}main ]]loop is paced: {iterations} iterations[[ on {workers} threads]], one every {period}, each with a latency of

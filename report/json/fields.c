@@ -217,11 +217,13 @@ static const gs_key loop_trial_fields[] = {
     INTEGER("time_ns", evidence.time),
     REAL("body", evidence.body),
     REAL("waits", evidence.waits),
+    REAL("even", evidence.even),
     REAL("order", evidence.order),
     REAL("gpu", evidence.gpu),
     BOOL("launches", evidence.launches),
     BOOL("marked", evidence.marked),
     BOOL("real_time", evidence.real_time),
+    BOOL("on_beat", evidence.on_beat),
     REAL("score", score),
     REQUIRED("outcome", outcome),
 };

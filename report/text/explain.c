@@ -10,7 +10,9 @@
 static const char *merits_text(gs_screen *screen, const gs_loop_evidence *evidence)
 {
     const char *text = gs_wording_join(&screen->arena, evidence->marked ? "marked" : NULL, " ",
-                                       evidence->real_time ? "real-time" : NULL);
+                                       evidence->on_beat     ? "on a beat"
+                                       : evidence->real_time ? "real-time"
+                                                             : NULL);
     text = gs_wording_join(&screen->arena, text, " ", evidence->launches ? NULL : "copies");
     return text ? text : "";
 }
@@ -23,9 +25,9 @@ static void put_loops(gs_screen *screen, const gs_explanation *explanation)
                             "No work repeats often enough.");
         return;
     }
-    gs_text_table table = {.alignment = "lrrrrrrlrl"};
-    GS_SCREEN_CELLS(screen, &table, "at", "iterations", "time", "body", "waits", "order", "GPU", "",
-                    "score", "outcome");
+    gs_text_table table = {.alignment = "lrrrrrrrlrl"};
+    GS_SCREEN_CELLS(screen, &table, "at", "iterations", "time", "body", "waits", "even", "order",
+                    "GPU", "", "score", "outcome");
     GS_EACH(loop, explanation->loops) {
         const gs_loop_evidence *evidence = &loop->evidence;
         const char *place = gs_place_known(&loop->place)
@@ -35,8 +37,9 @@ static void put_loops(gs_screen *screen, const gs_explanation *explanation)
             screen, &table, loop->name ? loop->name : place,
             gs_count_text(evidence->iterations).text, gs_time_text(evidence->time).text,
             NUMBER(screen, "%.2f", evidence->body), NUMBER(screen, "%.2f", evidence->waits),
-            NUMBER(screen, "%.2f", evidence->order), NUMBER(screen, "%.2f", evidence->gpu),
-            merits_text(screen, evidence), NUMBER(screen, "%.4g", loop->score), loop->outcome);
+            NUMBER(screen, "%.2f", evidence->even), NUMBER(screen, "%.2f", evidence->order),
+            NUMBER(screen, "%.2f", evidence->gpu), merits_text(screen, evidence),
+            NUMBER(screen, "%.4g", loop->score), loop->outcome);
     }
     gs_screen_table(screen, &table);
 }

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 enum {
-    MOST_CANDIDATES = 12
+    MOST_CANDIDATES = 12,
+    MOST_TRIED = 24 /* with those that are told however little they take */
 };
 
 /* A place's key, beside its entry in a tally. */
@@ -105,7 +106,7 @@ int64_t gs_search_run(gs_search *search, gs_map *retired)
     GS_EACH(candidate, search->candidates) {
         const gs_fix *fix = candidate->fix;
         bool wanted = candidate->affected >= (fix->told == GS_TOLD_ALWAYS ? 1 : least) &&
-                      recurs_enough(search, candidate) && kept < (size_t)2 * MOST_CANDIDATES &&
+                      recurs_enough(search, candidate) && kept < MOST_TRIED &&
                       gs_map_get(retired, candidate->key) == GS_NONE;
         if (wanted && gs_finding_is_suppressed(
                           search->model->settings, fix->rule,

@@ -33,10 +33,10 @@ static int64_t take_idle(const gs_search *search, gs_spans *spans)
     return idle;
 }
 
-static gs_blame total(const gs_search *search, blamed_spans *spans)
+static gs_idle_blame total(const gs_search *search, blamed_spans *spans)
 {
-    gs_blame blame = {take_idle(search, &spans->all), take_idle(search, &spans->host_code),
-                      take_idle(search, &spans->asleep)};
+    gs_idle_blame blame = {take_idle(search, &spans->all), take_idle(search, &spans->host_code),
+                           take_idle(search, &spans->asleep)};
     int64_t off_gpu = 0;
     for (gs_path_kind kind = 0; kind < GS_PATH_KINDS; kind++)
         off_gpu += gs_path_kind_is_gpu_work(kind) ? 0 : search->path->times.of[kind];
@@ -45,7 +45,7 @@ static gs_blame total(const gs_search *search, blamed_spans *spans)
     return blame;
 }
 
-gs_blame gs_blame_waits(const gs_search *search, const gs_candidate *candidate)
+gs_idle_blame gs_blame_waits(const gs_search *search, const gs_candidate *candidate)
 {
     bool *has = gs_candidate_steps(candidate, search->dag);
     blamed_spans spans = {0};
@@ -63,7 +63,7 @@ gs_blame gs_blame_waits(const gs_search *search, const gs_candidate *candidate)
     return total(search, &spans);
 }
 
-gs_blame gs_blame_host_code(const gs_search *search, const gs_candidate *candidate)
+gs_idle_blame gs_blame_host_code(const gs_search *search, const gs_candidate *candidate)
 {
     bool *has = gs_candidate_steps(candidate, search->dag);
     blamed_spans spans = {0};

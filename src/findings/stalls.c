@@ -182,7 +182,7 @@ static void describe_awaited(gs_finding *finding, const gs_search *search,
 void gs_stalls_describe(gs_finding *finding, const gs_search *search, const gs_candidate *candidate)
 {
     int64_t iterations = (int64_t)search->dag->slice.iterations;
-    gs_blame blame = gs_blame_waits(search, candidate);
+    gs_idle_blame blame = gs_blame_waits(search, candidate);
     describe_awaited(finding, search, candidate);
     if (blame.idle >= iterations)
         gs_facts_time(&finding->facts, search->arena, "idle", blame.idle / iterations);

@@ -27,13 +27,15 @@ typedef enum {
 /* What speaks for taking a repetition as the program's loop. loops/score.h weighs it. */
 typedef struct {
     int64_t iterations, calls, time;
-    double body;    /* of the calls among its iterations, the share that most iterations make */
+    double body;    /* of the calls among its iterations, the share that belongs to the body */
     double waits;   /* likewise, of the waits for the GPU */
+    double even;    /* how alike its iterations are in their number of calls */
     double order;   /* the share of calls that the two before them foretell */
     double gpu;     /* the share of its time in which its work runs */
     bool launches;  /* it does more than copy */
     bool marked;    /* by the program's own ranges */
     bool real_time; /* it is paced, or its period suits the deadline */
+    bool on_beat;   /* that period is steady */
 } gs_loop_evidence;
 
 typedef struct {

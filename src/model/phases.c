@@ -1,7 +1,7 @@
 #include "model/phases.h"
 
 #include "model/loops/score.h"
-#include "model/working.h"
+#include "model/loose_work.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -85,7 +85,7 @@ static int64_t end_of_startup(const gs_model *model, const gs_loops *loops, cons
     GS_EACH(loop, loops->list)
         GS_PUSH(spans, loop->span);
     gs_spans_merge(&spans);
-    gs_spans working = gs_working_time(model, &spans);
+    gs_spans working = gs_loose_work_find(model, &spans).spans;
     int64_t before = gs_spans_overlap(&working, (gs_span){launch, found->at->span.start});
     int64_t all = before + gs_spans_overlap(&spans, model->window.span);
     free(working.at);

@@ -2,21 +2,9 @@
 #ifndef GS_MODEL_SITES_H
 #define GS_MODEL_SITES_H
 
+#include "model/dialect.h"
 #include "model/settings.h"
 #include "trace/trace.h"
-
-/* The terms in which the user wrote the call, and so those of the advice. */
-typedef enum {
-    GS_DIALECT_CUDA,
-    GS_DIALECT_THRUST,
-    GS_DIALECT_CUFFT,
-    GS_DIALECT_CUBLAS, /* and NVIDIA's other libraries with handles */
-    GS_DIALECT_PYTORCH,
-    GS_DIALECT_CUPY,
-    GS_DIALECT_JAX,
-    GS_DIALECT_NUMBA,
-    GS_DIALECT_COUNT,
-} gs_dialect;
 
 /* Text that is not known is NULL. */
 typedef struct {

@@ -2,7 +2,9 @@
 #ifndef GS_MODEL_SITES_OWNER_H
 #define GS_MODEL_SITES_OWNER_H
 
-#include "model/sites.h"
+#include "model/dialect.h"
+#include "model/settings.h"
+#include "trace/trace.h"
 
 typedef enum {
     GS_OWNER_USER,

@@ -66,6 +66,7 @@
 
 /* Rules */
 #define GS_SHORTEST_GAP    (10 * GS_US) /* shorter host code is hidden by one launch's latency */
+#define GS_SPIKE           6            /* times its usual length, a gap has a cause of its own */
 #define GS_BATCH_LAUNCHES  200          /* fewer of one grid are more often passes than items */
 #define GS_TINY_GRID       4            /* blocks: hundreds of such grids fit on a GPU at once */
 #define GS_DOMINANT_KERNEL 0.2          /* of the time; filling the GPU gains too little below it */

@@ -7,7 +7,7 @@
 #include "model/loops/measure.h"
 #include "model/loops/score.h"
 #include "model/loops/spec.h"
-#include "model/working.h"
+#include "model/loose_work.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -92,22 +92,29 @@ static uint64_t hash_launches(const gs_loop *loop, const gs_model *model)
     return hash;
 }
 
-/* A much shorter loop of the same kernels before another one is its warm-up. */
+/* The next outermost loop that its threads run, or NULL. */
+static const gs_loop *find_successor(const gs_loops *loops, const gs_loop *loop)
+{
+    const gs_loop *next = NULL;
+    GS_EACH(later, loops->list)
+        if (is_outermost(later) && later->span.start > loop->span.start &&
+            (!next || later->span.start < next->span.start) && share_worker(loop, later))
+            next = later;
+    return next;
+}
+
+/* A loop is a warm-up if the next one runs the same kernels, and no less often. */
 static void reject_warm_ups(gs_loops *loops, const gs_model *model)
 {
-    uint64_t *bodies = gs_alloc(loops->list.count, sizeof *bodies);
-    for (size_t i = 0; i < loops->list.count; i++)
-        bodies[i] = is_outermost(&loops->list.at[i]) ? hash_launches(&loops->list.at[i], model) : 0;
     GS_EACH(loop, loops->list) {
-        uint64_t body = loop->name ? 0 : bodies[loop - loops->list.at];
-        for (size_t i = 0; body && i < loops->list.count && loop->iterations.count; i++) {
-            const gs_loop *later = &loops->list.at[i];
-            if (bodies[i] == body && later->iterations.count >= loop->iterations.count &&
-                share_worker(loop, later) && loop->span.start < later->span.start)
-                gs_loops_reject(loops, loop, "warm-up");
-        }
+        const gs_loop *next =
+            is_outermost(loop) && !loop->name ? find_successor(loops, loop) : NULL;
+        if (!next || next->iterations.count < loop->iterations.count)
+            continue;
+        uint64_t body = hash_launches(loop, model);
+        if (body && body == hash_launches(next, model))
+            gs_loops_reject(loops, loop, "warm-up");
     }
-    free(bodies);
 }
 
 /* Takes loops with a rejected loop around them along. */
@@ -145,6 +152,7 @@ static bool loops_cover_most_work(const gs_loops *loops, const gs_model *model)
 {
     gs_spans spans = {0};
     int64_t in_loops = 0;
+    int64_t calls = 0;
     GS_EACH(loop, loops->list) {
         if (!is_outermost(loop))
             continue;
@@ -152,11 +160,14 @@ static bool loops_cover_most_work(const gs_loops *loops, const gs_model *model)
                                                  model->window.end_call - model->window.first_call);
         GS_PUSH(spans, opens ? loop->span : loop->steady);
         in_loops = gs_add(in_loops, loop->evidence.time);
+        calls += loop->evidence.calls;
     }
     gs_spans_merge(&spans);
-    gs_spans elsewhere = gs_working_time(model, &spans);
-    bool most = in_loops >= gs_spans_overlap(&elsewhere, model->window.span);
-    free(elsewhere.at);
+    gs_loose_work loose = gs_loose_work_find(model, &spans);
+    bool most =
+        gs_work_size(in_loops, calls) >=
+        gs_work_size(gs_spans_overlap(&loose.spans, model->window.span), gs_max(loose.calls, 1));
+    free(loose.spans.at);
     free(spans.at);
     return most;
 }

@@ -10,23 +10,19 @@
 #include <string.h>
 
 enum {
-    MOST_SEARCHES = 24,     /* each reads its whole stretch */
+    MOST_READINGS = 12, /* of the whole sequence: each search reads its stretch */
+    MOST_SEARCHES = 200,
     TRIAL_ITERATIONS = 4096 /* of a level, measured to weigh it */
 };
 
 /* From the innermost repetition outwards. */
 typedef GS_LIST(gs_level) nest;
 
-static uint32_t least_iterations(const gs_sequence *sequence)
-{
-    return (uint32_t)gs_clamp(sequence->model->settings->min_iterations, 2, INT32_MAX);
-}
-
 /* What each worker does once is no loop around what it does often. */
 static uint32_t least_passes(const gs_level *level)
 {
     const gs_sequence *sequence = level->sequence;
-    uint32_t least = least_iterations(sequence);
+    uint32_t least = gs_sequence_least_iterations(sequence);
     bool each_loops = level->marks.count / sequence->threads >= least;
     return (uint32_t)gs_max(least, each_loops ? (int64_t)sequence->threads + 1 : 0);
 }
@@ -55,9 +51,10 @@ static gs_loop_evidence try_level(const gs_level *level)
     gs_stretches iterations = gs_level_cut(level, true, GS_NONE);
     iterations.count = (size_t)gs_min((int64_t)iterations.count, TRIAL_ITERATIONS);
     gs_loop loop = gs_loop_of_stretches(level->sequence, &iterations);
-    if (loop.iterations.count >= least_iterations(level->sequence)) {
+    if (loop.iterations.count >= gs_sequence_least_iterations(level->sequence)) {
         gs_loop_weigh(&loop, level->sequence->model, evidence);
         evidence.real_time = loop.evidence.real_time;
+        evidence.on_beat = loop.evidence.on_beat;
         evidence.gpu = loop.evidence.gpu;
         evidence.time =
             gs_scale(loop.evidence.time, gs_share(evidence.iterations, loop.evidence.iterations));
@@ -74,16 +71,21 @@ static gs_loop_candidate candidate_of(const gs_level *level, gs_loop_evidence ev
     return (gs_loop_candidate){level->sequence->entries.at[mark].call, NULL, evidence, outcome};
 }
 
-/* Takes off the levels that lie outside the best one. */
+/* Takes off the levels that lie outside the best one. A few repetitions in each pass are parts of
+ * it, unless they keep time. */
 static void choose_level(gs_loops *loops, nest *levels)
 {
     if (levels->count == 1)
         return;
     gs_loop_evidence *evidence = gs_alloc(levels->count, sizeof *evidence);
-    size_t best = 0;
-    for (size_t i = 0; i < levels->count; i++) {
+    size_t best = levels->count - 1;
+    uint32_t least = gs_sequence_least_iterations(levels->at->sequence);
+    for (size_t i = levels->count; i-- > 0;) {
         evidence[i] = try_level(&levels->at[i]);
-        best = gs_loop_fit(&evidence[i]) > gs_loop_fit(&evidence[best]) ? i : best;
+        bool loops_in_pass = evidence[i].iterations >= least * evidence[best].iterations;
+        if ((loops_in_pass || evidence[i].real_time) &&
+            gs_loop_fit(&evidence[i]) > gs_loop_fit(&evidence[best]))
+            best = i;
     }
     for (size_t i = 0; i < levels->count; i++)
         if (i != best)
@@ -140,7 +142,7 @@ static void add_inner_loops(gs_loops *loops, const nest *levels)
         gs_stretches iterations = gs_level_cut(level, true, GS_NONE);
         gs_loop loop = gs_loop_of_stretches(level->sequence, &iterations);
         free(iterations.at);
-        if (loop.iterations.count < least_iterations(level->sequence)) {
+        if (loop.iterations.count < gs_sequence_least_iterations(level->sequence)) {
             gs_loop_free(&loop);
             continue;
         }
@@ -153,7 +155,7 @@ static void add_inner_loops(gs_loops *loops, const nest *levels)
 
 /* Returns the stretch that the top level takes, whether or not that is a loop. A loop around it
  * with too few passes to count still divides its iterations. */
-static gs_stretch add_nest(gs_loops *loops, const nest *levels)
+static gs_stretch add_nest(gs_loops *loops, const nest *levels, gs_loop_evidence evidence)
 {
     const gs_level *top = &levels->at[levels->count - 1];
     const gs_sequence *sequence = top->sequence;
@@ -164,18 +166,19 @@ static gs_stretch add_nest(gs_loops *loops, const nest *levels)
     gs_stretch extent = {top->marks.at[0], top->marks.at[top->marks.count - 1] + 1};
     if (iterations.count)
         extent = (gs_stretch){iterations.at[0].first, iterations.at[iterations.count - 1].end};
-    drop_warm_up_pass(&iterations, least_iterations(sequence));
+    drop_warm_up_pass(&iterations, gs_sequence_least_iterations(sequence));
     gs_loop loop = gs_loop_of_stretches(sequence, &iterations);
     free(iterations.at);
-    if (loop.iterations.count < least_iterations(sequence)) {
+    if (loop.iterations.count < gs_sequence_least_iterations(sequence)) {
         gs_loop_free(&loop);
         return extent;
     }
 
-    gs_loop_weigh(&loop, sequence->model, gs_level_evidence(top));
+    gs_loop_weigh(&loop, sequence->model, evidence);
     loop.candidate = gs_loops_list(loops, candidate_of(top, loop.evidence, "loop"));
-    const char *fault =
-        loop.evidence.order < GS_MOST ? "no-order" : gs_level_runs_once(top, extent, pass_mark);
+    const char *fault = loop.evidence.order < GS_MUCH
+                            ? "no-order"
+                            : gs_level_runs_once(top, &loop.evidence, extent, pass_mark);
     if (fault) {
         gs_loops_reject(loops, &loop, fault);
     } else {
@@ -183,6 +186,29 @@ static gs_stretch add_nest(gs_loops *loops, const nest *levels)
         add_inner_loops(loops, levels);
     }
     return extent;
+}
+
+/* Where most calls among a level's iterations are other work, and that lies in a few long pieces,
+ * the level is several loops with that work between them. Returns the empty stretch at which the
+ * longest piece begins, or zeros. */
+static gs_stretch find_seam(const gs_level *level, const gs_loop_evidence *evidence)
+{
+    const uint32_t *marks = level->marks.at;
+    size_t longest = 0;
+    gs_values lengths = {0};
+    for (size_t i = 0; evidence->body < GS_MOST && i + 1 < level->marks.count; i++) {
+        GS_PUSH(lengths, marks[i + 1] - marks[i]);
+        longest = lengths.at[i] > lengths.at[longest] ? i : longest;
+    }
+    int64_t piece = lengths.count ? lengths.at[longest] : 0;
+    int64_t usual = gs_values_quantile(&lengths, 0.5, 0);
+    free(lengths.at);
+    if (piece <= GS_MANY * usual || !gs_exceeds(piece, GS_SLIGHT, evidence->calls))
+        return (gs_stretch){0, 0};
+    uint32_t seam = marks[longest] + 1;
+    while (seam < marks[longest] + usual && gs_level_is_member(level, seam))
+        seam++;
+    return (gs_stretch){seam, seam};
 }
 
 static gs_stretch take_longest(gs_stretches *stretches)
@@ -201,9 +227,11 @@ void gs_loops_infer(gs_loops *loops, const gs_sequence *sequence)
 {
     gs_stretches left = {0};
     GS_PUSH(left, (gs_stretch){0, (uint32_t)sequence->entries.count});
-    for (int search = 0; search < MOST_SEARCHES && left.count; search++) {
+    int64_t budget = MOST_READINGS * (int64_t)sequence->entries.count;
+    for (int search = 0; search < MOST_SEARCHES && budget > 0 && left.count; search++) {
         gs_stretch stretch = take_longest(&left);
-        if (stretch.end - stretch.first < least_iterations(sequence))
+        budget -= stretch.end - stretch.first;
+        if (stretch.end - stretch.first < gs_sequence_least_iterations(sequence))
             break;
         uint32_t token = gs_level_base_token(sequence, stretch);
         if (token == GS_NONE)
@@ -211,7 +239,11 @@ void gs_loops_infer(gs_loops *loops, const gs_sequence *sequence)
         nest levels = climb(sequence, stretch, token);
         choose_level(loops, &levels);
         climb_by_rhythm(&levels);
-        gs_stretch extent = add_nest(loops, &levels);
+        const gs_level *top = &levels.at[levels.count - 1];
+        gs_loop_evidence evidence = gs_level_evidence(top);
+        gs_stretch extent = find_seam(top, &evidence);
+        if (!extent.first)
+            extent = add_nest(loops, &levels, evidence);
         GS_PUSH(left, (gs_stretch){stretch.first, extent.first});
         GS_PUSH(left, (gs_stretch){extent.end, stretch.end});
         GS_EACH(level, levels)

@@ -156,21 +156,67 @@ static gs_map find_ends(const gs_level *level, uint32_t passes)
     return ends;
 }
 
+/* In inner iterations. The token is in two segments at least. */
+static double mean_spacing(const gs_spread *spread)
+{
+    return (spread->last - spread->first) / (spread->segments - 1.0);
+}
+
+/* An event that strikes iterations by chance has a geometric distribution of gaps. That is hard to
+ * tell from others where it strikes often, so there any unevenness counts. */
+static bool is_spaced_by_chance(const gs_level *level, const gs_spread *spread)
+{
+    double mean = mean_spacing(spread);
+    double variance = spread->gap_squares / (spread->segments - 1) - mean * mean;
+    bool often = level->closed && mean < gs_sequence_least_iterations(level->sequence);
+    return variance >= (often ? GS_NOTABLE : GS_MOST * (mean * mean - mean));
+}
+
 /* Whether the token's occurrences are the passes of a loop around the level. They reach over most
  * of it, and are more evenly spaced than those of an event that strikes iterations by chance. That
  * is not asked where each pass has calls of its own at both ends (`framed`), or where the token is
- * the wait that the level itself lacks. */
-static bool marks_outer_loop(const gs_level *level, const gs_spread *spread, bool framed)
+ * the wait that the level itself lacks. Iterations that wait for the GPU are complete in
+ * themselves, so a pass begins only between two of them. */
+static bool marks_outer_loop(const gs_level *level, const gs_spread *spread, const gs_map *ends)
 {
-    double gaps = spread->segments - 1;
-    double mean = (spread->last - spread->first) / gaps;
-    double variance = spread->gap_squares / gaps - mean * mean;
-    double by_chance = mean * mean - mean;
-    bool closes =
-        !level->closed && gs_exceeds(spread->waits + spread->after_wait, GS_MOST, spread->segments);
+    double mean = mean_spacing(spread);
+    bool framed = gs_map_get(ends, spread->segments) == (OPENS | CLOSES);
+    bool between = spread->first == 0 || gs_exceeds(spread->after_wait, GS_MOST, spread->segments);
+    bool closes = !level->closed && mean < GS_LONG_RUN &&
+                  gs_exceeds(spread->waits + spread->after_wait, GS_MOST, spread->segments);
     if (mean < 1 + GS_MOST || mean * spread->segments < GS_MOST * (double)level->marks.count)
         return false;
-    return variance < GS_MOST * by_chance || closes || (framed && mean >= GS_SEVERAL);
+    return (framed && mean >= GS_SEVERAL) || closes ||
+           (!is_spaced_by_chance(level, spread) && (between || !level->closed || spread->waits));
+}
+
+/* A key for the user's lines that lead to a launch; 0 for another call, or with no stack. */
+static uint64_t line_of(const gs_level *level, uint32_t token)
+{
+    const gs_model *model = level->sequence->model;
+    const gs_call_kind *kind = &level->sequence->tokens.at[token];
+    uint32_t stack = model->trace->calls.at[kind->call].stack;
+    return kind->launch && stack != GS_NONE ? model->sites.route_of_frame[stack] : 0;
+}
+
+bool *gs_level_body(const gs_level *level, uint32_t passes)
+{
+    gs_map ends = find_ends(level, passes);
+    bool *body = gs_alloc(level->sequence->tokens.count, sizeof *body);
+    gs_map lines = {0};
+    for (uint32_t token = 0; level->closed && token < level->sequence->tokens.count; token++)
+        if (gs_level_has_member(level, &level->spread[token]) && line_of(level, token))
+            gs_map_set(&lines, line_of(level, token), token);
+    for (uint32_t token = 0; token < level->sequence->tokens.count; token++) {
+        const gs_spread *spread = &level->spread[token];
+        body[token] = gs_level_has_member(level, spread) ||
+                      gs_map_get(&lines, line_of(level, token)) != GS_NONE ||
+                      (spread->segments >= passes && is_spaced_by_chance(level, spread) &&
+                       !marks_outer_loop(level, spread, &ends));
+    }
+    gs_map_free(&lines);
+    gs_map_free(&ends);
+    return body;
 }
 
 uint32_t gs_level_outer_token(const gs_level *level, uint32_t passes)
@@ -187,9 +233,7 @@ uint32_t gs_level_outer_token(const gs_level *level, uint32_t passes)
         uint64_t score = 8 * (uint64_t)(spread->segments - both_ends) + 4 * (uint64_t)!both_ends +
                          2 * (uint64_t)level->sequence->tokens.at[token].launch +
                          (spread->waits > 0);
-        if (score > best_score &&
-            marks_outer_loop(level, spread,
-                             gs_map_get(&ends, spread->segments) == (OPENS | CLOSES))) {
+        if (score > best_score && marks_outer_loop(level, spread, &ends)) {
             best = token;
             best_score = score;
         }

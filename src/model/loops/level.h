@@ -39,6 +39,10 @@ gs_level gs_level_of_token(const gs_sequence *sequence, gs_stretch stretch, uint
 gs_level gs_level_of_marks(const gs_level *inner, gs_indexes marks);
 /* The token that marks the closest loop around this one, with at least `passes`; or GS_NONE. */
 uint32_t gs_level_outer_token(const gs_level *level, uint32_t passes);
+/* For each token, whether it is a member, a branch that iterations take by chance, or another
+ * kernel that a library chose for a member's line in iterations that wait. The caller frees it. */
+bool *gs_level_body(const gs_level *level, uint32_t passes);
+
 gs_level gs_level_outer(const gs_level *inner, uint32_t token);
 void gs_level_free(gs_level *level);
 

@@ -283,8 +283,12 @@ void gs_loop_weigh(gs_loop *loop, const gs_model *model, gs_loop_evidence eviden
     const gs_iteration *typical = &loop->iterations.at[loop->typical];
     int64_t deadline = model->settings->deadline;
     int64_t gpu_time = 0;
-    GS_EACH(iteration, loop->iterations)
+    int64_t on_time = 0;
+    GS_EACH(iteration, loop->iterations) {
         gpu_time = gs_add(gpu_time, iteration->gpu_time);
+        on_time +=
+            !gs_exceeds(llabs(iteration->period - typical->period), GS_NOTABLE, typical->period);
+    }
     evidence.calls =
         gs_scale(evidence.calls, gs_share((int64_t)loop->iterations.count, evidence.iterations));
     evidence.iterations = (int64_t)loop->iterations.count;
@@ -296,5 +300,7 @@ void gs_loop_weigh(gs_loop *loop, const gs_model *model, gs_loop_evidence eviden
     evidence.real_time = gs_loop_is_paced(loop) ||
                          (typical->latency <= typical->period && typical->period <= deadline &&
                           gs_exceeds(typical->period, GS_MUCH, deadline));
+    evidence.on_beat =
+        evidence.real_time && gs_reaches(on_time, GS_BODY_SHARE, evidence.iterations);
     loop->evidence = evidence;
 }

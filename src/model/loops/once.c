@@ -52,14 +52,27 @@ static bool are_layers(const gs_level *level, gs_stretch extent)
     return next->line_id == inside->line_id || next->in_module;
 }
 
-const char *gs_level_runs_once(const gs_level *level, gs_stretch extent, uint32_t pass_mark)
+/* A handful of copies in a row loads the inputs of the kernels that follow. */
+static bool is_loading(const gs_sequence *sequence, const gs_loop_evidence *evidence)
+{
+    bool launches = false;
+    GS_EACH(token, sequence->tokens)
+        launches |= token->launch;
+    return launches && !evidence->launches && evidence->iterations < GS_LONG_RUN;
+}
+
+const char *gs_level_runs_once(const gs_level *level, const gs_loop_evidence *evidence,
+                               gs_stretch extent, uint32_t pass_mark)
 {
     const gs_sequence *sequence = level->sequence;
+    if (is_loading(sequence, evidence))
+        return "loading";
     if (level->closed)
         return NULL;
     bool few = level->marks.count <= GS_MOST_LAYERS;
     bool in_passes = pass_mark != GS_NONE && sequence->tokens.at[pass_mark].launch;
-    if (sequence->framework && (in_passes || (few && are_layers(level, extent))))
+    if (sequence->framework && evidence->even > GS_MOST &&
+        (in_passes || (few && are_layers(level, extent))))
         return "layers";
     return few && are_stages(level) ? "stages" : NULL;
 }

@@ -4,8 +4,9 @@
 
 #include "model/loops/level.h"
 
-/* `layers` or `stages` where the level is such; else NULL. `pass_mark` is the token of a loop
- * around it that has too few passes to count, or GS_NONE. */
-const char *gs_level_runs_once(const gs_level *level, gs_stretch extent, uint32_t pass_mark);
+/* `layers`, `stages` or `loading` where the level is such; else NULL. `pass_mark` is the token of a
+ * loop around it that has too few passes to count, or GS_NONE. */
+const char *gs_level_runs_once(const gs_level *level, const gs_loop_evidence *evidence,
+                               gs_stretch extent, uint32_t pass_mark);
 
 #endif

@@ -7,6 +7,10 @@
 
 double gs_loop_score(const gs_loop_evidence *evidence);
 
+/* The factor for size: mostly time, since that is what a fix gains, and somewhat calls, since a few
+ * long operations need no profiler of gaps. */
+double gs_work_size(int64_t time, int64_t calls);
+
 /* The factors that do not depend on its size: for readings of one and the same stretch. */
 double gs_loop_fit(const gs_loop_evidence *evidence);
 

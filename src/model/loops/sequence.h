@@ -56,6 +56,11 @@ uint32_t gs_sequence_find(const gs_sequence *sequence, gs_stretch thread, int64_
 /* Whether the entry's call made the host wait for the GPU to finish something. */
 bool gs_sequence_waits(const gs_sequence *sequence, uint32_t entry);
 
+static inline uint32_t gs_sequence_least_iterations(const gs_sequence *sequence)
+{
+    return (uint32_t)gs_clamp(sequence->model->settings->min_iterations, 2, INT32_MAX);
+}
+
 static inline const gs_call_kind *gs_sequence_kind(const gs_sequence *sequence, uint32_t entry)
 {
     return &sequence->tokens.at[sequence->entries.at[entry].token];

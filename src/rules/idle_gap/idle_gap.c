@@ -128,7 +128,7 @@ static void propose(gs_search *search)
             continue;
         /* A gap many times its usual length has a cause of its own. */
         double usual = exp2(gs_share(alike->total, alike->count) / LOG_SCALE);
-        key += (double)step->host > 2 * GS_SEVERAL * usual;
+        key += (double)step->host > GS_SPIKE * usual;
         gs_candidate_add(gs_search_candidate(search, &overlap_host_work, key), dag, i, step->host);
     }
     gs_tally_free(&gaps);
