@@ -29,7 +29,8 @@ const char *gs_wording_phase(gs_arena *arena, const gs_analysis *analysis,
 const char *gs_wording_finding_phase(gs_arena *arena, const gs_analysis *analysis,
                                      const gs_finding *finding)
 {
-    if (finding->phase < 0 || !gs_wording_has_phases(analysis))
+    if (finding->phase < 0 || !gs_wording_has_phases(analysis) ||
+        (analysis->has_main_loop && analysis->phases.at[finding->phase].loop == 0))
         return NULL;
     return gs_arena_print(arena, "%" PRId64, finding->phase + 1);
 }

@@ -71,8 +71,8 @@ no-overlap.copies.futile: >-
   {later_gain} after the fixes above]])
 no-overlap.full.idea: "More streams"
 no-overlap.full.futile: >-
-  [[{!saturates}{kernel} already fills all {sms} SMs: it has {blocks:block/blocks} of {threads:thread/threads}, and the GPU holds
-  {capacity} at once ({per_sm} on each SM, limited by {limiter}): room for {fit} of these kernels]][[{saturates}{kernel}
+  [[{!has_room}{kernel} already fills all {sms} SMs: it has {blocks:block/blocks} of {threads:thread/threads}, and the GPU holds
+  {capacity} at once ({per_sm} on each SM, limited by {limiter}): room for {fit} of these kernels]][[{has_room}{kernel}
   already keeps all {sms} SMs busy with its {blocks:block/blocks} of {threads:thread/threads}, so a kernel beside it would
   only share their time]]
 no-overlap.full.fix: "make the kernel itself faster; ncu looks inside it"

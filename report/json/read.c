@@ -213,8 +213,10 @@ static const gs_key *missing_text(const gs_record *record, const char *object)
 {
     for (const gs_key *field = record->fields; field < record->fields + record->count; field++) {
         const void *member = object + field->offset;
-        const gs_key *missing =
-            field->type == GS_KEY_OBJECT ? missing_text(field->record, member) : NULL;
+        const gs_key *missing = field->type == GS_KEY_OBJECT &&
+                                        (!field->record->exists || field->record->exists(member))
+                                    ? missing_text(field->record, member)
+                                    : NULL;
         if (field->type == GS_KEY_REQUIRED_TEXT && !*(const char *const *)member)
             missing = field;
         if (missing)
@@ -274,6 +276,9 @@ static const char *inconsistency(const reader *in)
     GS_EACH(loop, analysis->loops)
         if (loop->parent < -1 || loop->parent >= (int64_t)analysis->loops.count)
             return "parent";
+    GS_EACH(finding, analysis->findings)
+        if (finding->phase >= (int64_t)analysis->phases.count)
+            return "phase";
     return NULL;
 }
 

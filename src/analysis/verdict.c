@@ -63,8 +63,9 @@ static double moving_share(const gs_ledger *book)
     return gs_share(gs_min(moving, book->busy - computing), book->busy);
 }
 
-/* A mostly busy GPU is not the limit while a fix of something else still gains a tenth. And what
- * only delays the work cannot be the limit of a GPU that never waits for it. */
+/* A mostly busy GPU is not the limit while a fix of something else still gains a tenth; start-up
+ * and a mere chance to hide copies do not count. And what only delays the work cannot be the limit
+ * of a GPU that never waits for it. */
 static gs_verdict_kind choose_kind(const gs_subject *subject, const gs_path_times *times,
                                    const gs_finding *first, double idle_share)
 {
@@ -72,7 +73,9 @@ static gs_verdict_kind choose_kind(const gs_subject *subject, const gs_path_time
         return GS_VERDICT_PACED;
     gs_verdict_kind kind = gs_limit_of_times(times);
     if (kind == GS_VERDICT_GPU_BOUND && first && first->speedup.expected >= 1 + GS_NOTABLE &&
-        first->speedup.scope == gs_subject_scope(subject))
+        first->speedup.scope == gs_subject_scope(subject) &&
+        first->relieves != GS_VERDICT_STARTUP_BOUND &&
+        !(first->speedup.ceiling && first->relieves == GS_VERDICT_TRANSFER_BOUND))
         kind = first->relieves;
     bool delays = kind == GS_VERDICT_HOST_BOUND || kind == GS_VERDICT_UNKNOWN;
     return delays && idle_share < GS_SLIGHT ? GS_VERDICT_GPU_BOUND : kind;

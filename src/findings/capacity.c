@@ -42,6 +42,8 @@ void gs_facts_capacity(gs_facts *facts, gs_arena *arena, const gs_device_row *de
     gs_facts_percent(facts, arena, "filled", occupancy.filled);
     if (occupancy.filled < GS_NEARLY_ALL * occupancy.theoretical)
         gs_facts_flag(facts, gs_kernel_saturates(device, shape) ? "saturates" : "part_filled");
+    if (occupancy.waves < 1)
+        gs_facts_flag(facts, "has_room");
     gs_facts_count(facts, arena, "fit", (int64_t)fmax(1, floor(1 / occupancy.waves)));
 }
 

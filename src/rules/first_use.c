@@ -166,7 +166,8 @@ static void observe(const gs_observation *on)
                           .count = s.count,
                           .affected = s.total,
                           .saved = s.total,
-                          .relieves = GS_VERDICT_HOST_BOUND,
+                          .relieves =
+                              on->subject->loop ? GS_VERDICT_HOST_BOUND : GS_VERDICT_STARTUP_BOUND,
                           .speedup = speedup_without(model, span, s.total)};
     if (call == GS_NONE || finding.speedup.expected - 1 < model->settings->min_gain)
         return;

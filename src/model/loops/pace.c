@@ -120,23 +120,32 @@ static int64_t drift(const beat *first, size_t count, int64_t period)
     return sum;
 }
 
+static bool drift_is_bounded(const beats *list, size_t apart, int64_t period, double noise)
+{
+    gs_values drifts = {0};
+    for (size_t i = 0; i + apart <= list->count; i++)
+        GS_PUSH(drifts, drift(&list->at[i], apart, period));
+    return (double)usual_of(&drifts).spread <=
+           fmax(GS_CLOCKED_DRIFT, GS_MUCH * sqrt((double)apart)) * noise;
+}
+
 /* The errors of a free-running loop add up as a random walk does, with the square root of their
  * number; against a clock they do not. A sleep makes a clock likely, so that less evidence will do.
- */
+ * In a short loop chance passes one distance too often, so two shorter ones have to agree. */
 static bool keeps_to_clock(const beats *list, usual period, usual work, usual pause, bool asleep)
 {
-    size_t apart = (size_t)gs_min(gs_scale((int64_t)list->count, asleep ? GS_MUCH : GS_NOTABLE),
-                                  GS_FARTHEST_LOOK);
+    int64_t farthest = gs_min(gs_scale((int64_t)list->count, GS_MUCH), GS_FARTHEST_LOOK);
+    int64_t ample = gs_min(gs_scale((int64_t)list->count, GS_NOTABLE), farthest);
     double noise = (double)gs_max(period.spread, work.spread);
-    if (apart < (asleep ? GS_SEVERAL : GS_MANY) || noise == 0 ||
+    if (farthest < (asleep ? GS_SEVERAL : GS_MANY) || noise == 0 ||
         !gs_reaches(pause.spread, GS_MOST, period.spread) ||
         gs_exceeds(period.spread, GS_NOTABLE, period.median))
         return false;
-    gs_values drifts = {0};
-    for (size_t i = 0; i + apart <= list->count; i++)
-        GS_PUSH(drifts, drift(&list->at[i], apart, period.median));
-    return (double)usual_of(&drifts).spread <=
-           fmax(GS_CLOCKED_DRIFT, GS_MUCH * sqrt((double)apart)) * noise;
+    if (asleep || ample >= GS_MANY)
+        return drift_is_bounded(list, (size_t)(asleep ? farthest : ample), period.median, noise);
+    return drift_is_bounded(list, GS_MANY, period.median, noise) &&
+           drift_is_bounded(list, GS_MANY / 2, period.median, noise) &&
+           drift_is_bounded(list, GS_SEVERAL, period.median, noise);
 }
 
 static gs_host_state state_in_pauses(const beats *list, const gs_model *model)

@@ -101,13 +101,24 @@ static double share_foretold(const gs_level *level, gs_stretch extent)
                                        : fmax(0, (gs_share(right, guesses) - blind) / (1 - blind));
 }
 
-/* 1 where all iterations make as many calls; less by their mean distance from the median. */
+/* 1 where all iterations make as many different calls, however often an inner loop repeats them;
+ * less by their mean distance from the median. */
 static double evenness(const gs_level *level)
 {
     gs_values lengths = {0};
     size_t stride = (level->marks.count / ORDER_SAMPLE) | 1;
-    for (size_t i = 0; i + 1 < level->marks.count; i += stride)
-        GS_PUSH(lengths, level->marks.at[i + 1] - level->marks.at[i]);
+    uint32_t *seen_until = gs_alloc(level->sequence->tokens.count, sizeof *seen_until);
+    for (size_t i = 0; i + 1 < level->marks.count; i += stride) {
+        uint32_t end = level->marks.at[i + 1];
+        int64_t different = 0;
+        for (uint32_t entry = level->marks.at[i]; entry < end; entry++) {
+            uint32_t *seen = &seen_until[level->sequence->entries.at[entry].token];
+            different += *seen != end;
+            *seen = end;
+        }
+        GS_PUSH(lengths, different);
+    }
+    free(seen_until);
     int64_t usual = gs_values_quantile(&lengths, 0.5, 0);
     int64_t all = 0;
     int64_t off = 0;
