@@ -82,9 +82,9 @@ void gs_candidate_add_run(gs_candidate *candidate, const gs_dag *dag, const uint
     for (size_t i = 0; i < count; i++) {
         const gs_step *step = &dag->steps.at[steps[i]];
         int64_t cost = gs_max(0, gs_step_cost(step)) + gs_dispatch_time(dag, step);
-        bool launches = gs_step_task(dag, step);
-        gs_candidate_add(candidate, dag, steps[i], launches ? cost + 1 : 0);
-        candidate->affected += launches ? 0 : cost;
+        /* Launches cost much alike, so that by their times noise would choose the line. */
+        gs_candidate_add(candidate, dag, steps[i], step->measured && gs_step_task(dag, step));
+        candidate->affected += cost;
     }
     gs_candidate_end_run(candidate);
 }

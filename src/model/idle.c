@@ -76,6 +76,15 @@ static void advance_held(cursor *c, int64_t until, gs_hold_kind hold, uint32_t c
     c->hold = GS_HOLD_NONE;
 }
 
+/* Beside a main loop that runs free, idle time is waste whatever another thread waits for. */
+static bool is_pacing(const gs_model *model, uint32_t index)
+{
+    const gs_loop *main = gs_model_main_loop(model);
+    int64_t start = model->trace->calls.at[index].start;
+    return gs_loops_pause_before(&model->loops, index) &&
+           (!main || gs_loop_is_paced(main) || start < main->span.start || start > main->span.end);
+}
+
 static void explain_host_time(cursor *c, uint32_t index, gs_tracer_cost tracer)
 {
     const gs_model *model = c->model;
@@ -83,7 +92,7 @@ static void explain_host_time(cursor *c, uint32_t index, gs_tracer_cost tracer)
     uint32_t before = model->threads.previous[index];
     if (start + c->lag <= c->now)
         return;
-    if (gs_loops_pause_before(&model->loops, index)) {
+    if (is_pacing(model, index)) {
         advance(c, start, GS_IDLE_PACING, index);
     } else if (before != GS_NONE && model->order.waits[before].kind == GS_WAIT_SPIN) {
         advance(c, start, GS_IDLE_CUDA_CALL, index);

@@ -103,18 +103,26 @@ static const gs_loop *find_successor(const gs_loops *loops, const gs_loop *loop)
     return next;
 }
 
-/* A loop is a warm-up if the next one runs the same kernels, and no less often. */
+/* A loop is a warm-up if the next one runs the same kernels, and no less often. Once they are warm,
+ * it takes a much longer loop to make it one. */
 static void reject_warm_ups(gs_loops *loops, const gs_model *model)
 {
+    gs_map warm = {0};
     GS_EACH(loop, loops->list) {
         const gs_loop *next =
             is_outermost(loop) && !loop->name ? find_successor(loops, loop) : NULL;
         if (!next || next->iterations.count < loop->iterations.count)
             continue;
         uint64_t body = hash_launches(loop, model);
-        if (body && body == hash_launches(next, model))
+        if (!body || body != hash_launches(next, model))
+            continue;
+        body = gs_hash_mix(body, loop->workers.at[0]);
+        if (gs_map_get(&warm, body) == GS_NONE ||
+            next->iterations.count >= GS_SEVERAL * loop->iterations.count)
             gs_loops_reject(loops, loop, "warm-up");
+        gs_map_set(&warm, body, 0);
     }
+    gs_map_free(&warm);
 }
 
 /* Takes loops with a rejected loop around them along. */

@@ -23,21 +23,24 @@ static bool waits_for_gpu(const gs_loop *loop, const gs_model *model)
     return waits;
 }
 
-/* Frames of their own, many to each of the loop's iterations, are not a part of those. */
-static bool runs_own_frames(const gs_loops *loops, const gs_loop *loop, uint32_t thread,
-                            const gs_model *model)
+/* Frames of their own, many to each of the loop's iterations, are not a part of those, unless the
+ * loop's thread sets each of them off. */
+static bool runs_own_frames(const gs_loops *loops, const gs_indexes *partners, const gs_loop *loop,
+                            uint32_t thread, const gs_model *model)
 {
     GS_EACH(other, loops->list)
         if (is_outermost(other) && gs_indexes_have(&other->workers, thread) &&
             other->iterations.count >= GS_SEVERAL * loop->iterations.count &&
-            (gs_loop_is_paced(other) || waits_for_gpu(other, model)))
+            (gs_loop_is_paced(other) || waits_for_gpu(other, model)) &&
+            !gs_indexes_have(&partners[other - loops->list.at], loop->workers.at[0]))
             return true;
     return false;
 }
 
-/* A helper works while the loop's thread waits for it, in most iterations. */
-static void find_helpers(const gs_loops *loops, gs_loop *loop, const gs_model *model)
+/* The threads that work while the loop's thread waits for them, in most iterations. */
+static gs_indexes find_partners(const gs_loop *loop, const gs_model *model)
 {
+    gs_indexes partners = {0};
     gs_tally turns = {0};
     gs_map latest = {0};
     gs_indexes calls = {0};
@@ -53,13 +56,33 @@ static void find_helpers(const gs_loops *loops, gs_loop *loop, const gs_model *m
         }
     }
     GS_EACH(turn, turns.entries)
-        if (gs_reaches(turn->count, GS_USUALLY, (int64_t)loop->iterations.count) &&
-            !runs_own_frames(loops, loop, turn->first, model))
-            GS_PUSH(loop->helpers, turn->first);
-    gs_indexes_sort(&loop->helpers);
+        if (gs_reaches(turn->count, GS_USUALLY, (int64_t)loop->iterations.count))
+            GS_PUSH(partners, turn->first);
+    gs_indexes_sort(&partners);
     free(calls.at);
     gs_map_free(&latest);
     gs_tally_free(&turns);
+    return partners;
+}
+
+static void find_helpers(gs_loops *loops, const gs_model *model)
+{
+    gs_indexes *partners = gs_alloc(loops->list.count, sizeof *partners);
+    GS_EACH(loop, loops->list)
+        if (is_outermost(loop) && loop->workers.count == 1)
+            partners[loop - loops->list.at] = find_partners(loop, model);
+    GS_EACH(loop, loops->list) {
+        GS_EACH(thread, partners[loop - loops->list.at])
+            if (!runs_own_frames(loops, partners, loop, *thread, model))
+                GS_PUSH(loop->helpers, *thread);
+        if (!loop->helpers.count)
+            continue;
+        gs_loop_measure(loop, model);
+        gs_loop_weigh(loop, model, loop->evidence);
+    }
+    for (size_t i = 0; i < loops->list.count; i++)
+        free(partners[i].at);
+    free(partners);
 }
 
 /* Of two threads that take turns, the one that used CUDA first started the other. */
@@ -75,15 +98,7 @@ static bool leads(const gs_loop *loop, const gs_loop *other, const gs_sequences 
 void gs_loops_join_helpers(gs_loops *loops, const gs_sequences *sequences, const gs_model *model,
                            const gs_loop *chosen)
 {
-    GS_EACH(loop, loops->list) {
-        if (!is_outermost(loop) || loop->workers.count > 1)
-            continue;
-        find_helpers(loops, loop, model);
-        if (!loop->helpers.count)
-            continue;
-        gs_loop_measure(loop, model);
-        gs_loop_weigh(loop, model, loop->evidence);
-    }
+    find_helpers(loops, model);
     GS_EACH(loop, loops->list) {
         for (size_t i = 0; i < loops->list.count && loop->helpers.count; i++) {
             gs_loop *other = &loops->list.at[i];

@@ -96,7 +96,7 @@ static bool is_dispatch(const gs_dag *dag, const gs_step *step)
 static uint64_t gap_key(const gs_dag *dag, const gs_step *step)
 {
     const gs_model *model = dag->model;
-    if (step->host < GS_SHORTEST_GAP || !step->measured || is_dispatch(dag, step) ||
+    if (step->host < GS_SHORTEST_GAP || is_dispatch(dag, step) ||
         gs_exceeds(gs_spans_overlap(&model->first_use[step->thread], recorded_gap(dag, step)),
                    GS_MUCH, step->host))
         return 0;
