@@ -18,7 +18,7 @@ gs_hold_cause gs_hold_queued(const gs_model *model, uint32_t call, uint32_t stre
 {
     const gs_trace *trace = model->trace;
     for (int looked = 0; call != GS_NONE && looked < GS_FARTHEST_LOOK; looked++) {
-        call = model->threads.previous[call];
+        call = gs_threads_previous(&model->threads, call);
         if (call == GS_NONE)
             break;
         const gs_call *earlier = &trace->calls.at[call];

@@ -89,7 +89,7 @@ static void explain_host_time(cursor *c, uint32_t index, gs_tracer_cost tracer)
 {
     const gs_model *model = c->model;
     int64_t start = model->trace->calls.at[index].start;
-    uint32_t before = model->threads.previous[index];
+    uint32_t before = gs_threads_previous(&model->threads, index);
     if (start + c->lag <= c->now)
         return;
     if (is_pacing(model, index)) {

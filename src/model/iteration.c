@@ -8,7 +8,7 @@ static uint32_t call_before(const gs_model *model, const gs_loop *loop,
     const gs_trace *trace = model->trace;
     if (!loop->helpers.count && call < trace->calls.count &&
         trace->calls.at[call].thread == gs_iteration_thread(trace, iteration))
-        return call > iteration->first_call ? model->threads.previous[call] : GS_NONE;
+        return call > iteration->first_call ? gs_threads_previous(&model->threads, call) : GS_NONE;
     while (call-- > iteration->first_call)
         if (gs_iteration_has_thread(model, loop, iteration, trace->calls.at[call].thread))
             return call;

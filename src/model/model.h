@@ -46,8 +46,9 @@ const gs_submission *gs_model_submission(const gs_model *model, uint32_t call);
 /* The call that had to end before this one could begin, on whichever thread. */
 static inline uint32_t gs_model_predecessor(const gs_model *model, uint32_t call)
 {
-    return model->threads.handover[call] != GS_NONE ? model->threads.handover[call]
-                                                    : model->threads.previous[call];
+    return gs_threads_giver(&model->threads, call) != GS_NONE
+               ? gs_threads_giver(&model->threads, call)
+               : gs_threads_previous(&model->threads, call);
 }
 
 /* NULL where there is none. */

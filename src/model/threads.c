@@ -109,7 +109,7 @@ static void link_consumers(gs_threads *threads, const gs_trace *trace)
 {
     gs_tally wakes = {0};
     for (uint32_t i = 1; i < trace->calls.count; i++) {
-        uint64_t key = threads->handover[i] == GS_NONE ? wake_up_of(threads, trace, i) : 0;
+        uint64_t key = gs_threads_giver(threads, i) == GS_NONE ? wake_up_of(threads, trace, i) : 0;
         if (key)
             gs_tally_add(&wakes, key, i, 1);
     }
@@ -120,7 +120,7 @@ static void link_consumers(gs_threads *threads, const gs_trace *trace)
         for (uint32_t i = 1; i < trace->calls.count; i++)
             if (is_consumer(threads, trace, &places,
                             gs_tally_total(&wakes, wake_up_of(threads, trace, i)), i))
-                threads->handover[i] = i - 1;
+                threads->giver[i] = i;
         gs_tally_free(&places);
     }
     gs_tally_free(&wakes);
@@ -138,20 +138,22 @@ static uint32_t starter_of(const gs_trace *trace, uint32_t index)
 gs_threads gs_threads_link(const gs_trace *trace)
 {
     uint32_t *last_call = gs_alloc_indexes(trace->threads.count);
-    gs_threads threads = {gs_alloc(trace->calls.count, sizeof *threads.previous),
-                          gs_alloc_indexes(trace->calls.count)};
+    gs_threads threads = {gs_alloc(trace->calls.count, sizeof *threads.skipped),
+                          gs_alloc(trace->calls.count, sizeof *threads.giver)};
     for (uint32_t i = 0; i < trace->calls.count; i++) {
-        threads.previous[i] = last_call[trace->calls.at[i].thread];
+        uint32_t skipped = i - 1 - last_call[trace->calls.at[i].thread];
+        if (skipped)
+            threads.skipped[i] = skipped;
         last_call[trace->calls.at[i].thread] = i;
     }
 
     pairings pairs = {0};
     observe_pairs(&pairs, trace);
     for (uint32_t i = 1; i < trace->calls.count; i++) {
-        if (threads.previous[i] == GS_NONE)
-            threads.handover[i] = starter_of(trace, i);
+        if (gs_threads_previous(&threads, i) == GS_NONE)
+            threads.giver[i] = starter_of(trace, i) + 1;
         else if (was_handed_over(&threads, trace, &pairs, last_call, i))
-            threads.handover[i] = i - 1;
+            threads.giver[i] = i;
     }
     if (trace->threads.count > 1)
         link_consumers(&threads, trace);
@@ -163,6 +165,6 @@ gs_threads gs_threads_link(const gs_trace *trace)
 
 void gs_threads_free(gs_threads *threads)
 {
-    free(threads->previous);
-    free(threads->handover);
+    free(threads->skipped);
+    free(threads->giver);
 }

@@ -171,7 +171,7 @@ static void judge_call(judge *j, uint32_t index)
 static void judge_poll(judge *j, uint32_t index)
 {
     const gs_call *calls = j->trace->calls.at;
-    uint32_t before = j->threads->previous[index];
+    uint32_t before = gs_threads_previous(j->threads, index);
     if (before == GS_NONE || calls[before].result != GS_RESULT_NOT_READY ||
         calls[before].api != calls[index].api || calls[before].stack != calls[index].stack)
         return;

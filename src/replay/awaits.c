@@ -96,7 +96,8 @@ static void split_poll(splitter *s, gs_step *step)
     uint32_t op = s->model->order.waits[step->call].op;
     if (op == GS_NONE && task != GS_NONE)
         op = s->dag->tasks.at[task].op;
-    const gs_call *before = &s->model->trace->calls.at[s->model->threads.previous[step->call]];
+    const gs_call *before =
+        &s->model->trace->calls.at[gs_threads_previous(&s->model->threads, step->call)];
     int64_t turn = gs_step_call(s->dag, step)->end - before->start;
     step->entry = gs_min(step->entry, s->idle_sync);
     step->after = op == GS_NONE ? turn / 2 : gs_clamp(time_past(s, step, op), 0, turn);

@@ -71,9 +71,9 @@ static void add_event(gs_dag *dag, gs_dag_index *index, gs_step *step)
 /* A spin is one wait, so only the poll that ends it becomes a step. */
 static uint32_t start_of_spin(const gs_model *model, uint32_t call)
 {
-    while (model->threads.previous[call] != GS_NONE &&
-           model->order.waits[model->threads.previous[call]].kind == GS_WAIT_SPIN)
-        call = model->threads.previous[call];
+    while (gs_threads_previous(&model->threads, call) != GS_NONE &&
+           model->order.waits[gs_threads_previous(&model->threads, call)].kind == GS_WAIT_SPIN)
+        call = gs_threads_previous(&model->threads, call);
     return call;
 }
 
@@ -82,11 +82,12 @@ static void set_host_time(gs_dag *dag, const gs_dag_index *index, gs_step *step)
     const gs_model *model = dag->model;
     const gs_call *calls = model->trace->calls.at;
     uint32_t first = start_of_spin(model, step->call);
-    uint32_t giver = model->threads.handover[first];
-    int64_t since =
-        model->threads.previous[first] == GS_NONE ? 0 : gs_model_gap(model, first).start;
+    uint32_t giver = gs_threads_giver(&model->threads, first);
+    int64_t since = gs_threads_previous(&model->threads, first) == GS_NONE
+                        ? 0
+                        : gs_model_gap(model, first).start;
     /* A thread that starts while others are at work was not busy until then. */
-    if (model->threads.previous[first] == GS_NONE && first > dag->slice.first_call)
+    if (gs_threads_previous(&model->threads, first) == GS_NONE && first > dag->slice.first_call)
         since = calls[first].start;
     /* The thread may still be in a call from before the slice, which is no host code. */
     if (step->previous == GS_NONE)
@@ -96,7 +97,7 @@ static void set_host_time(gs_dag *dag, const gs_dag_index *index, gs_step *step)
         (index->measured[calls[giver].thread] || !step->measured)) {
         step->needs = gs_map_get(&index->step_of_call, giver);
         step->handed_over = true;
-        if (model->threads.previous[first] == GS_NONE)
+        if (gs_threads_previous(&model->threads, first) == GS_NONE)
             step->not_before = 0;
         since = calls[giver].end;
     }

@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum {
-    ENOUGH_CALLS = 16000,
+    ENOUGH_CALLS = 10000,
     ENOUGH_ITERATIONS = 8,
     MOST_CALLS = 200000,
     OFFSETS_TRIED = 32

@@ -47,7 +47,7 @@ static gs_indexes find_partners(const gs_loop *loop, const gs_model *model)
     for (uint32_t i = 0; i < loop->iterations.count; i++) {
         gs_iteration_calls(&calls, model, loop, &loop->iterations.at[i]);
         GS_EACH(call, calls) {
-            uint32_t giver = model->threads.handover[*call];
+            uint32_t giver = gs_threads_giver(&model->threads, *call);
             uint32_t thread = giver == GS_NONE ? GS_NONE : model->trace->calls.at[giver].thread;
             if (thread == GS_NONE || gs_map_get(&latest, thread) == i)
                 continue;

@@ -23,7 +23,7 @@ static void overlap(gs_dag *dag, const gs_candidate *candidate)
 static gs_span recorded_gap(const gs_dag *dag, const gs_step *step)
 {
     gs_span gap = gs_model_gap(dag->model, step->call);
-    return dag->model->threads.previous[step->call] == GS_NONE
+    return gs_threads_previous(&dag->model->threads, step->call) == GS_NONE
                ? (gs_span){dag->slice.span.start, gap.end}
                : gap;
 }

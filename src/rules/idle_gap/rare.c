@@ -24,7 +24,7 @@ static void note_pause(const gs_idle_piece *piece, void *context)
     const gs_model *model = s->model;
     int64_t idle = piece->span.end - piece->span.start;
     if (piece->cause != GS_IDLE_HOST_CODE || piece->call == GS_NONE || idle < s->shortest ||
-        model->threads.previous[piece->call] == GS_NONE)
+        gs_threads_previous(&model->threads, piece->call) == GS_NONE)
         return;
     uint32_t before = gs_model_predecessor(model, piece->call);
     uint64_t key = gs_hash_mix(gs_hash_mix(0, gs_model_site(model, piece->call)->line_id),

@@ -59,7 +59,7 @@ static void add_host_code(gs_profile *profile, gs_span span, uint32_t call)
     const gs_model *model = profile->model;
     if (span.end <= span.start)
         return;
-    uint32_t before = call == GS_NONE ? GS_NONE : model->threads.previous[call];
+    uint32_t before = call == GS_NONE ? GS_NONE : gs_threads_previous(&model->threads, call);
     uint32_t thread = call == GS_NONE ? profile->thread : model->trace->calls.at[call].thread;
     int64_t ns = without_tracer(profile, thread, span, call);
     bool spins = before != GS_NONE && model->order.waits[before].kind == GS_WAIT_SPIN;
