@@ -65,6 +65,7 @@ EMBEDDED += report/page/findings.js
 EMBEDDED += report/page/loop_charts.js
 EMBEDDED += report/page/loops.js
 EMBEDDED += report/page/kernels.js
+EMBEDDED += report/page/phases.js
 EMBEDDED += report/page/ranks.js
 EMBEDDED += report/page/report.js
 EMBEDDED += report/page/diff.js

@@ -16,14 +16,16 @@ bool gs_wording_has_phases(const gs_analysis *analysis)
 const char *gs_wording_phase(gs_arena *arena, const gs_analysis *analysis,
                              const gs_phase_summary *phase)
 {
+    bool main = phase->loop == 0 && analysis->has_main_loop;
     const char *kind = phase->kind == GS_PHASE_STARTUP ? "Start-up" : "Work that runs once";
     if (phase->kind == GS_PHASE_LOOP)
-        kind = phase->loop == 0 && analysis->has_main_loop ? "The main loop" : "A loop";
+        kind = main ? "The main loop" : "A loop";
     if (gs_place_known(&phase->place) && phase->kind != GS_PHASE_STARTUP)
         kind = gs_wording_join(arena, kind, " at ", gs_place_text(&phase->place).text);
-    return gs_arena_print(arena, "%s, %s from %s", kind,
-                          gs_time_text(phase->span.end - phase->span.start).text,
-                          gs_time_text(phase->span.start).text);
+    const char *text = gs_arena_print(arena, "%s, %s from %s", kind,
+                                      gs_time_text(phase->span.end - phase->span.start).text,
+                                      gs_time_text(phase->span.start).text);
+    return gs_wording_join(arena, text, ". ", main ? NULL : phase->verdict.text.text);
 }
 
 const char *gs_wording_finding_phase(gs_arena *arena, const gs_analysis *analysis,

@@ -90,11 +90,12 @@ function revealButton({ instance, title }, reveal, className) {
 }
 
 /** @param {Finding} finding */
-function explanation({ site, source, ranks, why, fix, then }) {
+function explanation({ site, source, ranks, phase, why, fix, then }) {
   /** @type {[string, Node | string | null][]} */
   const entries = [
     ["Where", site && !source ? html("code", {}, site) : null],
     ["Ranks", ranks],
+    ["Phase", phase && html("a", { href: "#phases" }, phase)],
     ["Why", why && sentence(why)],
     ["Fix", fix && sentence(fix)],
     ["Then", then && sentence(then)],

@@ -6,6 +6,7 @@ import { findingsSection, gainBadge, noGainSection } from "./findings.js";
 import { sentence } from "./format.js";
 import { kernelsSection } from "./kernels.js";
 import { loopsSection } from "./loops.js";
+import { phasesSection } from "./phases.js";
 import { devicesSection, ranksSection } from "./ranks.js";
 import { timelineRows } from "./rows.js";
 import { Timeline } from "./timeline.js";
@@ -109,6 +110,7 @@ export function reportSections(report) {
   return [
     answer(report),
     findingsSection(report, reveal),
+    phasesSection(report, reveal),
     noGainSection(report, reveal),
     failuresSection(report),
     ranksSection(report),

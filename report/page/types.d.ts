@@ -1,4 +1,4 @@
-// The data that report/page_*.c write, and the shapes that the scripts share. Times are nanoseconds.
+// The data that the C files here write, and the shapes that the scripts share. Times are nanoseconds.
 
 type Span = [start: number, end: number];
 
@@ -56,6 +56,8 @@ interface Finding extends Candidate {
   fix: string | null;
   then: string | null;
   ranks: string | null;
+  /** Its number, for a finding outside the main loop. */
+  phase: string | null;
   gain: string | null;
   predicted: boolean;
   ceiling: boolean;
@@ -219,6 +221,8 @@ interface ReportData {
   findings: Finding[];
   noGain: Candidate[];
   remarks: string | null;
+  /** Empty where the verdict says all. */
+  phases: { text: string; span: Span }[];
   loops: Loop[];
   iteration: number;
   iterationLines: IterationLine[];

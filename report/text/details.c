@@ -86,12 +86,8 @@ void gs_text_phases(gs_screen *screen, const gs_analysis *analysis, bool all)
     GS_EACH(phase, analysis->phases) {
         if (!all && !phase->verdict.known)
             continue;
-        bool told = phase->loop == 0 && analysis->has_main_loop;
-        const char *text =
-            gs_wording_join(&screen->arena, gs_wording_phase(&screen->arena, analysis, phase), ". ",
-                            told ? NULL : phase->verdict.text.text);
         gs_screen_field(screen, number_text(screen, phase - analysis->phases.at + 1), PHASE_COLUMN,
-                        text);
+                        gs_wording_phase(&screen->arena, analysis, phase));
     }
 }
 

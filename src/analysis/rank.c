@@ -246,6 +246,15 @@ static gs_speedup speedup_since(const ranking *r, gs_times before, bool ceiling)
     return speedup;
 }
 
+/* Each length is rounded down. */
+static bool pictures_agree(const gs_finding *finding)
+{
+    double before = (double)finding->before.length;
+    double after = (double)finding->after.length;
+    return before + 1 >= finding->speedup.low * after &&
+           before <= finding->speedup.high * (after + 1);
+}
+
 static void apply(ranking *r, const gs_search *search, const gs_candidate *winner,
                   gs_finding *finding)
 {
@@ -263,6 +272,7 @@ static void apply(ranking *r, const gs_search *search, const gs_candidate *winne
         finding->after = gs_picture_draw(search->arena, dag, winner,
                                          (what_if->replay.time + what_if->outside) / iterations);
     finding->speedup = speedup_since(r, before, gs_fix_is_ceiling(winner->fix));
+    assert(pictures_agree(finding));
     finding->speedup.follows = search->round > 0;
     finding->saved = gs_scale(winner->saved, dag->slice.weight);
     finding->shortens_gpu_work = gs_exceeds(work - gs_dag_work(dag), GS_MUCH, winner->saved);

@@ -62,6 +62,9 @@ int gs_report_prepare(gs_report_request *request, const gs_arguments *arguments,
         gs_format_choose(&request->format, arguments, file, GS_FORMAT_PERFETTO, error) != 0)
         return -1;
     settings->explain = gs_argument(arguments, "explain") != NULL;
+    if (settings->explain && request->format != GS_FORMAT_TEXT && request->format != GS_FORMAT_JSON)
+        return gs_fail(error, GS_BAD_CALL,
+                       "--explain is for text and JSON. Use --format text or --format json.");
     settings->pictures = request->format == GS_FORMAT_HTML;
     return gs_output_check(file, arguments, &request->config, error);
 }
@@ -89,6 +92,9 @@ static int write_perfetto(FILE *stream, gs_job *job, const gs_analysis *analysis
 static int write_report(const gs_report_request *request, gs_job *job, const gs_analysis *analysis,
                         FILE *stream, gs_error *error)
 {
+    if (request->config.settings.explain && !analysis->explanation.known)
+        return gs_fail(error, GS_BAD_TRACE,
+                       "this JSON report was written without --explain. Name the traces instead.");
     switch (request->format) {
     case GS_FORMAT_TEXT:
         gs_text_report(stream, analysis, request->all);

@@ -29,7 +29,7 @@ typedef struct {
     int64_t iterations, calls, time;
     double body;    /* of the calls among its iterations, the share that belongs to the body */
     double waits;   /* likewise, of the waits for the GPU */
-    double even;    /* how alike its iterations are in their number of calls */
+    double even;    /* how alike its iterations are in their number of different calls */
     double order;   /* the share of calls that the two before them foretell */
     double gpu;     /* the share of its time in which its work runs */
     bool launches;  /* it does more than copy */

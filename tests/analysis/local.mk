@@ -1,8 +1,10 @@
 EXTRA_DIST += tests/analysis/__init__.py
 EXTRA_DIST += tests/analysis/machine.py
 EXTRA_DIST += tests/analysis/test_account.py
+EXTRA_DIST += tests/analysis/test_critical_path.py
 EXTRA_DIST += tests/analysis/test_inference.py
 EXTRA_DIST += tests/analysis/test_overlap.py
+EXTRA_DIST += tests/analysis/test_phases.py
 EXTRA_DIST += tests/analysis/test_predictions.py
 EXTRA_DIST += tests/analysis/test_properties.py
 EXTRA_DIST += tests/analysis/test_tracer_cost.py

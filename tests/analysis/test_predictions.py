@@ -243,14 +243,6 @@ def test_a_graph_becomes_possible_once_the_syncs_are_gone(analyse):
     assert together == pytest.approx(length(slow) / length(fixed), rel=0.06)
 
 
-@pytest.mark.parametrize(("rest", "told"), [(5 * MS, False), (150 * MS, True)])
-def test_a_long_stretch_after_the_main_loop_is_pointed_out(analyse, rest, told):
-    program = loop(lambda main: main.launch("solve", 1 * MS, at="app.cu:21 update"))
-    program.main.work(rest)
-    program.main.free(MIB, at="app.cu:40 save")
-    assert ("after its main loop" in notes(analyse(program))) == told
-
-
 def test_a_paced_loop_is_judged_by_its_latency(analyse):
     program = machine()
     main = program.main

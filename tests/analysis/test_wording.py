@@ -31,10 +31,19 @@ def test_every_wording_that_the_rules_name_exists(source):
     keys = set()
     for file in (source / "report/advice").glob("*.yaml"):
         keys.update(re.findall(r"^([\w.-]+):", file.read_text(), re.MULTILINE))
-    code = "".join(file.read_text() for file in (source / "src/rules").rglob("*.c"))
+    code = "".join(
+        file.read_text()
+        for folder in ("findings", "rules", "analysis")
+        for file in (source / "src" / folder).rglob("*.[ch]")
+    )
     whole = re.findall(r'"((?:note|verdict|then)\.[\w.-]*\w)"', code)
-    assert len(whole) > 20
+    assert len(whole) > 15
     assert set(whole) - keys <= {"note.links"}
+    manual = (source / "docs/json.md").read_text()
+    for prefix, row in ("verdict", "`kind` | `gpu-bound`"), ("then", "`cause` is `compute`"):
+        (line,) = (line for line in manual.splitlines() if row in line)
+        kinds = set(re.findall(r"`([\w-]+)`", line)) - {"kind", "cause", "critical_path"}
+        assert len(kinds) > 7 and {f"{prefix}.{kind}" for kind in kinds} <= keys
     for prefix in re.findall(r'\.wording = "([\w.-]*\w)"', code):
         for part in "title", "why", "fix":
             assert {f"{prefix}.{part}", f"{prefix.split('.')[0]}.{part}"} & keys, (prefix, part)

@@ -56,6 +56,15 @@ pageTest("the answer comes first, with source and two pictures", "slow", async (
   assert.equal(await page.locator("#text-form").count(), 0);
 });
 
+pageTest("a finding outside the main loop leads to its phase", "phases", async (page) => {
+  const number = await text(page, "#finding-1 .phase a");
+  const phase = page.locator("#phases li").nth(number - 1);
+  assert.match(await phase.innerText(), /A loop at main.cu:12[^]*The host is the limit/);
+  await click(phase, "Show in the timeline");
+  const { from, length } = await view(page);
+  assert.ok(from > 0 && from < 101e6 && from + length > 135e6);
+});
+
 pageTest("a finding leads to an instance in the timeline", "slow", async (page) => {
   await click(page, "Show all");
   const whole = await view(page);

@@ -39,6 +39,20 @@ def graphs(count, kernel=None):
     return program
 
 
+def phases():
+    """A loop that the GPU limits, and then one that waits in each iteration."""
+    program = Program()
+    main = program.main
+    for _ in range(100):
+        main.launch("solve", MS, at="main.cu:7 main")
+    main.sync(at="main.cu:9 main")
+    for _ in range(100):
+        main.launch("render", 200 * US, at="main.cu:12 main")
+        main.sync(at="main.cu:13 main")
+        main.work(150 * US)
+    return program
+
+
 def make_pages(gapscope):
     Path("filter.cu").write_text("".join(f"line_{number}();\n" for number in range(1, 100)))
     Path("<b>bold.cu").write_text(f"// {scenes.MARKUP}\n" * 100)
@@ -47,7 +61,7 @@ def make_pages(gapscope):
     hostile.add("ranges", kind="nvtx", name=hostile.string("<u>label</u>"), **times)
     programs = dict(slow=scenes.temp_buffer(), fixed=scenes.temp_buffer(fixed=True))
     programs.update(frames=scenes.frames(), hostile=hostile, large=large(), ahead=ahead())
-    programs.update(graphs=graphs(50), graph=graphs(1, "fill"))
+    programs.update(graphs=graphs(50), graph=graphs(1, "fill"), phases=phases())
     for name, program in programs.items():
         program.write(f"{name}.gapscope")
         options = ["--deadline=2ms", "--loop=nvtx:frame"] if name in ("frames", "large") else []

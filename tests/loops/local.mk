@@ -4,3 +4,4 @@ EXTRA_DIST += tests/loops/test_finding.py
 EXTRA_DIST += tests/loops/test_jitter.py
 EXTRA_DIST += tests/loops/test_pacing.py
 EXTRA_DIST += tests/loops/test_public_loops.py
+EXTRA_DIST += tests/loops/test_workers.py

@@ -390,3 +390,20 @@ def test_random_programs(analyse, seed):
     report = analyse(program)
     assert main_count(report) == iterations, body
     assert not jitter(report)
+
+
+@pytest.mark.parametrize("function", ["train", "forward"])
+@pytest.mark.parametrize(("called_by", "iterations"), [("run.py", 24), ("module.py", None)])
+def test_who_calls_a_function_tells_layers_and_not_its_name(
+    analyse, function, called_by, iterations
+):
+    program, main = started()
+    folder = "/venv/lib/python3.12/site-packages/torch/nn/modules/" * (called_by == "module.py")
+    torch = "/venv/lib/python3.12/site-packages/torch/lib/libtorch_cuda.so!at::native::op"
+    with main.frame("run.py:3 <module>", f"{folder}{called_by}:9 call"):
+        for _ in range(24):
+            main.launch("gemm", 20 * US, at=[f"model.py:11 {function}", torch])
+            main.launch("at::native::gelu", 20 * US, at=[f"model.py:12 {function}", torch])
+        main.launch("at::native::loss", 20 * US, at=[f"model.py:14 {function}", torch])
+    main.sync(at="run.py:4 <module>")
+    assert main_count(analyse(program)) == iterations

@@ -111,3 +111,22 @@ def test_a_sync_before_a_sleep_says_that_the_sleep_may_set_the_pace(analyse):
 
     assert "sets the pace" in why(Host.sleep)
     assert "sets the pace" not in why(Host.spend)
+
+
+@pytest.mark.parametrize("pause", [1 * MS, 4 * MS, 5 * MS, 40 * MS])
+def test_with_no_thread_state_a_long_pause_has_two_readings(analyse, pause):
+    def work(host, left, dice):
+        host.spend(pause + dice.randint(0, pause // 100))
+
+    report = analyse(run(work, states=False))
+    assert report["loops"][0]["pacing"] == "unknown"
+    assert "As work" in report["verdict"]["text"] and "as a wait" in report["verdict"]["text"]
+    assert report["findings"][0]["rule"] == "idle-gap"
+    assert analyse(run(work))["loops"][0]["pacing"] == "free-running"
+
+
+def test_a_window_of_few_frames_is_paced_as_its_loop_is(analyse):
+    program = run(**PACED["no thread state"])
+    report = analyse(program, "--from", "100ms", "--to", "107ms")
+    assert report["verdict"]["kind"] == "paced" and report["loops"][0]["iterations"] <= 7
+    assert not report["findings"]

@@ -1,8 +1,9 @@
 EXTRA_DIST += tests/report/conftest.py tests/report/test_diff.py tests/report/test_json.py
+EXTRA_DIST += tests/report/test_explain.py
 EXTRA_DIST += tests/report/test_output.py tests/report/test_perfetto.py
-EXTRA_DIST += tests/report/test_source.py tests/report/test_text.py
 EXTRA_DIST += tests/browser/browser.js tests/browser/page.test.js tests/browser/test_page.py
 EXTRA_DIST += tests/support/scenes.py
+EXTRA_DIST += tests/report/test_source.py tests/report/test_text.py
 EXTRA_DIST += tests/browser/bench.js
 
 .PHONY: bench-page

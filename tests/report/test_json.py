@@ -35,10 +35,20 @@ def test_the_promised_shape(as_json, slow):
 
 def test_every_key_is_documented(as_json, source, slow, fixed, frames):
     documented = set(re.findall(r"`([\w-]+)`", (source / "docs/json.md").read_text()))
-    table = set(re.findall(r'^    [A-Z]+\("(\w+)"', (source / "report/fields.c").read_text(), re.M))
+    fields = (source / "report/json/fields.c").read_text()
+    table = set(re.findall(r'^    [A-Z]+\("(\w+)"', fields, re.M))
     written = keys_in([as_json("report", frames), as_json("diff", slow, fixed)])
     assert len(table) > 100
     assert (table | written) - documented == set()
+
+
+def test_every_fix_and_condition_is_documented(source):
+    documented = set(re.findall(r"`([\w-]+)`", (source / "docs/json.md").read_text()))
+    rules = "".join(file.read_text() for file in (source / "src/rules").rglob("*.c"))
+    ids = re.findall(r'(?:\.id = |fix_id = |_SYNC\(|SETUP\(|_FREE\()"([\w-]+)"', rules)
+    conditions = re.findall(r'"(\w[\w-]+)"', (source / "src/findings/fix.c").read_text())
+    assert len(set(ids)) > 30 and len(conditions) > 10
+    assert {*ids, *conditions} - documented == set()
 
 
 def test_a_report_reads_back_as_it_was_written(gapscope, as_json):

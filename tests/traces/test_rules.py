@@ -1,5 +1,7 @@
 """What holds for every recording of a sample, and for every pair."""
 
+import json
+
 import pytest
 
 from support import answers, jitter
@@ -88,3 +90,17 @@ def test_the_slow_rank_is_named_from_the_others_waiting(recording):
     first = recording("mpi").report["findings"][0]
     assert (first["rule"], first["ranks"]) == ("straggler", [2])
     assert all(one["rule"] != "straggler" for one in recording("mpi", "fixed").report["findings"])
+
+
+def test_a_short_window_of_a_paced_loop_is_paced(recording, gapscope):
+    window = "--from", "330ms", "--to", "400ms"
+    done = gapscope("report", "--format", "json", *window, recording("jitter").folder)
+    report = json.loads(done.stdout)
+    assert report["verdict"]["kind"] == "paced"
+    assert not answers.promises(report)
+
+
+def test_a_rank_that_is_slow_from_gpu_work_is_bound_by_the_gpu(recording):
+    report = recording("mpi").report
+    assert report["verdict"]["idle_share"] < 0.05
+    assert report["verdict"]["kind"] == "gpu-bound"

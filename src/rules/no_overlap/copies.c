@@ -89,7 +89,7 @@ static bool is_worth_trying(const gs_dag *dag, uint32_t stream)
     }
     int64_t hidden =
         gs_add(gs_add(to_device, to_host), rest) - gs_max(gs_max(to_device, to_host), rest);
-    return gs_share(hidden, dag->traced) >= GS_LATER_GAIN;
+    return gs_share(hidden, dag->traced) >= GS_NOTABLE;
 }
 
 void gs_no_overlap_offer_copies(gs_search *search)
