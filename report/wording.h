@@ -41,6 +41,8 @@ const char *gs_wording_suppressed(gs_arena *arena, const gs_analysis *analysis);
 
 /* Whether a phase besides the one that the verdict is about takes enough time to be told. */
 bool gs_wording_has_phases(const gs_analysis *analysis);
+/* Whether it has a verdict or a finding. */
+bool gs_wording_shows_phase(const gs_analysis *analysis, const gs_phase_summary *phase);
 /* `A loop at main.cu:41, 1.2 s from 300 ms`, and its verdict unless that is the report's. */
 const char *gs_wording_phase(gs_arena *arena, const gs_analysis *analysis,
                              const gs_phase_summary *phase);

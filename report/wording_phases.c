@@ -13,6 +13,14 @@ bool gs_wording_has_phases(const gs_analysis *analysis)
     return working > 1;
 }
 
+bool gs_wording_shows_phase(const gs_analysis *analysis, const gs_phase_summary *phase)
+{
+    bool matters = phase->verdict.known;
+    GS_EACH(finding, analysis->findings)
+        matters |= finding->phase == phase - analysis->phases.at;
+    return matters;
+}
+
 const char *gs_wording_phase(gs_arena *arena, const gs_analysis *analysis,
                              const gs_phase_summary *phase)
 {

@@ -104,7 +104,10 @@ static void put_phases(gs_page_input *page)
     size_t count = gs_wording_has_phases(analysis) ? analysis->phases.count : 0;
     gs_json_begin_list(&page->json, "phases");
     for (size_t i = 0; i < count && i < MAX_ROWS; i++) {
+        if (!gs_wording_shows_phase(analysis, &analysis->phases.at[i]))
+            continue;
         gs_json_begin(&page->json, NULL);
+        gs_json_integer(&page->json, "number", (int64_t)i + 1);
         gs_page_text(page, "text",
                      gs_wording_phase(&page->arena, analysis, &analysis->phases.at[i]));
         gs_page_span(page, "span", analysis->phases.at[i].span);

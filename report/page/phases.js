@@ -1,4 +1,4 @@
-// The parts of a run, each large one with its verdict.
+// The parts of a run that have a verdict or a finding.
 
 import { button, html, section } from "./dom.js";
 import { sentence } from "./format.js";
@@ -9,13 +9,13 @@ import { sentence } from "./format.js";
  */
 export function phasesSection({ phases }, reveal) {
   if (phases.length === 0) return null;
-  const entries = phases.map(({ text, span }, i) =>
+  const entries = phases.map(({ number, text, span }) =>
     html(
       "li",
       {},
-      html("strong", {}, `${i + 1}. `),
+      html("strong", {}, `${number}. `),
       `${sentence(text)} `,
-      reveal && button("Show in the timeline", () => reveal(span, `phase ${i + 1}`), "link"),
+      reveal && button("Show in the timeline", () => reveal(span, `phase ${number}`), "link"),
     ),
   );
   const introduction = "Each part of the run with a tenth of the time is judged by itself.";

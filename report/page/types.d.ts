@@ -222,7 +222,7 @@ interface ReportData {
   noGain: Candidate[];
   remarks: string | null;
   /** Empty where the verdict says all. */
-  phases: { text: string; span: Span }[];
+  phases: { number: number; text: string; span: Span }[];
   loops: Loop[];
   iteration: number;
   iterationLines: IterationLine[];

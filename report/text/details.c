@@ -84,7 +84,7 @@ void gs_text_phases(gs_screen *screen, const gs_analysis *analysis, bool all)
         return;
     gs_screen_heading(screen, "Phases");
     GS_EACH(phase, analysis->phases) {
-        if (!all && !phase->verdict.known)
+        if (!all && !gs_wording_shows_phase(analysis, phase))
             continue;
         gs_screen_field(screen, number_text(screen, phase - analysis->phases.at + 1), PHASE_COLUMN,
                         gs_wording_phase(&screen->arena, analysis, phase));

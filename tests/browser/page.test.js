@@ -58,7 +58,7 @@ pageTest("the answer comes first, with source and two pictures", "slow", async (
 
 pageTest("a finding outside the main loop leads to its phase", "phases", async (page) => {
   const number = await text(page, "#finding-1 .phase a");
-  const phase = page.locator("#phases li").nth(number - 1);
+  const phase = page.locator("#phases li").filter({ hasText: new RegExp(`^${number}\\. `) });
   assert.match(await phase.innerText(), /A loop at main.cu:12[^]*The host is the limit/);
   await click(phase, "Show in the timeline");
   const { from, length } = await view(page);
