@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path, PurePath
 
-MOST_BARE_THRESHOLDS = 20
+MOST_BARE_THRESHOLDS = 5
 THRESHOLDS = "src/model/thresholds.h"
 ANALYSIS = ("model", "replay", "findings", "rules", "analysis")
 

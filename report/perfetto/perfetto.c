@@ -1,5 +1,4 @@
 #include "report/perfetto/perfetto.h"
-#include "model/idle.h"
 
 #include "model/idle.h"
 #include "model/place.h"

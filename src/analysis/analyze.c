@@ -137,7 +137,7 @@ static gs_subject subject_of_stretch(const gs_model *model, const gs_phase *phas
     gs_subject subject = {model, NULL, phase->span, false, false};
     const gs_phase *next = phase + 1;
     if (next < model->phases.at + model->phases.count && next->loop != GS_NONE)
-        subject.span.end = gs_clamp(model->loops.list.at[next->loop].iterations.at->start,
+        subject.span.end = gs_clamp(model->loops.list.at[next->loop].span.start,
                                     phase->span.start + 1, phase->span.end);
     return subject;
 }
@@ -145,8 +145,9 @@ static gs_subject subject_of_stretch(const gs_model *model, const gs_phase *phas
 /* With no main loop, the headline has the fixes for all that runs once. */
 static gs_verdict judge_phase(gs_analysis *analysis, const gs_model *model, const gs_phase *phase)
 {
-    const gs_loop *loop = phase->loop == GS_NONE ? NULL : &model->loops.list.at[phase->loop];
-    gs_subject subject = loop ? subject_of_loop(model, loop) : subject_of_stretch(model, phase);
+    bool loop = phase->loop != GS_NONE;
+    gs_subject subject = loop ? subject_of_loop(model, &model->loops.list.at[phase->loop])
+                              : subject_of_stretch(model, phase);
     if (subject.headline || (!loop && model->phases.count == 1))
         return copy_verdict(analysis->verdict);
     if (!phase->large && !is_long_startup(model, phase))

@@ -3,7 +3,7 @@
 import pytest
 from support.program import MS, US
 
-from .machine import length, loop, machine, notes, rules, slow_and_fixed
+from .machine import length, loop, machine, rules, slow_and_fixed
 
 MIB = 1 << 20
 
