@@ -1,15 +1,27 @@
 #include "report/wording.h"
 
 #include "model/place.h"
+#include "model/thresholds.h"
 
 #include <inttypes.h>
+
+/* Every program ends by freeing its memory and exiting. */
+static bool is_brief_tear_down(const gs_analysis *analysis, const gs_phase_summary *phase)
+{
+    return phase == analysis->phases.at + analysis->phases.count - 1 &&
+           phase->kind == GS_PHASE_ONCE &&
+           (!phase->verdict.parts.count || phase->verdict.idle_share > GS_NEARLY_ALL) &&
+           !gs_exceeds(phase->span.end - phase->span.start, GS_MUCH,
+                       phase->span.end - analysis->window.start - analysis->verdict.startup);
+}
 
 /* With no main loop the verdict is for all, so a stretch with no GPU work adds nothing to it. */
 bool gs_wording_has_phases(const gs_analysis *analysis)
 {
     size_t working = 0;
     GS_EACH(phase, analysis->phases)
-        working += phase->verdict.known && (phase->verdict.parts.count || analysis->has_main_loop);
+        working += phase->verdict.known && !is_brief_tear_down(analysis, phase) &&
+                   (phase->verdict.parts.count || analysis->has_main_loop);
     return working > 1;
 }
 

@@ -8,8 +8,9 @@
 
 #include <stdlib.h>
 
-/* Capturing and instantiating a node takes as long as this many launches. */
-#define LAUNCHES_FOR_A_NODE 1.5
+/* Capturing, instantiating and uploading a node takes as long as this many launches: 1.7 to 1.9 on
+ * an H100, for graphs of 10 to 1,000 kernels. */
+#define LAUNCHES_FOR_A_NODE 1.8
 
 static bool can_be_captured(const gs_dag *dag, const gs_step *step)
 {

@@ -81,7 +81,8 @@ def main_loop(gapscope: Path, trace: Path, analysis: Json) -> Loop:
     end = start + steady * sum(part["time_ns"] for part in verdict["parts"])
     with connect(trace) as database:
         issued = database.execute(FIRST_ISSUE, {"start": start}).fetchone()[0] or start
-    return Loop(loop["thread"], issued, start, end, steady - 1 if loop["paced"] else 0)
+    pauses = max(0, steady // loop["threads"] - 1) if loop["paced"] else 0
+    return Loop(loop["thread"], issued, start, end, pauses)
 
 
 def time_loop(run: TracedRun, loop: Loop, log: Log, logs: list[Log], others: list[Path]) -> None:
