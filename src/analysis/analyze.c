@@ -135,10 +135,9 @@ static bool is_long_startup(const gs_model *model, const gs_phase *phase)
 static gs_subject subject_of_stretch(const gs_model *model, const gs_phase *phase)
 {
     gs_subject subject = {model, NULL, phase->span, false, false};
-    const gs_phase *next = phase + 1;
-    if (next < model->phases.at + model->phases.count && next->loop != GS_NONE)
-        subject.span.end = gs_clamp(model->loops.list.at[next->loop].span.start,
-                                    phase->span.start + 1, phase->span.end);
+    GS_EACH(loop, model->loops.list)
+        if (loop->steady.start >= phase->span.end)
+            subject.span.end = gs_clamp(loop->span.start, phase->span.start + 1, subject.span.end);
     return subject;
 }
 

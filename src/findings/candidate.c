@@ -1,6 +1,7 @@
 #include "findings/candidate.h"
 
 #include "model/place.h"
+#include "model/thresholds.h"
 
 gs_candidate *gs_search_candidate(gs_search *search, const gs_fix *fix, uint64_t group)
 {
@@ -23,15 +24,27 @@ void gs_candidate_end_run(gs_candidate *candidate)
     GS_PUSH(candidate->steps, GS_NONE);
 }
 
+static const gs_place *place_of(const gs_tally_entry *entry, const gs_dag *dag)
+{
+    return &gs_step_site(dag, &dag->steps.at[entry->first])->place;
+}
+
 gs_tally_entry gs_candidate_top(const gs_candidate *candidate, const gs_dag *dag)
 {
-    gs_tally_entry top = gs_tally_top(&candidate->places);
-    const gs_tally_entry *known = NULL;
+    int64_t most = 0;
     GS_EACH(entry, candidate->places.entries)
-        if (entry->total > (known ? known->total : 0) &&
-            gs_place_known(&gs_step_site(dag, &dag->steps.at[entry->first])->place))
-            known = entry;
-    return known ? *known : top;
+        if (gs_place_known(place_of(entry, dag)))
+            most = gs_max(most, entry->total);
+    const gs_tally_entry *top = NULL;
+    GS_EACH(entry, candidate->places.entries) {
+        const gs_place *place = place_of(entry, dag);
+        if (!most || !gs_place_known(place) || !gs_reaches(entry->total, GS_NEARLY_ALL, most))
+            continue;
+        if (!top || place->line < place_of(top, dag)->line ||
+            (place->line == place_of(top, dag)->line && entry->total > top->total))
+            top = entry;
+    }
+    return top ? *top : gs_tally_top(&candidate->places);
 }
 
 const gs_step *gs_candidate_lead(const gs_candidate *candidate, const gs_dag *dag)

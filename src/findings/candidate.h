@@ -46,7 +46,8 @@ gs_candidate *gs_search_candidate(gs_search *search, const gs_fix *fix, uint64_t
  */
 void gs_candidate_add(gs_candidate *candidate, const gs_dag *dag, uint32_t step, int64_t ns);
 void gs_candidate_end_run(gs_candidate *candidate);
-/* The place with most time, of those that have a name if any has; and its first step. */
+/* The place with most time, of those that have a name if any has; and its first step. Of places
+ * within a tenth of each other it is the first line, so that noise does not choose. */
 gs_tally_entry gs_candidate_top(const gs_candidate *candidate, const gs_dag *dag);
 const gs_step *gs_candidate_lead(const gs_candidate *candidate, const gs_dag *dag);
 /* The share of the slice's iterations that have a step of it. */

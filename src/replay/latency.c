@@ -88,7 +88,8 @@ static void find_hold(const learner *l, gs_task *task, observation *seen)
         if (seen->contended || idle <= longest || step->await == GS_AWAIT_OWN || l->device_launch ||
             gs_spans_overlap(&model->tracer[step->thread], (gs_span){op->start - idle, op->start}))
             return;
-        task->hold = idle - longest;
+        /* A little over the longest latency may be a slow launch; far over it is none. */
+        task->hold = idle - (idle > GS_SEVERAL * longest ? GS_USUAL_LATENCY : longest);
     } else if (kind == GS_HOLD_OTHER_CONTEXT || seen->contended || idle > longest) {
         task->hold = op->start - ready - GS_USUAL_LATENCY;
         seen->held = queued;

@@ -45,7 +45,7 @@ def held_up(api):
 def test_no_unrelated_fix_removes_a_wait(analyse, api, cause, verdict):
     report = analyse(held_up(api))
     assert report["verdict"]["kind"] == verdict
-    assert path_of(report)[cause] == pytest.approx(800 * US, rel=0.05)
+    assert path_of(report)[cause] == pytest.approx(800 * US, rel=0.02)
     assert not promises(report)
 
 
