@@ -83,6 +83,7 @@
 
 /* Ranking and verdicts */
 #define GS_LATER_GAIN   0.15 /* a figure that rests on earlier fixes carries their errors too */
+#define GS_SMALLER_FIX  0.4  /* of a larger change's gain; two costs alike in a stall each make half */
 #define GS_MOSTLY_BUSY  0.8  /* of the path; queued kernels of 5 us leave the rest as gaps */
 #define GS_MOSTLY_MOVES 0.4  /* of the path; a copy's call and latency take about as much again */
 
