@@ -74,7 +74,8 @@ static int64_t worth(const gs_candidate *candidate)
 }
 
 /* Among all open candidates, or among the smaller changes for the same cause as `larger` that are
- * worth enough beside it. */
+ * worth enough beside it. A ceiling's worth is marked down already, so it takes more to pass one.
+ */
 static const gs_candidate *best_of(const ranking *r, const gs_search *search,
                                    const gs_candidate *larger)
 {
@@ -82,7 +83,9 @@ static const gs_candidate *best_of(const ranking *r, const gs_search *search,
     GS_EACH(candidate, search->candidates) {
         if (obstacle(r, search, candidate) ||
             (larger && (candidate->effort >= larger->effort ||
-                        !gs_reaches(worth(candidate), GS_SMALLER_FIX, worth(larger)) ||
+                        !gs_reaches(worth(candidate),
+                                    gs_fix_is_ceiling(larger->fix) ? GS_MOST : GS_SMALLER_FIX,
+                                    worth(larger)) ||
                         !gs_candidates_share_cause(candidate, larger))))
             continue;
         if (!best || gs_exceeds(worth(candidate) - worth(best), GS_NOISE, worth(best)))
