@@ -127,5 +127,6 @@ def test_the_smaller_change_for_one_cause_comes_first(analyse):
 
     report = analyse(loop(body), "--explain")
     assert rules(report["findings"]) == ["explicit-sync"]
-    tried = {fix["fix_id"]: fix["outcome"] for fix in report["explain"]["fixes"] if not fix["round"]}
+    fixes = report["explain"]["fixes"]
+    tried = {fix["fix_id"]: fix["outcome"] for fix in fixes if fix["round"] == 0}
     assert tried["remove-sync"] == "chosen" and tried["overlap-host-work"] == "merged"

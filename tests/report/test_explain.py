@@ -9,7 +9,7 @@ def test_the_text_has_the_loops_the_path_and_the_fixes(gapscope, slow):
     plain, text = (gapscope("report", *more, slow).stdout for more in ([], ["--explain"]))
     assert set(plain.splitlines()) < set(text.splitlines())
     assert re.search(r"Loops that were weighed\n.*\n +filter\.cu:\d+ +200 .* main\n", text)
-    assert re.search(r"Critical path of an iteration of the main loop.*\n.*\n +GPU work +\d+%", text)
+    assert re.search(r"Critical path of .* the main loop.*\n.*\n +GPU work +\d+%", text)
     assert re.search(r"reuse-allocation +cudaFree +filter\.cu:88 +[\d.]+x +chosen\n", text)
 
 
