@@ -66,9 +66,7 @@ static void take_judgement(gs_analysis *analysis, gs_judgement *judgement)
     }
     analysis->no_gain.count = kept;
     add_findings(&analysis->findings, &judgement->ranked.findings, is_same_change);
-    GS_EACH(futile, judgement->ranked.no_gain)
-        gs_finding_free(futile);
-    free(judgement->ranked.no_gain.at);
+    gs_findings_free(&judgement->ranked.no_gain);
 }
 
 static gs_subject subject_of_loop(const gs_model *model, const gs_loop *loop)

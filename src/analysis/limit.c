@@ -20,11 +20,6 @@ static const struct {
     [GS_PATH_UNEXPLAINED] = {GS_VERDICT_UNKNOWN, "unexplained"},
 };
 
-gs_verdict_kind gs_limit_of_kind(gs_path_kind kind)
-{
-    return kinds[kind].limit;
-}
-
 const char *gs_path_kind_label(gs_path_kind kind)
 {
     return kinds[kind].label;

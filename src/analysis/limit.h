@@ -5,9 +5,6 @@
 #include "findings/verdict_kind.h"
 #include "replay/critical_path.h"
 
-/* The limit that this kind of time is. */
-gs_verdict_kind gs_limit_of_kind(gs_path_kind kind);
-
 /* The limit that these times show. */
 gs_verdict_kind gs_limit_of_times(const gs_path_times *times);
 

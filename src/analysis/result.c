@@ -10,17 +10,10 @@ void gs_verdict_free(gs_verdict *verdict)
     free(verdict->kernels.at);
 }
 
-static void free_findings(gs_findings *findings)
-{
-    GS_EACH(finding, *findings)
-        gs_finding_free(finding);
-    free(findings->at);
-}
-
 void gs_analysis_free(gs_analysis *analysis)
 {
-    free_findings(&analysis->findings);
-    free_findings(&analysis->no_gain);
+    gs_findings_free(&analysis->findings);
+    gs_findings_free(&analysis->no_gain);
     GS_EACH(loop, analysis->loops)
         free(loop->slow.at);
     GS_EACH(note, analysis->notes)

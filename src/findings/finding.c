@@ -154,3 +154,10 @@ void gs_finding_free(gs_finding *finding)
     free(finding->after.bars.at);
     free(finding->ranks.at);
 }
+
+void gs_findings_free(gs_findings *findings)
+{
+    GS_EACH(finding, *findings)
+        gs_finding_free(finding);
+    free(findings->at);
+}

@@ -102,6 +102,7 @@ void gs_findings_weigh(gs_findings *findings);
 /* Findings with a figure first, by worth; then the others, by time affected. */
 void gs_findings_sort(gs_findings *findings);
 void gs_finding_free(gs_finding *finding);
+void gs_findings_free(gs_findings *findings);
 
 /* Points the finding at a call: its name, its site, and its time on the timeline. */
 void gs_finding_place(gs_finding *finding, gs_arena *arena, const gs_model *model, uint32_t index);

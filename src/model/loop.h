@@ -98,4 +98,10 @@ static inline int64_t gs_iteration_time(const gs_loop *loop, const gs_iteration 
     return loop->pacing == GS_PACED ? iteration->latency : iteration->period;
 }
 
+/* False too for a loop that was rejected, which has no iterations left. */
+static inline bool gs_loop_is_outermost(const gs_loop *loop)
+{
+    return loop->iterations.count && loop->parent == GS_NONE;
+}
+
 #endif

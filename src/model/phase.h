@@ -8,7 +8,6 @@ typedef enum {
     GS_PHASE_STARTUP,
     GS_PHASE_LOOP,
     GS_PHASE_ONCE, /* a stretch that does not repeat */
-    GS_PHASE_KINDS,
 } gs_phase_kind;
 
 typedef struct {

@@ -58,16 +58,6 @@ char *gs_arena_print(gs_arena *arena, const char *format, ...)
     return text;
 }
 
-void gs_arena_adopt(gs_arena *arena, gs_arena *from)
-{
-    struct gs_arena_block **oldest = &from->newest;
-    while (*oldest)
-        oldest = &(*oldest)->older;
-    *oldest = arena->newest;
-    arena->newest = from->newest;
-    from->newest = NULL;
-}
-
 void gs_arena_free(gs_arena *arena)
 {
     while (arena->newest) {

@@ -17,8 +17,6 @@ void *gs_arena_alloc(gs_arena *arena, size_t size) __attribute__((returns_nonnul
 char *gs_arena_copy(gs_arena *arena, const char *text);
 char *gs_arena_print(gs_arena *arena, const char *format, ...) GS_PRINTF(2, 3);
 char *gs_arena_vprint(gs_arena *arena, const char *format, va_list args) GS_PRINTF(2, 0);
-/* Moves all that `from` holds into `arena`; pointers stay valid. */
-void gs_arena_adopt(gs_arena *arena, gs_arena *from);
 void gs_arena_free(gs_arena *arena);
 
 #endif

@@ -12,11 +12,6 @@
 #include <assert.h>
 #include <stdlib.h>
 
-static bool is_outermost(const gs_loop *loop)
-{
-    return loop->iterations.count && loop->parent == GS_NONE;
-}
-
 static bool share_worker(const gs_loop *a, const gs_loop *b)
 {
     return gs_indexes_have(&a->workers, b->workers.at[0]) ||
@@ -50,7 +45,7 @@ static void adopt(gs_loops *loops, gs_loop steps)
 static bool fits_best(const gs_loops *loops, const gs_loop *steps)
 {
     GS_EACH(loop, loops->list)
-        if (is_outermost(loop) && are_rivals(loop, steps) &&
+        if (gs_loop_is_outermost(loop) && are_rivals(loop, steps) &&
             gs_exceeds(gs_overlap(loop->span, steps->span), GS_MOST,
                        steps->span.end - steps->span.start) &&
             gs_loop_fit(&loop->evidence) > gs_loop_fit(&steps->evidence))
@@ -66,7 +61,7 @@ static void apply_annotations(gs_loops *loops, const gs_sequences *sequences, co
             continue;
         bool certain = gs_loop_is_profiler_step(steps);
         GS_EACH(loop, loops->list)
-            if (certain && is_outermost(loop) && !loop->name &&
+            if (certain && gs_loop_is_outermost(loop) && !loop->name &&
                 gs_exceeds(gs_overlap(loop->span, steps->span), GS_MOST,
                            loop->span.end - loop->span.start))
                 gs_loops_reject(loops, loop, "lower-score");
@@ -97,7 +92,7 @@ static const gs_loop *find_successor(const gs_loops *loops, const gs_loop *loop)
 {
     const gs_loop *next = NULL;
     GS_EACH(later, loops->list)
-        if (is_outermost(later) && later->span.start > loop->span.start &&
+        if (gs_loop_is_outermost(later) && later->span.start > loop->span.start &&
             (!next || later->span.start < next->span.start) && share_worker(loop, later))
             next = later;
     return next;
@@ -110,7 +105,7 @@ static void reject_warm_ups(gs_loops *loops, const gs_model *model)
     gs_map warm = {0};
     GS_EACH(loop, loops->list) {
         const gs_loop *next =
-            is_outermost(loop) && !loop->name ? find_successor(loops, loop) : NULL;
+            gs_loop_is_outermost(loop) && !loop->name ? find_successor(loops, loop) : NULL;
         if (!next || next->iterations.count < loop->iterations.count)
             continue;
         uint64_t body = hash_launches(loop, model);
@@ -162,7 +157,7 @@ static bool loops_cover_most_work(const gs_loops *loops, const gs_model *model)
     int64_t in_loops = 0;
     int64_t calls = 0;
     GS_EACH(loop, loops->list) {
-        if (!is_outermost(loop))
+        if (!gs_loop_is_outermost(loop))
             continue;
         bool opens = loop->warm_up || gs_reaches(loop->evidence.calls, GS_MOST,
                                                  model->window.end_call - model->window.first_call);
@@ -184,7 +179,7 @@ static const gs_loop *choose_main(gs_loops *loops, const gs_model *model)
 {
     const gs_loop *best = NULL;
     GS_EACH(loop, loops->list)
-        if (is_outermost(loop) &&
+        if (gs_loop_is_outermost(loop) &&
             (!best || gs_loop_score(&loop->evidence) > gs_loop_score(&best->evidence)))
             best = loop;
     if (!best || !(best->name || loops_cover_most_work(loops, model)))
@@ -192,7 +187,7 @@ static const gs_loop *choose_main(gs_loops *loops, const gs_model *model)
     /* Repetitions in start-up and tear-down, or in what is left of an iteration that was cut off.
      */
     GS_EACH(loop, loops->list)
-        if (is_outermost(loop) && share_worker(loop, best) &&
+        if (gs_loop_is_outermost(loop) && share_worker(loop, best) &&
             !gs_reaches(loop->evidence.time, GS_SLIGHT, best->evidence.time))
             gs_loops_reject(loops, loop, "too-short");
     reject_orphans(loops);

@@ -7,11 +7,6 @@
 
 #include <stdlib.h>
 
-static bool is_outermost(const gs_loop *loop)
-{
-    return loop->iterations.count && loop->parent == GS_NONE;
-}
-
 static bool waits_for_gpu(const gs_loop *loop, const gs_model *model)
 {
     gs_indexes calls = {0};
@@ -29,7 +24,7 @@ static bool runs_own_frames(const gs_loops *loops, const gs_indexes *partners, c
                             uint32_t thread, const gs_model *model)
 {
     GS_EACH(other, loops->list)
-        if (is_outermost(other) && gs_indexes_have(&other->workers, thread) &&
+        if (gs_loop_is_outermost(other) && gs_indexes_have(&other->workers, thread) &&
             other->iterations.count >= GS_SEVERAL * loop->iterations.count &&
             (gs_loop_is_paced(other) || waits_for_gpu(other, model)) &&
             !gs_indexes_have(&partners[other - loops->list.at], loop->workers.at[0]))
@@ -69,7 +64,7 @@ static void find_helpers(gs_loops *loops, const gs_model *model)
 {
     gs_indexes *partners = gs_alloc(loops->list.count, sizeof *partners);
     GS_EACH(loop, loops->list)
-        if (is_outermost(loop) && loop->workers.count == 1)
+        if (gs_loop_is_outermost(loop) && loop->workers.count == 1)
             partners[loop - loops->list.at] = find_partners(loop, model);
     GS_EACH(loop, loops->list) {
         GS_EACH(thread, partners[loop - loops->list.at])
@@ -102,7 +97,7 @@ void gs_loops_join_helpers(gs_loops *loops, const gs_sequences *sequences, const
     GS_EACH(loop, loops->list) {
         for (size_t i = 0; i < loops->list.count && loop->helpers.count; i++) {
             gs_loop *other = &loops->list.at[i];
-            if (is_outermost(other) && other != chosen &&
+            if (gs_loop_is_outermost(other) && other != chosen &&
                 gs_indexes_have(&loop->helpers, other->workers.at[0]) &&
                 gs_overlap(loop->span, other->span) &&
                 (loop == chosen || leads(loop, other, sequences)))
