@@ -24,7 +24,7 @@ STAGES = [
     *([stage] for stage in ANALYSIS),
     ["report"],
     ["job"],
-    ["check"],
+    ["check", "trial"],
     ["cli"],
 ]
 
@@ -32,9 +32,9 @@ STAGES = [
 # Those that start the traced program or run inside it stay clear of the analysis.
 BESIDE: dict[str, tuple[set[str], set[str]]] = {
     "calibrate": ({"util", "trace"}, {"cli"}),
-    "config": ({"util", "trace", "model", "analysis"}, {"check", "cli"}),
-    "launch": ({"util", "trace", "config"}, {"cli"}),
-    "cupti": ({"util", "trace", "config", "calibrate"}, set()),
+    "config": ({"util", "trace", "model", "analysis"}, {"check", "trial", "cli"}),
+    "launch": ({"util", "trace", "config"}, {"trial", "cli"}),
+    "cupti": ({"util", "trace", "config", "calibrate"}, {"trial"}),
 }
 
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](.+?)[">].*', re.M)

@@ -16,3 +16,4 @@ libanalyzer_a_SOURCES += src/findings/stalls.c src/findings/stalls.h
 libanalyzer_a_SOURCES += src/findings/subject.h
 libanalyzer_a_SOURCES += src/findings/variety.c src/findings/variety.h
 libanalyzer_a_SOURCES += src/findings/verdict_kind.h
+libanalyzer_a_SOURCES += src/findings/experiment.h

@@ -1,0 +1,1 @@
+libanalyzer_a_SOURCES += src/trial/plan.h
