@@ -39,7 +39,7 @@ bool gs_orders_import(gs_orders *orders)
     unsigned char *bytes = memset(orders, 0, sizeof *orders);
     for (size_t i = 0; i < length; i++)
         bytes[i / 2] = (unsigned char)(bytes[i / 2] << 4 | (strchr(digits, text[i]) - digits));
-    return length == 2 * used_size(orders) && orders->stretch_count <= GS_MOST_STRETCHES;
+    return length == 2 * used_size(orders) && orders->lap_count <= GS_MOST_LAPS;
 }
 
 const char *gs_hindrance_text(gs_hindrance hindrance)

@@ -14,7 +14,7 @@
 
 enum {
     GS_MOST_ORDERED_PLACES = 1024,
-    GS_MOST_STRETCHES = 4,
+    GS_MOST_LAPS = 4,
     GS_LONGEST_GRAPH = 256
 };
 
@@ -47,14 +47,14 @@ typedef struct {
     uint32_t counted; /* gs_counted */
     bool through;     /* it ends just after `last` */
     bool waits;       /* for the GPU, at both ends */
-} gs_stretch;
+} gs_lap;
 
 typedef struct {
     char folder[PATH_MAX]; /* absolute, for the tallies; empty for none */
     bool checks;           /* take digests, which is slow */
     uint32_t settings;     /* of gs_experiment_setting */
-    uint32_t stretch_count, place_count;
-    gs_stretch stretches[GS_MOST_STRETCHES];
+    uint32_t lap_count, place_count;
+    gs_lap laps[GS_MOST_LAPS];
     gs_ordered_place places[GS_MOST_ORDERED_PLACES];
 } gs_orders;
 
@@ -88,7 +88,7 @@ typedef enum {
  * holds what was seen however the process ended. */
 typedef struct {
     int64_t counts[GS_COUNTED_KINDS];
-    int64_t times[GS_MOST_STRETCHES]; /* in nanoseconds; 0 for one that was not run through */
+    int64_t times[GS_MOST_LAPS]; /* in nanoseconds; 0 for one that was not run through */
     uint64_t digests[GS_DIGESTS];
     int64_t early_touches; /* the host used a buffer that `pin` was still copying */
     /* The calls that each experiment changed, and those at its places that it did not. */
