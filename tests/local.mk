@@ -7,6 +7,7 @@ include tests/python/local.mk
 include tests/calibrate/local.mk
 include tests/fake/local.mk
 include tests/recorder/local.mk
+include tests/trial/local.mk
 include tests/gpu/local.mk
 include tests/traces/local.mk
 include tests/imports/local.mk

@@ -1,0 +1,1 @@
+# The tests of try, apply and their library.
