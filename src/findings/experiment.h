@@ -28,4 +28,38 @@ static inline const char *gs_experiment_name(gs_experiment_kind kind)
     return names[kind];
 }
 
+/* The experiment that makes a fix, or GS_EXPERIMENT_KINDS; `fix_id` may be NULL. Unless `settings`
+ * is NULL, it gets what a `settings` experiment has to set, and 0 for any other. */
+gs_experiment_kind gs_experiment_of_fix(const char *fix_id, unsigned *settings);
+
+/* How the program's results under an experiment compare with those of the unchanged program. */
+typedef enum {
+    GS_TRIAL_NOT_TRIED,
+    GS_TRIAL_SAME,
+    GS_TRIAL_DIFFERS,
+    GS_TRIAL_UNCHECKED, /* two unchanged runs differ already */
+    GS_TRIAL_FAILED,
+    GS_TRIAL_TIMED_OUT,
+} gs_trial_result;
+
+typedef enum {
+    GS_EFFECT_NOT_MEASURED,
+    GS_EFFECT_FASTER,
+    GS_EFFECT_NO_DIFFERENCE,
+    GS_EFFECT_SLOWER,
+} gs_trial_effect;
+
+/* Zeroed, it stands for a fix that was not tried. */
+typedef struct {
+    gs_trial_result result;
+    gs_trial_effect effect;
+    double low, expected, high; /* the speed-up, where there is an effect */
+    int runs;                   /* that were timed with the experiment */
+    const char *why;            /* or NULL; not owned */
+} gs_trial_outcome;
+
+/* These give NULL for the zero of their types. */
+const char *gs_trial_result_name(gs_trial_result result);
+const char *gs_trial_effect_name(gs_trial_effect effect);
+
 #endif

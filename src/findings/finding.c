@@ -155,6 +155,7 @@ void gs_finding_free(gs_finding *finding)
     free(finding->before.bars.at);
     free(finding->after.bars.at);
     free(finding->ranks.at);
+    free(finding->calls.at);
 }
 
 void gs_findings_free(gs_findings *findings)

@@ -2,6 +2,7 @@
 #ifndef GS_FINDINGS_FINDING_H
 #define GS_FINDINGS_FINDING_H
 
+#include "findings/experiment.h"
 #include "findings/verdict_kind.h"
 #include "model/model.h"
 
@@ -110,6 +111,8 @@ typedef struct {
     gs_span instance; /* one occurrence, for the timeline */
     gs_picture before, after;
     GS_LIST(int64_t) ranks; /* those that have it, in a report of several processes */
+    gs_indexes calls;       /* of the model's, those that its fix changes; only for a trial */
+    gs_trial_outcome trial;
 } gs_finding;
 
 typedef GS_LIST(gs_finding) gs_findings;
