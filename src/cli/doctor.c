@@ -4,15 +4,14 @@
 #include "config/libraries.h"
 #include "config/recording.h"
 #include "launch/preload.h"
+#include "trial/plan.h"
 #include "util/numbers.h"
 #include "util/text.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#define RECORDER_CORE "libgapscope-recorder.so"
 #define OLDEST_DRIVER 12000
 #define CUDA_HAS_NO_DEVICE 100
 #define CUPTI_LACKS_PRIVILEGES 35
@@ -48,23 +47,21 @@ static bool examine_configuration(machine *here)
     return conclude(here, valid, "%s", valid ? source : error.message);
 }
 
-static bool examine_recorder(machine *here)
+static bool examine_library(machine *here, const gs_preloaded *library)
 {
     gs_error error;
-    const char *shim = gs_preload_find(&here->arena, &error);
-    if (!shim)
-        return conclude(here, false, "%s", error.message);
-    static const char *const places[] = {"", PACKAGE "/"};
-    const char *folder = NULL;
-    for (size_t i = 0; i < GS_COUNT(places); i++) {
-        folder =
-            gs_arena_print(&here->arena, "%.*s%s", (int)(basename(shim) - shim), shim, places[i]);
-        const char *core = gs_arena_print(&here->arena, "%s" RECORDER_CORE, folder);
-        if (!access(core, R_OK))
-            return conclude(here, true, "%s", shim);
-    }
-    return conclude(here, false, RECORDER_CORE " is not in %s. Install or unpack gapscope again.",
-                    folder);
+    const char *shim = gs_preload_find_whole(&here->arena, library, &error);
+    return conclude(here, shim != NULL, "%s", shim ? shim : error.message);
+}
+
+static bool examine_recorder(machine *here)
+{
+    return examine_library(here, &gs_recorder_library);
+}
+
+static bool examine_trials(machine *here)
+{
+    return examine_library(here, &gs_trial_library);
 }
 
 static void name_first_gpu(machine *here, void *driver)
@@ -191,6 +188,7 @@ static const struct {
     {"recorder", examine_recorder, true},
     {"driver", examine_driver, true},
     {"CUPTI", examine_cupti, true},
+    {"try and apply", examine_trials, false},
     {"thread state", examine_thread_state, false},
     {"GPU clocks", examine_clocks, false},
     {"calibration", examine_calibration, false},

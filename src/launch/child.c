@@ -41,28 +41,43 @@ static int obstacle(const char *path)
     return S_ISDIR(status.st_mode) ? EISDIR : 0;
 }
 
-static int obstacle_on_path(const char *program, const char *folders)
+/* The same, after a search of PATH. `path` is the last one that was tried. */
+static int search(gs_arena *arena, const char *program, const char **path)
 {
-    gs_arena arena = {0};
+    *path = program;
+    if (strchr(program, '/'))
+        return obstacle(program);
+    const char *folders = getenv("PATH");
     int cause = ENOENT;
-    for (char *rest = gs_arena_copy(&arena, folders); rest && cause;) {
+    for (char *rest = gs_arena_copy(arena, folders ? folders : "/bin:/usr/bin"); rest && cause;) {
         const char *folder = strsep(&rest, ":");
-        const char *path = gs_arena_print(&arena, "%s/%s", *folder ? folder : ".", program);
-        int here = obstacle(path);
-        if (here == 0 || (here == EACCES && access(path, F_OK) == 0))
+        *path = gs_arena_print(arena, "%s/%s", *folder ? folder : ".", program);
+        int here = obstacle(*path);
+        if (here == 0 || (here == EACCES && access(*path, F_OK) == 0))
             cause = here;
     }
-    gs_arena_free(&arena);
     return cause;
+}
+
+const char *gs_child_locate(gs_arena *arena, const char *program)
+{
+    const char *path;
+    return search(arena, program, &path) ? NULL : path;
 }
 
 int gs_child_check(const char *program, gs_error *error)
 {
-    const char *folders = getenv("PATH");
-    int cause = strchr(program, '/')
-                    ? obstacle(program)
-                    : obstacle_on_path(program, folders ? folders : "/bin:/usr/bin");
+    gs_arena arena = {0};
+    const char *path;
+    int cause = search(&arena, program, &path);
+    gs_arena_free(&arena);
     return cause ? refuse(program, cause, error) : 0;
+}
+
+int gs_child_become(char *const *command, gs_error *error)
+{
+    execvp(command[0], command);
+    return refuse(command[0], errno, error);
 }
 
 /* All but job control, which the terminal applies to both processes. */

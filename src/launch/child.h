@@ -2,12 +2,12 @@
 #ifndef GS_LAUNCH_CHILD_H
 #define GS_LAUNCH_CHILD_H
 
-#include "util/error.h"
+#include "util/arena.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* What `run` and `record` exit with before the program has started. */
+/* What the commands that start a program exit with before it has started. */
 enum {
     GS_EXIT_LAUNCH_FAILED = 125,
     GS_EXIT_CANNOT_RUN = 126,
@@ -21,6 +21,10 @@ typedef struct {
 
 /* Looks for the program as a shell would. Returns 0, or one of the exit codes above. */
 int gs_child_check(const char *program, gs_error *error);
+/* The file that it would run, or NULL. */
+const char *gs_child_locate(gs_arena *arena, const char *program);
+/* Makes this process the program. Returns only if that fails, as gs_child_check does. */
+int gs_child_become(char *const *command, gs_error *error);
 /* Runs the program to its end and says how that came. Returns as gs_child_check does. From
  * here on, signals do not end this process. */
 int gs_child_run(char *const *command, gs_child_end *end, gs_error *error);

@@ -12,9 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LIBRARY "libgapscope.so"
+const gs_preloaded gs_recorder_library = {"the recorder", "libgapscope.so",
+                                          "libgapscope-recorder.so"};
 
-const char *gs_preload_find(gs_arena *arena, gs_error *error)
+const char *gs_preload_find(gs_arena *arena, const gs_preloaded *library, gs_error *error)
 {
     char command[PATH_MAX], found[PATH_MAX];
     const char *home = realpath("/proc/self/exe", command) ? dirname(command) : GS_LIBDIR;
@@ -22,12 +23,29 @@ const char *gs_preload_find(gs_arena *arena, gs_error *error)
     const char *folders[] = {home, gs_arena_print(arena, "%s/../lib", home),
                              gs_arena_print(arena, "%s/../%s", home, libdir_name), GS_LIBDIR};
     for (size_t i = 0; i < GS_COUNT(folders); i++)
-        if (realpath(gs_arena_print(arena, "%s/" LIBRARY, folders[i]), found))
+        if (realpath(gs_arena_print(arena, "%s/%s", folders[i], library->shim), found))
             return gs_arena_copy(arena, found);
     gs_fail(error, GS_BAD_CALL,
-            "the recorder, " LIBRARY ", is not in %s, %s/../lib or %s. A build without a CUDA "
+            "%s, %s, is not in %s, %s/../lib or %s. A build without a CUDA "
             "toolkit has only the analyzer: configure with --with-cuda=DIR, or use the bundle.",
-            home, home, GS_LIBDIR);
+            library->role, library->shim, home, home, GS_LIBDIR);
+    return NULL;
+}
+
+const char *gs_preload_find_whole(gs_arena *arena, const gs_preloaded *library, gs_error *error)
+{
+    const char *shim = gs_preload_find(arena, library, error), *folder = NULL;
+    if (!shim)
+        return NULL;
+    static const char *const places[] = {"", PACKAGE "/"};
+    for (size_t i = 0; i < GS_COUNT(places); i++) {
+        folder =
+            gs_arena_print(arena, "%.*s%s", (int)(strrchr(shim, '/') + 1 - shim), shim, places[i]);
+        if (access(gs_arena_print(arena, "%s%s", folder, library->core), R_OK) == 0)
+            return shim;
+    }
+    gs_fail(error, GS_BAD_CALL, "%s is not in %s. Install or unpack gapscope again.", library->core,
+            folder);
     return NULL;
 }
 
@@ -69,17 +87,22 @@ static void join_variable(gs_arena *arena, const char *name, const char *first, 
         1);
 }
 
-int gs_preload_add(gs_error *error)
+int gs_preload_add_library(const gs_preloaded *library, gs_error *error)
 {
     gs_arena arena = {0};
-    const char *library = gs_preload_find(&arena, error);
-    if (library && strpbrk(library, " :"))
-        library = plain_path(&arena, library, error);
-    if (library) {
-        join_variable(&arena, "LD_PRELOAD", getenv("LD_PRELOAD"), library);
+    const char *shim = gs_preload_find(&arena, library, error);
+    if (shim && strpbrk(shim, " :"))
+        shim = plain_path(&arena, shim, error);
+    if (shim) {
+        join_variable(&arena, "LD_PRELOAD", getenv("LD_PRELOAD"), shim);
         /* A program built with AddressSanitizer otherwise refuses to start behind a preload. */
         join_variable(&arena, "ASAN_OPTIONS", "verify_asan_link_order=0", getenv("ASAN_OPTIONS"));
     }
     gs_arena_free(&arena);
-    return library ? 0 : -1;
+    return shim ? 0 : -1;
+}
+
+int gs_preload_add(gs_error *error)
+{
+    return gs_preload_add_library(&gs_recorder_library, error);
 }

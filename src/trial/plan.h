@@ -2,6 +2,7 @@
 #ifndef GS_TRIAL_PLAN_H
 #define GS_TRIAL_PLAN_H
 
+#include "launch/preload.h"
 #include "trial/orders.h"
 #include "util/arena.h"
 #include "util/memory.h"
@@ -30,6 +31,9 @@ typedef struct {
     gs_arena arena;
 } gs_plan;
 
+/* What puts a plan into a program. */
+extern const gs_preloaded gs_trial_library;
+
 /* What has to hold for the program's results to stay the same; NULL if it keeps CUDA's meaning. */
 const char *gs_experiment_assumption(gs_experiment_kind kind);
 
@@ -39,7 +43,7 @@ int gs_plan_write(const gs_plan *plan, char *const *command, FILE *stream, gs_er
  * gs_plan_free, even after a failure. */
 int gs_plan_read(gs_plan *plan, const char *path, char *const *command, gs_error *error);
 /* Adds the plan to the orders, and puts those, the library and CUDA's own variables in this
- * process's environment. */
+ * process's environment. An empty plan with no tallies ordered changes nothing. */
 int gs_plan_export(const gs_plan *plan, gs_orders *orders, gs_error *error);
 /* Frees each experiment's places too. */
 void gs_plan_free(gs_plan *plan);
