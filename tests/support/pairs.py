@@ -25,6 +25,7 @@ class Pair:
     rules: list[str]
     args: str = ""
     fix: str | None = None
+    trial: str | None = None
     gain: bool = True
     instead: str | None = None
     once: bool = False
