@@ -27,6 +27,11 @@ EXTRA_DIST += tests/support/program.h
 EXTRA_DIST += tests/support/program.py
 EXTRA_DIST += tests/support/tracefile.py
 
+EXTRA_DIST += tests/cli/test_apply.py
+check_PROGRAMS += tests/cli/plan_tool
+tests_cli_plan_tool_LDADD = $(ANALYZER_LIBS)
+tests_cli_plan_tool_DEPENDENCIES = libanalyzer.a
+
 PYTEST_TESTS = $(srcdir)/tests
 
 check-local: all $(check_PROGRAMS)
