@@ -131,6 +131,15 @@ static void add_blockers(gs_finding *finding, const gs_search *search,
     }
 }
 
+gs_indexes gs_describe_calls(const gs_candidate *candidate, const gs_dag *dag)
+{
+    gs_indexes calls = {0};
+    GS_EACH_STEP(step, dag, candidate)
+        GS_PUSH(calls, step->call);
+    gs_indexes_sort(&calls);
+    return calls;
+}
+
 gs_finding gs_candidate_describe(const gs_candidate *candidate, const gs_search *search, bool helps)
 {
     const gs_dag *dag = search->dag;
@@ -145,6 +154,8 @@ gs_finding gs_candidate_describe(const gs_candidate *candidate, const gs_search 
         finding.cost = candidate->fix->cost(dag, candidate);
     if (candidate->charge)
         gs_facts_time(&finding.facts, arena, "cost", finding.cost);
+    if (helps)
+        finding.calls = gs_describe_calls(candidate, dag);
     add_blockers(&finding, search, candidate);
     say_what_is_taken(&finding, candidate);
     gs_finding_place(&finding, arena, dag->model, lead->call);

@@ -13,4 +13,7 @@ gs_finding gs_candidate_describe(const gs_candidate *candidate, const gs_search 
 void gs_finding_say_then(gs_finding *finding, gs_analysis *analysis, const gs_dag *dag,
                          const gs_path *path);
 
+/* The calls of its steps, in order. The caller frees them. */
+gs_indexes gs_describe_calls(const gs_candidate *candidate, const gs_dag *dag);
+
 #endif

@@ -155,9 +155,30 @@ static void finish(const void *argument)
     if (recorded)
         run->sequel(folder->name, run->context);
     else
-        gs_say("nothing was recorded: %s never used CUDA, or the recorder could not start. "
-               "'gapscope doctor' checks the driver and CUPTI.",
-               run->program);
+        gs_record_say_nothing(run->program);
+}
+
+int gs_record_export(const gs_arguments *arguments, const char *folder, gs_error *error)
+{
+    gs_recording recording;
+    if (export_options(arguments, &recording, error) < 0)
+        return -1;
+    if (folder)
+        setenv("GAPSCOPE_OUTPUT", folder, 1);
+    return gs_preload_add(error);
+}
+
+void gs_record_complete(const gs_folder *folder, const gs_child_end *end)
+{
+    gs_autopsy_store(folder, end);
+    complete_traces(folder);
+}
+
+void gs_record_say_nothing(const char *program)
+{
+    gs_say("nothing was recorded: %s never used CUDA, or the recorder could not start. "
+           "'gapscope doctor' checks the driver and CUPTI.",
+           program);
 }
 
 int gs_record(const gs_arguments *arguments, gs_record_sequel *sequel, const void *context,

@@ -335,6 +335,8 @@ static void add_site(builder *b, uint32_t stack)
                           keep(b, via.text), dialect, is_in_module(b, place),
                           gs_map_number(&b->line_ids, line)});
     b->sites->of_frame[stack] = site;
+    if (found)
+        b->sites->place_of_frame[stack] = (uint32_t)(b->stack[place].frame - b->trace->frames.at);
     b->sites->route_of_frame[stack] = find_route(b, place, python);
 }
 
@@ -360,6 +362,7 @@ void gs_sites_build(gs_sites *sites, const gs_trace *trace, const gs_settings *s
     size_t frames = trace->frames.count;
     *sites = (gs_sites){.of_frame = gs_alloc(frames, sizeof(uint32_t)),
                         .route_of_frame = gs_alloc(frames, sizeof(uint32_t)),
+                        .place_of_frame = gs_alloc_indexes(frames),
                         .topics_of_frame = gs_topics_find(trace)};
     builder b = {.sites = sites,
                  .trace = trace,
@@ -393,6 +396,7 @@ void gs_sites_free(gs_sites *sites)
     free(sites->list.at);
     free(sites->of_frame);
     free(sites->route_of_frame);
+    free(sites->place_of_frame);
     free(sites->topics_of_frame);
     gs_arena_free(&sites->arena);
     *sites = (gs_sites){0};

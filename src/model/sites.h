@@ -33,6 +33,7 @@ typedef struct {
     /* Likewise. Equal for stacks that pass through the same lines of the user's, all the way out.
      */
     uint32_t *route_of_frame;
+    uint32_t *place_of_frame; /* likewise: the frame that holds the place, or GS_NONE */
     gs_topics *topics_of_frame;
     gs_arena arena;
 } gs_sites;
@@ -48,6 +49,11 @@ static inline gs_topics gs_sites_topics(const gs_sites *sites, uint32_t stack)
 static inline uint32_t gs_sites_index(const gs_sites *sites, uint32_t stack)
 {
     return stack == GS_NONE ? 0 : sites->of_frame[stack];
+}
+
+static inline uint32_t gs_sites_place_frame(const gs_sites *sites, uint32_t stack)
+{
+    return stack == GS_NONE ? GS_NONE : sites->place_of_frame[stack];
 }
 
 #endif

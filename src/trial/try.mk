@@ -1,0 +1,13 @@
+libanalyzer_a_SOURCES += src/trial/trials.c src/trial/trials.h
+libanalyzer_a_SOURCES += src/trial/places.c src/trial/places.h
+libanalyzer_a_SOURCES += src/trial/laps.c src/trial/laps.h
+libanalyzer_a_SOURCES += src/trial/predict.c src/trial/predict.h
+libanalyzer_a_SOURCES += src/trial/choose.c src/trial/choose.h
+libanalyzer_a_SOURCES += src/trial/family.c src/trial/family.h
+libanalyzer_a_SOURCES += src/trial/input.c src/trial/input.h
+libanalyzer_a_SOURCES += src/trial/runner.c src/trial/runner.h
+libanalyzer_a_SOURCES += src/trial/measure.c src/trial/measure.h
+libanalyzer_a_SOURCES += src/trial/tallies.c src/trial/tallies.h
+libanalyzer_a_SOURCES += src/trial/judge.c src/trial/judge.h
+libanalyzer_a_SOURCES += src/trial/rounds.c src/trial/rounds.h
+libanalyzer_a_SOURCES += src/trial/show_json.c src/trial/show_text.c src/trial/show.h
