@@ -29,6 +29,7 @@ libanalyzer_a_SOURCES += report/tracks.c report/tracks.h
 libanalyzer_a_SOURCES += report/wording.c report/wording.h
 libanalyzer_a_SOURCES += report/wording_loops.c
 libanalyzer_a_SOURCES += report/wording_phases.c
+libanalyzer_a_SOURCES += report/wording_trials.c
 
 # Files built into the command; see report/assets.h.
 EMBEDDED =

@@ -32,6 +32,15 @@ const char *gs_wording_ranks(gs_arena *arena, const gs_analysis *analysis,
 /* How to get lines, where a finding has none. */
 const char *gs_wording_rebuild(gs_arena *arena, const gs_analysis *analysis);
 
+/* `Measure fixes 1 and 3 without changing the program`, of the first `shown` findings. */
+const char *gs_wording_offer_trial(gs_arena *arena, const gs_analysis *analysis, size_t shown);
+/* `3.0x faster`, `no difference` or `1.20x slower`. */
+const char *gs_wording_measured(gs_arena *arena, const gs_trial_outcome *trial);
+/* `2.9 to 3.1, 5 runs`. */
+const char *gs_wording_measured_range(gs_arena *arena, const gs_trial_outcome *trial);
+/* `the results differ: the host reads a value after it`. */
+const char *gs_wording_trial_result(gs_arena *arena, const gs_trial_outcome *trial);
+
 /* What is left out, what tracing cost and what was lost. */
 const char *gs_wording_coverage(gs_arena *arena, const gs_analysis *analysis);
 /* The entry of no_gain that the coverage tells of, as a part of start-up; or NULL. */

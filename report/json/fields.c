@@ -185,6 +185,7 @@ static const gs_key finding_fields[] = {
     OPTIONAL("phase", phase, -1),
     BOOL("symptom", symptom),
     BOOL("shortens_gpu_work", shortens_gpu_work),
+    TEXT("experiment", experiment),
 };
 const gs_record gs_finding_record = RECORD(finding_fields, );
 #undef OWNER

@@ -71,6 +71,21 @@ static void put_words(gs_page_input *page, const gs_finding *finding)
     gs_page_span(page, "instance", finding->instance);
 }
 
+static void put_trial(gs_page_input *page, const gs_trial_outcome *trial)
+{
+    if (trial->result == GS_TRIAL_NOT_TRIED && !trial->why) {
+        gs_json_null(&page->json, "trial");
+        return;
+    }
+    gs_json_begin(&page->json, "trial");
+    gs_page_text(page, "result", gs_trial_result_name(trial->result));
+    gs_page_text(page, "effect", gs_trial_effect_name(trial->effect));
+    gs_page_text(page, "measured", gs_wording_measured(&page->arena, trial));
+    gs_page_text(page, "range", gs_wording_measured_range(&page->arena, trial));
+    gs_page_text(page, "told", gs_wording_trial_result(&page->arena, trial));
+    gs_json_end(&page->json);
+}
+
 static void put_finding(gs_page_input *page, const gs_finding *finding, bool pictured)
 {
     const gs_analysis *analysis = page->analysis;
@@ -86,6 +101,8 @@ static void put_finding(gs_page_input *page, const gs_finding *finding, bool pic
     gs_json_bool(&page->json, "ceiling", finding->speedup.ceiling);
     gs_json_bool(&page->json, "wholeRun", finding->speedup.scope == GS_SCOPE_WINDOW);
     gs_json_bool(&page->json, "follows", finding->speedup.follows);
+    gs_page_text(page, "experiment", finding->experiment);
+    put_trial(page, &finding->trial);
     put_source(page, &finding->site.place);
     put_picture(page, "before", &finding->before, pictured);
     put_picture(page, "after", &finding->after, pictured);

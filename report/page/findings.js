@@ -71,12 +71,51 @@ function pictures({ before, after, ceiling, follows, wholeRun }) {
  * `2.0x faster (1.9 to 2.1) after fix 1`, with all but the figure in small print.
  * @param {Finding} finding
  */
-export function gainBadge({ gain, predicted }) {
+function gainBadge({ gain, predicted, trial }) {
   if (!gain) return null;
   const [, figure, range, condition] = gain.match(/^(.*?)(?: \((.*)\))?(?: (after .*))?$/) ?? [];
-  const remarks = [range && `likely ${range}`, condition].filter(Boolean).join(", ");
+  const label = predicted && trial?.measured && "predicted";
+  const remarks = [label, range && `likely ${range}`, condition].filter(Boolean).join(", ");
   const small = remarks && html("small", {}, remarks);
-  return html("div", predicted ? "gain" : "gain unknown", html("strong", {}, figure), small);
+  const className = predicted && !trial?.measured ? "gain" : "gain unknown";
+  return html("div", className, html("strong", {}, figure), small);
+}
+
+/** @param {Trial} trial */
+function isHarmful({ result, effect }) {
+  return effect === "slower" || ![null, "same", "unchecked"].includes(result);
+}
+
+/** @param {Trial} trial */
+function measuredBadge(trial) {
+  const { result, effect, measured, range } = trial;
+  const tone = isHarmful(trial) ? " harmful" : effect === "faster" ? "" : " flat";
+  const warning = result === "differs" ? "; results differ" : "";
+  const small = html("small", {}, `measured, ${range}${warning}`);
+  return html("div", `gain measured${tone}`, html("strong", {}, measured), small);
+}
+
+/**
+ * The predicted gain, and beside it the measured one.
+ * @param {Finding} finding
+ */
+export function gainBadges(finding) {
+  if (!finding.trial?.measured) return gainBadge(finding);
+  return html("div", "gains", gainBadge(finding), measuredBadge(finding.trial));
+}
+
+/**
+ * @param {Finding} finding
+ * @returns {[string, Node | string | null]}
+ */
+function trialEntry({ experiment, trial }) {
+  if (trial) {
+    const told = html("span", isHarmful(trial) ? "harmful" : "", sentence(trial.told));
+    return trial.result ? ["Tried", told] : ["Try", `Not tried: ${trial.told}.`];
+  }
+  const command = html("code", {}, "gapscope try -- COMMAND");
+  const offer = html("span", {}, command, " can measure this without changing the program.");
+  return ["Try", experiment && offer];
 }
 
 /**
@@ -90,7 +129,8 @@ function revealButton({ instance, title }, reveal, className) {
 }
 
 /** @param {Finding} finding */
-function explanation({ site, source, ranks, phase, why, fix, applicable, then }) {
+function explanation(finding) {
+  const { site, source, ranks, phase, why, fix, applicable, then } = finding;
   /** @type {[string, Node | string | null][]} */
   const entries = [
     ["Where", site && !source ? html("code", {}, site) : null],
@@ -99,6 +139,7 @@ function explanation({ site, source, ranks, phase, why, fix, applicable, then })
     ["Why", why && sentence(why)],
     ["Fix", fix && sentence(fix)],
     ["Apply", applicable && sentence(applicable)],
+    trialEntry(finding),
     ["Then", then && sentence(then)],
   ];
   const terms = entries
@@ -123,7 +164,7 @@ function findingCard(finding, number, reveal) {
       {},
       html("span", "rank", String(number)),
       html("h3", {}, finding.title),
-      gainBadge(finding),
+      gainBadges(finding),
     ),
     html("div", "columns", explanation(finding), sourceBox(finding)),
     pictures(finding),

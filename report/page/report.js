@@ -2,7 +2,7 @@
 
 import { accountCard } from "./account.js";
 import { html, section } from "./dom.js";
-import { findingsSection, gainBadge, noGainSection } from "./findings.js";
+import { findingsSection, gainBadges, noGainSection } from "./findings.js";
 import { sentence } from "./format.js";
 import { kernelsSection } from "./kernels.js";
 import { loopsSection } from "./loops.js";
@@ -24,7 +24,7 @@ function firstStep(finding) {
     html("strong", {}, finding.title),
     finding.site && html("code", {}, finding.site),
   );
-  return html("a", { class: "first-step", href: "#finding-1" }, words, gainBadge(finding));
+  return html("a", { class: "first-step", href: "#finding-1" }, words, gainBadges(finding));
 }
 
 /** @param {string} command */

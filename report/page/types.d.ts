@@ -52,6 +52,15 @@ interface Candidate {
   instance: Span;
 }
 
+/** What `gapscope try` found. One with no result says why it was not tried. */
+interface Trial {
+  result: "same" | "differs" | "unchecked" | "failed" | "timed-out" | null;
+  effect: "faster" | "no-difference" | "slower" | null;
+  measured: string | null;
+  range: string | null;
+  told: string;
+}
+
 interface Finding extends Candidate {
   fix: string | null;
   applicable: string | null;
@@ -64,6 +73,8 @@ interface Finding extends Candidate {
   ceiling: boolean;
   follows: boolean;
   wholeRun: boolean;
+  experiment: string | null;
+  trial: Trial | null;
   source: Source | null;
   before: Picture | null;
   after: Picture | null;

@@ -149,11 +149,17 @@ static void put_failed_calls(gs_screen *screen, const gs_analysis *analysis, boo
                         gs_text_more(screen, analysis->failed_calls.count - shown, "other"));
 }
 
-static void put_next_step(gs_screen *screen, const gs_analysis *analysis)
+static void put_next_step(gs_screen *screen, const gs_analysis *analysis, bool all)
 {
     if (analysis->findings.count == 0)
         return;
     gs_screen_newline(screen);
+    size_t shown = gs_text_shown(analysis->findings.count, GS_SHOWN_FINDINGS, all);
+    const char *offer = gs_wording_offer_trial(&screen->arena, analysis, shown);
+    if (offer)
+        gs_screen_paragraph(
+            screen, GS_INK_PLAIN, 0,
+            gs_wording_join(&screen->arena, offer, ": ", "gapscope try -- COMMAND"));
     gs_screen_paragraph(screen, GS_INK_PLAIN, 0,
                         "Check your change with: gapscope diff BEFORE AFTER");
 }
@@ -173,6 +179,6 @@ void gs_text_report(FILE *stream, const gs_analysis *analysis, bool all)
     gs_text_processes(&screen, analysis, all);
     gs_text_iteration(&screen, analysis, all);
     gs_text_explain(&screen, analysis);
-    put_next_step(&screen, analysis);
+    put_next_step(&screen, analysis, all);
     gs_screen_close(&screen);
 }

@@ -281,6 +281,8 @@ int gs_analyze(gs_analysis *analysis, const gs_model *model, gs_error *error)
         judge_loops_beside(analysis, model, loop);
     add_findings(&analysis->findings, &spikes, is_same_spike);
     put_in_order(analysis, model);
+    GS_EACH(finding, analysis->findings)
+        finding->experiment = gs_experiment_name(gs_finding_experiment(finding));
 
     gs_notes_add(analysis, model);
     gs_summary_add_process(analysis, model);

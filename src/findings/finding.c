@@ -2,6 +2,7 @@
 
 #include "model/place.h"
 #include "model/thresholds.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #include <fnmatch.h>
@@ -144,6 +145,24 @@ static int by_worth(const void *left, const void *right)
 void gs_findings_sort(gs_findings *findings)
 {
     GS_SORT(*findings, by_worth);
+}
+
+/* Other blockers are no obstacle from outside: a graph's arguments are patched, a free keeps a wait
+ * that is needed, and a package's line is like any other. */
+static bool stops_experiment(const gs_phrase *reason)
+{
+    return reason->key &&
+           gs_text_matches("blocker.orders-streams blocker.mapped blocker.managed blocker.system "
+                           "blocker.fresh-buffers unknown.connections",
+                           reason->key);
+}
+
+gs_experiment_kind gs_finding_experiment(const gs_finding *finding)
+{
+    bool stopped = stops_experiment(&finding->grounds);
+    GS_EACH(blocker, finding->blockers)
+        stopped |= stops_experiment(&blocker->why);
+    return stopped ? GS_EXPERIMENT_KINDS : gs_experiment_of_fix(finding->fix_id, NULL);
 }
 
 void gs_finding_free(gs_finding *finding)

@@ -111,6 +111,7 @@ typedef struct {
     gs_span instance; /* one occurrence, for the timeline */
     gs_picture before, after;
     GS_LIST(int64_t) ranks; /* those that have it, in a report of several processes */
+    const char *experiment; /* the name of the one that can test its fix, or NULL */
     gs_indexes calls;       /* of the model's, those that its fix changes; only for a trial */
     gs_trial_outcome trial;
 } gs_finding;
@@ -129,6 +130,9 @@ int64_t gs_worth(int64_t saved, bool ceiling);
 void gs_findings_weigh(gs_findings *findings);
 /* Findings with a figure first, by worth; then the others, by time affected. */
 void gs_findings_sort(gs_findings *findings);
+/* The experiment that makes its fix, unless what blocks the fix would stop that too. It goes by the
+ * keys of the wording, which a finding from a JSON report lacks. */
+gs_experiment_kind gs_finding_experiment(const gs_finding *finding);
 void gs_finding_free(gs_finding *finding);
 void gs_findings_free(gs_findings *findings);
 

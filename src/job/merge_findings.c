@@ -215,6 +215,7 @@ static gs_finding conclude(cause *one, const gs_merge *merge)
 static void drop_gain(gs_finding *finding)
 {
     finding->then = (gs_phrase){0};
+    finding->experiment = NULL;
     finding->speedup = (gs_speedup){0};
     finding->saved = finding->worth = 0;
     finding->before = finding->after = (gs_picture){0};

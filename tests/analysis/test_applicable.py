@@ -28,6 +28,7 @@ def test_a_sync_is_not_needed_where_the_host_sees_no_gpu_memory(analyse):
     finding = first(analyse, loop(synced))
     assert said(finding) == ("remove-sync", "yes", False)
     assert "can see no GPU memory" in finding["grounds"] and finding["blockers"] == []
+    assert finding["experiment"] == "no-wait"
 
 
 def test_a_trace_that_lacks_the_facts_gives_a_ceiling(analyse):
@@ -48,6 +49,7 @@ def test_memory_that_the_host_sees_leaves_a_sync_in_doubt(analyse, kind, word):
     (blocker,) = finding["blockers"]
     assert (blocker["call"], blocker["site"]["line"]) == ("cudaDeviceSynchronize", 21)
     assert word in blocker["why"] and blocker["count"] == pytest.approx(200, rel=0.05)
+    assert finding["experiment"] is None
 
 
 def test_a_pinned_buffer_that_copies_use_is_no_such_memory(analyse):
@@ -136,6 +138,7 @@ def test_a_sync_that_orders_several_streams_stays_behind_a_smaller_fix(analyse):
         ("reuse-handle", "yes", False),
         ("remove-sync", "no", True),
     ]
+    assert [finding["experiment"] for finding in findings[:2]] == ["reuse", None]
 
 
 def chain(arguments, steps=2000):
@@ -168,6 +171,7 @@ def test_an_argument_that_changes_blocks_a_graph(analyse):
     finding = first(analyse, chain(lambda step: (1, 2, 3, step)))
     assert said(finding) == ("graph", "no", True)
     assert finding["grounds"].startswith("argument 4 of fan1 at app.cu:20 changes")
+    assert finding["experiment"] == "graph"
 
 
 def test_a_short_loop_pays_for_its_graph(analyse):

@@ -118,7 +118,7 @@ def test_pinning_gains_what_this_link_allows(analyse, monkeypatch, major, speed,
         program.main.copy(64 * MIB, at="app.cu:20 step")
         program.main.launch("step", 5 * US, at="app.cu:21 step")
     first = analyse(program)["findings"][0]
-    assert first["fix_id"] == "pin"
+    assert first["fix_id"] == first["experiment"] == "pin"
     assert first["speedup"]["expected"] == pytest.approx(gain, rel=0.08)
 
 
@@ -131,6 +131,7 @@ def test_buffers_that_are_used_once_are_not_simply_pinned(analyse):
 
     first = analyse(loop(body))["findings"][0]
     assert first["applicable"] == "unknown" and "buffer of their own" in first["grounds"]
+    assert first["experiment"] is None
 
 
 @pytest.mark.parametrize(

@@ -279,8 +279,8 @@ def test_a_wait_for_another_threads_kernels_names_both_threads(analyse, main_loo
 
 
 def test_streams_that_share_hardware_queues(analyse):
-    def program_with(queues):
-        program = machine()
+    def program_with(queues, **meta):
+        program = machine(**meta)
         streams = [program.stream() for _ in range(16)]
         for _ in range(20):
             started = [0] * queues
@@ -297,6 +297,9 @@ def test_streams_that_share_hardware_queues(analyse):
     first = analyse(slow)["findings"][0]
     assert "CUDA_DEVICE_MAX_CONNECTIONS" in first["fix"]
     assert first["speedup"]["expected"] == pytest.approx(length(slow) / length(fixed), rel=0.05)
+    assert first["experiment"] == "settings"
+    chosen = analyse(program_with(4, **{"env.CUDA_DEVICE_MAX_CONNECTIONS": "4"}))["findings"][0]
+    assert (chosen["fix_id"], chosen["experiment"]) == ("more-queues", None)
 
 
 def test_launches_that_reach_the_gpu_in_bursts(analyse):

@@ -56,6 +56,53 @@ pageTest("the answer comes first, with source and two pictures", "slow", async (
   assert.equal(await page.locator("#text-form").count(), 0);
 });
 
+pageTest("a finding says when try can test it", "slow", async (page) => {
+  assert.match(await text(page, "#finding-1 .try"), /gapscope try -- COMMAND can measure/);
+  assert.equal(await page.locator(".measured, .tried").count(), 0);
+});
+
+pageTest("a finding with no experiment offers none", "frames", async (page) => {
+  assert.ok((await page.locator(".finding").count()) > 0);
+  assert.equal(await page.locator(".finding .try").count(), 0);
+});
+
+for (const [name, badge, told, harmful] of [
+  ["faster", /^3.0x faster\s+measured, 2.9 to 3.1, 5 runs$/, /stayed the same\.$/, false],
+  ["flat", /^no difference\s+measured, 0.99 to 1.01/, /same: the calls do not repeat/, false],
+  ["slower", /^1.25x slower\s+measured, 1.23 to 1.27/, /stayed the same/, true],
+  ["differs", /^2.0x faster[^]*results differ$/, /differ: <b>a download<\/b> changed/, true],
+]) {
+  pageTest(`a trial stands beside the prediction: ${name}`, `tried-${name}`, async (page) => {
+    for (const scope of [".first-step", "#finding-1"]) {
+      assert.match(await text(page, `${scope} .gain`), /x faster\s+predicted, likely/);
+      assert.match(await text(page, `${scope} .measured`), badge);
+    }
+    assert.match(await text(page, "#finding-1 .tried"), told);
+    assert.equal(await page.locator("#finding-1 .measured.harmful").count(), Number(harmful));
+    assert.equal(await page.locator("#finding-1 .try").count(), 0);
+  });
+}
+
+pageTest(
+  "two gains leave the title its room in a narrow window",
+  "tried-differs",
+  async (page) => {
+    for (const title of [".first-step .words", "#finding-1 h3"]) {
+      assert.ok((await page.locator(title).boundingBox()).width > 200);
+    }
+  },
+  { viewport: { width: 420, height: 900 } },
+);
+
+pageTest("a trial that hung has no measurement", "tried-hung", async (page) => {
+  assert.match(await text(page, "#finding-1 .tried .harmful"), /out of time: it was stopped/);
+  assert.equal(await page.locator(".measured").count(), 0);
+});
+
+pageTest("a fix that was not tried says why", "tried-untried", async (page) => {
+  assert.match(await text(page, "#finding-1 .try"), /Not tried: its place is unknown\.$/);
+});
+
 pageTest("a finding outside the main loop leads to its phase", "phases", async (page) => {
   const number = await text(page, "#finding-1 .phase a");
   const phase = page.locator("#phases li").filter({ hasText: new RegExp(`^${number}\\. `) });

@@ -73,13 +73,30 @@ def make_pages(gapscope):
     gapscope("report", "-o", "job.html", "rank0.json", "rank1.json", "rank2.json")
 
 
-def test_pages_in_chromium(gapscope, source, tmp_path):
+def make_tried_pages(build):
+    same, differs, timed_out = 1, 2, 5
+    faster, no_difference, slower = 1, 2, 3
+    outcomes = dict(
+        faster=(same, faster, 2.91, 3, 3.08, ""),
+        flat=(same, no_difference, 0.99, 1, 1.01, "the calls do not repeat often enough"),
+        slower=(same, slower, 0.79, 0.8, 0.81, ""),
+        differs=(differs, faster, 1.9, 2, 2.1, "<b>a download</b> changed"),
+        hung=(timed_out, 0, 0, 0, 0, "it was stopped after 9 s"),
+        untried=(0, 0, 0, 0, 0, "its place is unknown"),
+    )
+    for name, outcome in outcomes.items():
+        command = [build / "tests/browser/tried_page", "slow.gapscope", *map(str, outcome)]
+        Path(f"tried-{name}.html").write_bytes(subprocess.check_output(command))
+
+
+def test_pages_in_chromium(gapscope, build, source, tmp_path):
     browser = os.environ.get("CHROMIUM") or shutil.which("chromium")
     if not browser or not shutil.which("node"):
         pytest.skip("needs node, and chromium on PATH or named by CHROMIUM")
     if not (source / "node_modules/playwright-core").exists():
         pytest.skip("needs playwright-core: run npm ci")
     make_pages(gapscope)
+    make_tried_pages(build)
     done = subprocess.run(
         ["node", "--test-reporter=spec", source / "tests/browser/page.test.js"],
         env={**os.environ, "CHROMIUM": browser, "PAGES": str(tmp_path)},

@@ -6,6 +6,10 @@ EXTRA_DIST += tests/support/scenes.py
 EXTRA_DIST += tests/report/test_source.py tests/report/test_text.py
 EXTRA_DIST += tests/browser/bench.js
 
+check_PROGRAMS += tests/browser/tried_page
+tests_browser_tried_page_LDADD = $(ANALYZER_LIBS)
+tests_browser_tried_page_DEPENDENCIES = libanalyzer.a
+
 .PHONY: bench-page
 bench-page: gapscope tests/bench/generate
 	CHROMIUM=$${CHROMIUM:-$$(command -v chromium)} \

@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import re
@@ -169,3 +170,30 @@ def test_an_iteration_shows_the_kernels_that_it_issued_while_the_host_runs_ahead
     lines = as_json("report", "--iteration", 47, program.write())["iteration_lines"]
     gpu = {line["what"]: line["time_ns"] for line in lines if line["what"].startswith("GPU")}
     assert gpu == {f"GPU: {name}": 30 * US for name in "abc"}
+
+
+@pytest.mark.parametrize(
+    "experiments, options, fixes",
+    [
+        ([None, None], [], None),
+        ([None, "pin"], [], "fix 2"),
+        (["graph", None, "reuse", "pin"], [], "fixes 1 and 3"),
+        (["graph", None, "reuse", "pin"], ["--all"], "fixes 1, 3 and 4"),
+        ([None, None, None, "pin"], [], None),
+    ],
+)
+def test_try_is_offered_once_for_the_fixes_shown(
+    gapscope, as_json, slow, experiments, options, fixes
+):
+    report = as_json("report", slow)
+    (finding,) = report["findings"]
+    assert finding["experiment"] == "reuse"
+    report["findings"] = [
+        {**finding, "experiment": name, "site": {**finding["site"], "line": line}}
+        for line, name in enumerate(experiments, 1)
+    ]
+    with open("node.json", "w") as file:
+        json.dump(report, file)
+    text = gapscope("report", *options, "node.json").stdout
+    offer = f"Measure {fixes} without changing the program: gapscope try -- COMMAND"
+    assert [line for line in text.splitlines() if "gapscope try" in line] == [offer] * bool(fixes)
