@@ -1,0 +1,46 @@
+"""The scenarios on a GPU, where starting a process is slow."""
+
+import os
+
+import pytest
+
+from trial.expectations import SCENARIOS, cases, check, expected, experiments_of
+from trial.rig import EVERYTHING
+from trial.test_scenarios import ROUTED
+
+ON_THE_RUNTIME = ["steady", "spin_on_mapped", "pinned_result_after_free", "capture", "fork_first"]
+ON_THE_RUNTIME += ["fork_with_work_held", "threads_with_own_streams", "threads_with_default_stream"]
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_scenario_by_itself(rig, scenario):
+    assert rig.run(scenario).stdout == "ok\n"
+
+
+@pytest.mark.parametrize(
+    "scenario, name", cases(lambda *case: expected(*case) not in ("idle", "may"))
+)
+def test_scenario(rig, scenario, name):
+    check(rig, scenario, experiments_of(name))
+
+
+@pytest.mark.parametrize("route", ["dlsym-per-thread", "proc", "proc-per-thread", "library"])
+@pytest.mark.parametrize("scenario", ROUTED[:3])
+def test_route(rig, scenario, route):
+    check(rig, scenario, EVERYTHING, route)
+
+
+@pytest.mark.parametrize("route", ["runtime-static", "runtime-shared", "runtime-per-thread"])
+@pytest.mark.parametrize("scenario", ON_THE_RUNTIME)
+def test_runtime(rig, scenario, route):
+    check(rig, scenario, EVERYTHING, route)
+
+
+@pytest.mark.parametrize("name", ["no-wait", "all"])
+def test_managed_variable_of_the_runtime(rig, name):
+    check(rig, "managed_variable", experiments_of(name), "runtime-managed")
+
+
+@pytest.mark.skipif("PYTEST_XDIST_WORKER" in os.environ, reason="it needs the whole GPU")
+def test_kept_memory_is_given_back_when_it_runs_short(rig):
+    assert rig.run("out_of_memory", ["reuse"], warning="memory").tally.changed["reuse"] > 0

@@ -1,0 +1,106 @@
+"""Runs the scenarios, alone or under the library, on the simulated driver or on a GPU."""
+
+import ctypes
+import os
+import resource
+import struct
+import subprocess
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from trial import orders
+
+TIMEOUT = 60
+EVERYTHING = tuple(orders.EXPERIMENTS)
+ROUNDS, STEPS = 200, 12  # as in scenarios/scenario.h
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+    tallies: list
+    driver: Counter  # calls that reached the simulated driver, and its other counters
+
+    @property
+    def tally(self):
+        [tally] = self.tallies
+        return tally
+
+    @property
+    def work(self):
+        return {name: self.driver[name] for name in ("kernels", "memsets", "copies", "attributes")}
+
+
+def read_counts(folder):
+    counts = Counter()
+    for path in folder.glob("*.counts"):
+        for name, count in struct.iter_unpack("56sq", path.read_bytes()):
+            counts[name.rstrip(b"\0").decode()] += count
+    return +counts
+
+
+class Rig:
+    def __init__(self, build, live):
+        self.build, self.live = build, live
+        self.programs = build / "tests/trial"
+        if not (self.programs / "linked").exists():
+            pytest.skip("these tests need the CUDA toolkit, and `make check`")
+        resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+
+    @classmethod
+    def on_gpu(cls, build):
+        try:
+            ctypes.CDLL("libcuda.so.1")
+        except OSError:
+            pytest.skip("there is no NVIDIA driver here")
+        return cls(build, live=True)
+
+    def variables(self, **more):
+        """What a program needs to run here, beside the environment of the tests."""
+        variables = {
+            "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
+            "TSAN_OPTIONS": "die_after_fork=0:atexit_sleep_ms=0",
+        }
+        if not self.live:
+            variables["LD_LIBRARY_PATH"] = self.programs / "driver"
+        return {name: str(value) for name, value in {**variables, **more}.items()}
+
+    def command(self, scenario, route="linked"):
+        if route == "linked" or route.startswith("runtime"):
+            return [self.programs / route, scenario]
+        route = self.programs / "libscenarios.so" if route == "library" else route
+        return [self.programs / "loading", route, scenario]
+
+    def attempt(self, scenario, experiments=None, route="linked", env=None, **options):
+        """With no list of experiments, the library is not loaded. Options are orders.encode's."""
+        folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
+        environment = {**os.environ, **self.variables(SIM_COUNTS=folder, **(env or {}))}
+        if experiments is not None:
+            environment["LD_PRELOAD"] = str(self.build / "libgapscope-trial.so")
+            environment["GAPSCOPE_ORDERS"] = orders.encode(folder, experiments, **options)
+        done = subprocess.run(
+            self.command(scenario, route),
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=TIMEOUT,
+        )
+        tallies = [orders.Tally(path) for path in folder.glob("*.tally")]
+        return Run(done.returncode, done.stdout, done.stderr, tallies, read_counts(folder))
+
+    def run(self, *arguments, warning=None, **options):
+        """The scenario must find its results right, with nothing said but the one warning."""
+        run = self.attempt(*arguments, **options)
+        assert run.status == 0 and run.stdout.endswith("ok\n"), f"{run.stdout}{run.stderr}{run}"
+        if warning:
+            [line] = run.stderr.splitlines()
+            assert line.startswith("gapscope: ") and warning in line, line
+        else:
+            assert not run.stderr, run.stderr
+        return run

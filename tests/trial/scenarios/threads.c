@@ -1,0 +1,119 @@
+/* Four threads that launch. */
+#include "tests/trial/scenarios/scenario.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+enum {
+    THREADS = 4
+};
+
+static cell cells[THREADS];
+static void (*task)(size_t number);
+
+static void *run_task(void *number)
+{
+    CU(cuCtxSetCurrent, context);
+    task((size_t)number);
+    return NULL;
+}
+
+static void run_threads(void (*each)(size_t number))
+{
+    pthread_t threads[THREADS];
+    task = each;
+    for (size_t i = 0; i < THREADS; i++)
+        EXPECT_EQUAL(pthread_create(&threads[i], NULL, run_task, (void *)i), 0);
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+}
+
+/* It ends with launches that it does not wait for. */
+static void launch_alone(size_t number)
+{
+    cell *own = &cells[number];
+    *own = new_cell(own->stream);
+    for (int round = 0; round < ROUNDS; round++) {
+        if (round % 8 == 7)
+            verify(own);
+        CU(cuStreamSynchronize, own->stream);
+        run_round(own);
+        run_round(own);
+    }
+}
+
+static void launch_side_by_side(void)
+{
+    run_threads(launch_alone);
+    CU(cuCtxSynchronize);
+    for (size_t i = 0; i < THREADS; i++)
+        EXPECT_EQUAL(download(cells[i].at), cells[i].expected);
+}
+
+SCENARIO(threads_with_own_streams)
+{
+    start();
+    for (size_t i = 0; i < THREADS; i++)
+        cells[i].stream = new_stream(CU_STREAM_NON_BLOCKING);
+    launch_side_by_side();
+}
+
+SCENARIO(threads_with_one_stream)
+{
+    start();
+    CUstream shared = new_stream(CU_STREAM_NON_BLOCKING);
+    for (size_t i = 0; i < THREADS; i++)
+        cells[i].stream = shared;
+    launch_side_by_side();
+}
+
+SCENARIO(threads_with_default_stream)
+{
+    start();
+    launch_side_by_side();
+}
+
+SCENARIO(threads_with_per_thread_streams)
+{
+    start();
+    for (size_t i = 0; i < THREADS; i++)
+        cells[i].stream = CU_STREAM_PER_THREAD;
+    launch_side_by_side();
+}
+
+static sem_t turns[THREADS];
+
+/* With per-thread streams, only the wait orders one thread's work before the next's. */
+static void work_in_turn(size_t number)
+{
+    for (int round = 0; round < ROUNDS / 2; round++) {
+        sem_wait(&turns[number]);
+        delay(cells->stream, LATE / 2);
+        run_round(cells);
+        if (cells->stream == CU_STREAM_PER_THREAD)
+            CU(cuStreamSynchronize, cells->stream);
+        sem_post(&turns[(number + 1) % THREADS]);
+    }
+}
+
+static void hand_over(CUstream stream)
+{
+    cells[0] = new_cell(stream);
+    verify(cells);
+    for (size_t i = 0; i < THREADS; i++)
+        sem_init(&turns[i], 0, i == 0);
+    run_threads(work_in_turn);
+    verify(cells);
+}
+
+SCENARIO(hand_over_one_stream)
+{
+    start();
+    hand_over(new_stream(CU_STREAM_NON_BLOCKING));
+}
+
+SCENARIO(hand_over_per_thread_streams)
+{
+    start();
+    hand_over(CU_STREAM_PER_THREAD);
+}
