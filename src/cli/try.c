@@ -3,7 +3,7 @@
 #include "cli/report.h"
 #include "report/page/html.h"
 #include "trial/choose.h"
-#include "trial/family.h"
+#include "trial/guard.h"
 #include "trial/judge.h"
 #include "trial/places.h"
 #include "trial/rounds.h"
@@ -140,7 +140,17 @@ static int check_trace(const attempt *a, gs_error *error)
                        "%s is %s, and has no addresses at which to put a fix in. Record the "
                        "program with gapscope, or leave --trace out.",
                        a->trace, model ? "another profiler's trace" : "a finished report");
-    return gs_places_check(model, a->trace, a->show.command, error);
+    if (gs_places_check(model, a->trace, a->show.command, error) < 0)
+        return -1;
+    /* A script may well start it, so this is no error. */
+    const char *program = gs_trace_meta(model->trace, "program");
+    bool named = !program;
+    for (char *const *word = a->show.command; *word && !named; word++)
+        named = strstr(*word, basename(program));
+    if (!named)
+        gs_say("%s is of %s, which the command does not name. Its fixes act only on that program.",
+               a->trace, program);
+    return 0;
 }
 
 static int analyze(attempt *a, const gs_runner *runner, gs_error *error)
@@ -153,6 +163,12 @@ static int analyze(attempt *a, const gs_runner *runner, gs_error *error)
     }
     a->job = gs_job_open(&path, 1, &a->report.config.settings, error);
     a->analysis = gs_selection_analyze(&a->report.config, a->job, error);
+    a->show.analysed = a->analysis != NULL;
+    if (!a->analysis && !a->trace && error->status == GS_BAD_TRACE) {
+        gs_say("%s", error->message);
+        gs_runner_show_errors(runner);
+        return 0;
+    }
     if (!a->analysis || (a->trace && check_trace(a, error) < 0))
         return -1;
     if (!gs_job_model(a->job))
@@ -262,7 +278,7 @@ static int run(const gs_arguments *arguments, gs_error *error)
     if (!status && (status = gs_child_check(arguments->operands[0], error)))
         gs_say("%s", error->message);
     if (!status)
-        status = gs_family_guard(try_fixes, &a, error);
+        status = gs_guard(try_fixes, &a, error);
     gs_config_free(&a.report.config);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "trial/choose.h"
 
 #include "model/thresholds.h"
+#include "trial/graph_fit.h"
 #include "trial/laps.h"
 #include "trial/places.h"
 #include "trial/predict.h"
@@ -83,7 +84,7 @@ static void add_experiments(const chooser *c, gs_trial *trial, const gs_subject 
                                  &c->trials->arena))
             continue;
         if (kind == GS_EXPERIMENT_GRAPH)
-            gs_places_fit_graph(&experiment, subject->model, subject->loop, &trial->calls);
+            gs_graph_fit(&experiment, subject->model, subject->loop, &trial->calls);
         GS_PUSH(trial->own.experiments, experiment);
     }
 }

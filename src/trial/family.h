@@ -2,7 +2,6 @@
 #ifndef GS_TRIAL_FAMILY_H
 #define GS_TRIAL_FAMILY_H
 
-#include "util/error.h"
 #include "util/numbers.h"
 
 /* On a clock that never steps. */
@@ -15,10 +14,5 @@ gs_indexes gs_family_adopt(void);
 /* Gives all descendants but `spared` and theirs that long to end, then sends SIGTERM and at last
  * SIGKILL, and reaps them. */
 void gs_family_stop(const gs_indexes *spared, int64_t patience);
-
-/* Does the work in a child, with a private folder. However that ends, even by a signal to this
- * process, nothing of its processes or the folder is left. Ends as the child did. */
-typedef int gs_family_work(const char *folder, void *context);
-int gs_family_guard(gs_family_work *work, void *context, gs_error *error);
 
 #endif

@@ -70,11 +70,11 @@ static bool tell_reach(gs_trials *trials, gs_trial *trial, gs_experiment_kind ki
     }
     const char *name = gs_experiment_name(kind), *reason = gs_hindrance_text(commonest);
     if (!changed)
-        gs_trial_remark(trials, trial, "%s changed no call: %s", name,
+        gs_trial_remark(trials, trial, "the %s experiment changed no call: %s", name,
                         all ? reason : "the program made none at its places");
     else if (gs_exceeds(all - changed, GS_MUCH, all))
-        gs_trial_remark(trials, trial, "%s left %s of its calls as they were: %s", name,
-                        gs_percent_text(gs_share(all - changed, all)).text, reason);
+        gs_trial_remark(trials, trial, "the %s experiment left %s of its calls as they were: %s",
+                        name, gs_percent_text(gs_share(all - changed, all)).text, reason);
     return changed > 0;
 }
 
@@ -163,12 +163,20 @@ static double time_saved(const gs_trials *trials, const gs_trial *trial)
     return most;
 }
 
+/* More experiments have to earn their place. */
+static bool beats(const gs_trials *trials, const gs_trial *trial, const gs_trial *best)
+{
+    int64_t left = gs_measure_range(&best->times.laps[best->course]).median;
+    int more = GS_ORDER(__builtin_popcount(trial->parts), __builtin_popcount(best->parts));
+    return time_saved(trials, trial) > time_saved(trials, best) + more * GS_NOISE * (double)left;
+}
+
 const gs_trial *gs_judge_best(const gs_trials *trials, bool proven_only)
 {
     const gs_trial *best = NULL;
     for (const gs_trial *trial = trials->at; trial < trials->at + trials->count; trial++)
         if (trial->holds && (!proven_only || gs_trials_are_proven(trials, trial->parts)) &&
-            (!best || time_saved(trials, trial) > time_saved(trials, best)))
+            (!best || beats(trials, trial, best)))
             best = trial;
     return best;
 }

@@ -71,9 +71,21 @@ static int64_t find_pause(const gs_model *model, const gs_loop *loop)
     return gs_max(1, close ? (gs_min(gap, pause) + pause) / 2 : pause / 2);
 }
 
+/* One-off work can lie between the first iterations, and so be part of none. */
+static const gs_iteration *first_timed(const gs_loop *loop)
+{
+    const gs_iteration *steady = &loop->iterations.at[loop->warm_up], *first = steady;
+    int64_t early = gs_loop_is_paced(loop) ? 0 : gs_loop_steady_count(loop) / GS_MANY;
+    for (const gs_iteration *next = steady + 1; next <= steady + early; next++)
+        if (gs_exceeds(next->start - next[-1].start - next[-1].period, GS_SLIGHT,
+                       loop->steady.end - loop->steady.start))
+            first = next;
+    return first;
+}
+
 static void lay_loop(gs_course *course, const gs_model *model, const gs_loop *loop)
 {
-    const gs_iteration *first = &loop->iterations.at[loop->warm_up];
+    const gs_iteration *first = first_timed(loop);
     const gs_iteration *last = &loop->iterations.at[loop->iterations.count - 1];
     bool single = first == last;
     for (gs_counted counted = 0; counted < GS_COUNTED_KINDS; counted++)
@@ -110,6 +122,20 @@ static void lay_window(gs_course *course, const gs_model *model, const gs_indexe
     }
 }
 
+/* Whether an operation that outlasts half the lap is under way at one of its ends. It may be a
+ * kernel that runs until the host tells it to stop, and a wait for that would never end. */
+static bool meets_resident(const gs_trace *trace, gs_span lap)
+{
+    GS_EACH(op, trace->ops) {
+        int64_t issued = op->call == GS_NONE ? op->start : trace->calls.at[op->call].start;
+        bool pending =
+            (issued < lap.start && op->end > lap.start) || (issued < lap.end && op->end > lap.end);
+        if (pending && gs_exceeds(op->end - op->start, GS_MOST, lap.end - lap.start))
+            return true;
+    }
+    return false;
+}
+
 gs_course gs_course_make(const gs_model *model, const gs_loop *loop, const gs_indexes *calls)
 {
     const gs_trace *trace = model->trace;
@@ -126,17 +152,7 @@ gs_course gs_course_make(const gs_model *model, const gs_loop *loop, const gs_in
         course.partial = true;
         course.rough |= hole->start_ns < course.span.end && hole->end_ns < trace->length;
     }
-    /* A resident kernel would never let the wait end. */
-    course.lap.waits = true;
-    GS_EACH(op, trace->ops) {
-        int64_t length = course.span.end - course.span.start;
-        bool at_an_end = (op->start < course.span.start && op->end > course.span.start) ||
-                         (op->start < course.span.end && op->end > course.span.end);
-        bool early = op->call == GS_NONE || trace->calls.at[op->call].start < course.span.end;
-        if (at_an_end && early &&
-            gs_exceeds(gs_overlap((gs_span){op->start, op->end}, course.span), GS_MOST, length))
-            course.lap.waits = false;
-    }
+    course.lap.waits = !meets_resident(trace, course.span);
     return course;
 }
 
@@ -144,11 +160,12 @@ gs_course gs_course_make(const gs_model *model, const gs_loop *loop, const gs_in
 static int64_t time_between(const gs_course *course)
 {
     const gs_loop *loop = course->loop;
-    const gs_iteration *first = &loop->iterations.at[loop->warm_up];
-    int64_t between = first[course->iterations - 1].start - first->start;
-    for (int64_t i = 0; i + 1 < course->iterations; i++)
-        between -= first[i].period;
-    return gs_loop_is_paced(loop) ? 0 : gs_max(0, between) / course->iterations;
+    const gs_iteration *first = first_timed(loop);
+    const gs_iteration *last = &loop->iterations.at[loop->iterations.count - 1];
+    int64_t between = last->start - first->start;
+    for (const gs_iteration *iteration = first; iteration < last; iteration++)
+        between -= iteration->period;
+    return gs_loop_is_paced(loop) ? 0 : gs_max(0, between) / gs_max(1, last - first);
 }
 
 double gs_course_predict(const gs_course *course, const gs_model *model, const gs_speedup *speedup,

@@ -1,27 +1,18 @@
 #include "trial/places.h"
 
-#include "model/iteration.h"
 #include "model/place.h"
-#include "model/thresholds.h"
-#include "model/tracer_cost.h"
 #include "symbols/object.h"
-#include "util/tally.h"
+#include "trial/graph_fit.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     /* With more, it acts everywhere, so that any set of trials fits in the orders. */
     MOST_PLACES = GS_MOST_ORDERED_PLACES / GS_MOST_FIXES_TRIED,
-    SAMPLED_ITERATIONS = 64,
-    SHORTEST_GRAPH = 4,
-    LONGEST_GRAPH = 64,
 };
-
-/* What the host takes for a launch that is only held, and how long the first of them may wait. */
-#define HELD_LAUNCH (GS_US / 2)
-#define HOLDING_TIME (100 * GS_US)
 
 /* The frame that is the place of a call's stack, or NULL. */
 static const gs_frame *frame_of(const gs_model *model, uint32_t stack)
@@ -114,19 +105,11 @@ int gs_places_check(const gs_model *model, const char *path, char *const *comman
     return result;
 }
 
-static bool fits_in_graph(const gs_trace *trace, const gs_call *call)
-{
-    if (call->op == GS_NONE || gs_call_api(trace, call)->class == GS_API_GRAPH_LAUNCH)
-        return false;
-    const gs_shape_row *shape = gs_op_shape(trace, &trace->ops.at[call->op]);
-    return shape->kind != GS_OP_COPY || shape->direction == GS_DEVICE_TO_DEVICE;
-}
-
 static bool acts_on(gs_experiment_kind kind, const gs_trace *trace, const gs_call *call)
 {
     gs_api_class class = gs_call_api(trace, call)->class;
     if (kind == GS_EXPERIMENT_GRAPH)
-        return fits_in_graph(trace, call);
+        return gs_call_fits_in_graph(trace, call);
     return kind != GS_EXPERIMENT_NO_WAIT || class == GS_API_DEVICE_SYNC ||
            class == GS_API_STREAM_SYNC || class == GS_API_EVENT_SYNC || class == GS_API_FREE;
 }
@@ -143,9 +126,11 @@ static bool add_lines(gs_experiment *experiment, const gs_model *model, const gs
         if (!frame || gs_map_get(lines, site->line_id) == GS_NONE)
             continue;
         gs_plan_place place = place_of(model, frame, command, arena);
-        named &= place.file != NULL;
+        /* A program may run code that it writes for the occasion. */
+        bool lasts = place.file && access(place.file, F_OK) == 0;
+        named &= lasts;
         uint64_t key = gs_place_key(place.file, place.position);
-        if (!place.file || gs_map_get(&seen, key) != GS_NONE)
+        if (!lasts || gs_map_get(&seen, key) != GS_NONE)
             continue;
         gs_map_set(&seen, key, 0);
         place.label = gs_arena_copy(arena, gs_place_text(&site->place).text);
@@ -171,54 +156,4 @@ bool gs_places_fill(gs_experiment *experiment, const gs_model *model, const gs_i
         experiment->places.count = 0;
     gs_map_free(&lines);
     return any;
-}
-
-static int64_t count_on_busiest_stream(const gs_model *model, const gs_indexes *calls)
-{
-    const gs_trace *trace = model->trace;
-    gs_tally streams = {0};
-    GS_EACH(index, *calls) {
-        const gs_call *call = &trace->calls.at[*index];
-        if (fits_in_graph(trace, call))
-            gs_tally_add(&streams, trace->ops.at[call->op].stream, *index, 1);
-    }
-    return gs_tally_finish(&streams).total;
-}
-
-static uint32_t find_period(const gs_model *model, const gs_loop *loop)
-{
-    gs_indexes calls = {0};
-    gs_iteration_calls(&calls, model, loop, &loop->iterations.at[loop->typical]);
-    int64_t period = count_on_busiest_stream(model, &calls);
-    int64_t steady = gs_loop_steady_count(loop), samples = gs_min(steady, SAMPLED_ITERATIONS);
-    int64_t alike = 0;
-    for (int64_t i = 0; i < samples; i++) {
-        /* Neighbours in turn, so that a short rhythm cannot hide between the samples. */
-        size_t index = loop->warm_up + (size_t)(i / 2 * 2 * steady / samples + i % 2);
-        gs_iteration_calls(&calls, model, loop, &loop->iterations.at[index]);
-        alike += count_on_busiest_stream(model, &calls) == period;
-    }
-    free(calls.at);
-    return gs_reaches(alike, GS_NEARLY_ALL, samples) ? (uint32_t)period : 0;
-}
-
-static uint32_t find_length(const gs_model *model, const gs_indexes *calls)
-{
-    int64_t time = 0, held = 0;
-    GS_EACH(call, *calls) {
-        gs_span gap = gs_model_gap(model, *call);
-        int64_t traced = gap.end - gap.start;
-        int64_t untraced = traced - gs_tracer_cost_of_call(model, *call).before;
-        time += gs_clamp(untraced, 0, HOLDING_TIME);
-        held += fits_in_graph(model->trace, &model->trace->calls.at[*call]);
-    }
-    int64_t each = HELD_LAUNCH + time / gs_max(1, held);
-    return (uint32_t)gs_clamp(HOLDING_TIME / each, SHORTEST_GRAPH, LONGEST_GRAPH);
-}
-
-void gs_places_fit_graph(gs_experiment *graph, const gs_model *model, const gs_loop *loop,
-                         const gs_indexes *calls)
-{
-    graph->period = loop ? find_period(model, loop) : 0;
-    graph->length = find_length(model, calls);
 }

@@ -12,8 +12,4 @@ int gs_places_check(const gs_model *model, const char *path, char *const *comman
 bool gs_places_fill(gs_experiment *experiment, const gs_model *model, const gs_indexes *calls,
                     char *const *command, gs_arena *arena);
 
-/* Gives a graph its period and length. `loop` may be NULL. */
-void gs_places_fit_graph(gs_experiment *graph, const gs_model *model, const gs_loop *loop,
-                         const gs_indexes *calls);
-
 #endif

@@ -3,6 +3,7 @@
 #include "analysis/describe.h"
 #include "analysis/search.h"
 #include "analysis/what_if.h"
+#include "findings/stalls.h"
 #include "model/thresholds.h"
 #include "trial/laps.h"
 
@@ -40,6 +41,26 @@ typedef struct {
     gs_arena arena;
 } workbench;
 
+/* The experiment drops syncs. It cannot make a blocking copy asynchronous. */
+static void narrow_to_syncs(gs_candidate *candidate, const gs_what_if *what_if)
+{
+    const gs_dag *dag = &what_if->dags[GS_LIKELIEST];
+    size_t kept = 0;
+    GS_EACH(index, candidate->steps)
+        if (*index != GS_NONE && gs_step_is_sync(dag, &dag->steps.at[*index]))
+            candidate->steps.at[kept++] = *index;
+    if (kept == candidate->steps.count)
+        return;
+    candidate->steps.count = kept;
+    candidate->charge = 0;
+    gs_tally_free(&candidate->places);
+    candidate->places = (gs_tally){0};
+    GS_EACH(index, candidate->steps)
+        gs_tally_add(&candidate->places, gs_step_place_key(dag, &dag->steps.at[*index]), *index, 1);
+    candidate->saved =
+        kept ? what_if->replay.time - gs_what_if_try(what_if, candidate).of[GS_LIKELIEST] : 0;
+}
+
 static gs_search search_round(workbench *bench)
 {
     const gs_what_if *what_if = &bench->what_if;
@@ -49,12 +70,17 @@ static gs_search search_round(workbench *bench)
     gs_map retired = {0};
     gs_search_run(&search, &retired);
     gs_map_free(&retired);
+    GS_EACH(candidate, search.candidates) {
+        bool loose;
+        if (gs_fix_kinds(candidate->fix->id, &loose) == NO_WAIT && loose)
+            narrow_to_syncs(candidate, what_if);
+    }
     return search;
 }
 
 static bool is_fix_of(const gs_candidate *candidate, const gs_dag *dag, const gs_trial *trial)
 {
-    return strcmp(candidate->fix->id, trial->fix_id) == 0 &&
+    return strcmp(candidate->fix->id, trial->fix_id) == 0 && candidate->steps.count &&
            gs_indexes_have(&trial->calls, gs_candidate_lead(candidate, dag)->call);
 }
 
@@ -117,7 +143,7 @@ void gs_trial_predict(const gs_trials *trials, gs_trial *trial)
 {
     const gs_trial *first = &trials->at[__builtin_ctz(trial->parts)];
     bool as_reported = trial->parts == gs_trial_bit(trials, trial) && trial->finding &&
-                       !trial->finding->speedup.follows;
+                       !trial->finding->speedup.follows && !trial->loose;
     if (!first->subject.model)
         return;
     gs_speedup speedup =

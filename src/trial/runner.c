@@ -178,11 +178,12 @@ int gs_runner_run(gs_runner *runner, const gs_run_request *request, gs_run *run,
     *run = (gs_run){0};
     runner->runs++;
     show_progress(runner, request->label, 0, &width);
+    int64_t began = gs_family_clock();
     int input = gs_relay_begin(&runner->input, error);
     int status =
         input < 0 ? GS_EXIT_LAUNCH_FAILED : start(runner, request, input, &run->end.pid, error);
     if (!status)
-        status = attend(runner, request, gs_family_clock(), run, &width, error);
+        status = attend(runner, request, began, run, &width, error);
     gs_relay_end(&runner->input);
     gs_family_stop(&(gs_indexes){0}, status || run->limit ? 0 : LINGERING);
     if (request->unchanged)

@@ -8,6 +8,7 @@
 typedef struct {
     char *const *command;
     const char *plan, *unproven_plan; /* that were written, or NULL */
+    bool analysed;                    /* there was a trace with CUDA calls */
 } gs_show_request;
 
 void gs_show_text(FILE *stream, const gs_trials *trials, const gs_show_request *request);

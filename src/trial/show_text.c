@@ -155,6 +155,8 @@ static void put_trial(gs_screen *screen, const gs_trials *trials, const gs_trial
              gs_trial_result_name(outcome->result));
     gs_screen_newline(screen);
     const char *note = effects[outcome->effect];
+    if (outcome->effect == GS_EFFECT_NO_DIFFERENCE && outcome->runs == 1)
+        note = "no difference that one run can show";
     if (trial->course && outcome->effect)
         note = gs_wording_join(arena, note, "; ",
                                gs_arena_print(arena, "timed: %s",
@@ -251,10 +253,12 @@ void gs_show_text(FILE *stream, const gs_trials *trials, const gs_show_request *
         put_cell(&screen, MEASURED, GS_INK_FAINT, "measured");
         put_cell(&screen, RESULTS, GS_INK_FAINT, "results");
         gs_screen_newline(&screen);
+    } else if (!request->analysed) {
+        gs_screen_paragraph(&screen, GS_INK_PLAIN, 0, "Nothing to try: no CUDA call was recorded.");
     } else {
         gs_screen_paragraph(&screen, GS_INK_PLAIN, 0,
                             trials->untried.count
-                                ? "Nothing to try: none of the fixes can be put in from outside."
+                                ? "Nothing to try: no finding has an experiment to run."
                                 : "Nothing to try: the analysis suggests no fix.");
     }
     for (size_t i = 0; i < trials->count; i++)

@@ -8,6 +8,7 @@ tests_unit_test_occupancy_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 UNIT_TESTS += tests/unit/test_builder
 UNIT_TESTS += tests/unit/test_sites
 UNIT_TESTS += tests/unit/test_names
+UNIT_TESTS += tests/unit/test_trials
 UNIT_TESTS += tests/unit/test_recorder_parts
 tests_unit_test_recorder_parts_SOURCES = tests/unit/test_recorder_parts.c
 tests_unit_test_recorder_parts_SOURCES += cupti/cubin.c cupti/page.c cupti/throttle.c cupti/trail.c

@@ -1,0 +1,76 @@
+#include "trial/graph_fit.h"
+
+#include "model/iteration.h"
+#include "model/thresholds.h"
+#include "model/tracer_cost.h"
+#include "util/tally.h"
+
+#include <stdlib.h>
+
+enum {
+    SAMPLED_ITERATIONS = 64,
+    SHORTEST_GRAPH = 4,
+    LONGEST_GRAPH = 64,
+};
+
+/* What the host takes for a launch that is only held, and how long the first of them may wait. */
+#define HELD_LAUNCH (GS_US / 2)
+#define HOLDING_TIME (100 * GS_US)
+
+bool gs_call_fits_in_graph(const gs_trace *trace, const gs_call *call)
+{
+    if (call->op == GS_NONE || gs_call_api(trace, call)->class == GS_API_GRAPH_LAUNCH)
+        return false;
+    const gs_shape_row *shape = gs_op_shape(trace, &trace->ops.at[call->op]);
+    return shape->kind != GS_OP_COPY || shape->direction == GS_DEVICE_TO_DEVICE;
+}
+
+static int64_t count_on_busiest_stream(const gs_model *model, const gs_indexes *calls)
+{
+    const gs_trace *trace = model->trace;
+    gs_tally streams = {0};
+    GS_EACH(index, *calls) {
+        const gs_call *call = &trace->calls.at[*index];
+        if (gs_call_fits_in_graph(trace, call))
+            gs_tally_add(&streams, trace->ops.at[call->op].stream, *index, 1);
+    }
+    return gs_tally_finish(&streams).total;
+}
+
+static uint32_t find_period(const gs_model *model, const gs_loop *loop)
+{
+    gs_indexes calls = {0};
+    gs_iteration_calls(&calls, model, loop, &loop->iterations.at[loop->typical]);
+    int64_t period = count_on_busiest_stream(model, &calls);
+    int64_t steady = gs_loop_steady_count(loop), samples = gs_min(steady, SAMPLED_ITERATIONS);
+    int64_t alike = 0;
+    for (int64_t i = 0; i < samples; i++) {
+        /* Neighbours in turn, so that a short rhythm cannot hide between the samples. */
+        size_t index = loop->warm_up + (size_t)(i / 2 * 2 * steady / samples + i % 2);
+        gs_iteration_calls(&calls, model, loop, &loop->iterations.at[index]);
+        alike += count_on_busiest_stream(model, &calls) == period;
+    }
+    free(calls.at);
+    return gs_reaches(alike, GS_NEARLY_ALL, samples) ? (uint32_t)period : 0;
+}
+
+static uint32_t find_length(const gs_model *model, const gs_indexes *calls)
+{
+    int64_t time = 0, held = 0;
+    GS_EACH(call, *calls) {
+        gs_span gap = gs_model_gap(model, *call);
+        int64_t traced = gap.end - gap.start;
+        int64_t untraced = traced - gs_tracer_cost_of_call(model, *call).before;
+        time += gs_clamp(untraced, 0, HOLDING_TIME);
+        held += gs_call_fits_in_graph(model->trace, &model->trace->calls.at[*call]);
+    }
+    int64_t each = HELD_LAUNCH + time / gs_max(1, held);
+    return (uint32_t)gs_clamp(HOLDING_TIME / each, SHORTEST_GRAPH, LONGEST_GRAPH);
+}
+
+void gs_graph_fit(gs_experiment *graph, const gs_model *model, const gs_loop *loop,
+                  const gs_indexes *calls)
+{
+    graph->period = loop ? find_period(model, loop) : 0;
+    graph->length = find_length(model, calls);
+}
