@@ -49,12 +49,24 @@ static const char *digest_of(gs_arena *arena, const char *path)
     return whole ? gs_arena_print(arena, "%08lx", sum) : NULL;
 }
 
+static const char *identity_of(const gs_plan_file *file)
+{
+    return file->build_id ? file->build_id : file->digest;
+}
+
+/* Of the same kind as the file's; or NULL. */
+static const char *identity_at(const gs_plan_file *file, gs_arena *arena, const char *path)
+{
+    return file->build_id ? build_id_of(arena, path) : digest_of(arena, path);
+}
+
 static bool is_at(const gs_plan_file *file, gs_arena *arena, const char *path)
 {
     if (file->digest && file->size >= 0 && file->size != size_of(path))
         return false;
-    const char *found = file->build_id ? build_id_of(arena, path) : digest_of(arena, path);
-    return found && strcasecmp(found, file->build_id ? file->build_id : file->digest) == 0;
+    const char *found = identity_at(file, arena, path);
+    const char *wanted = identity_of(file);
+    return found && wanted && strcmp(found, wanted) == 0;
 }
 
 static bool are_one_file(const char *path, const char *other)
@@ -160,7 +172,7 @@ int gs_plan_files_gather(gs_plan_files *files, gs_arena *arena, const gs_plan *p
 static const char *refuse_build(const gs_plan_file *file, gs_arena *arena, const char *path,
                                 gs_error *error)
 {
-    const char *found = file->build_id ? build_id_of(arena, path) : digest_of(arena, path);
+    const char *found = identity_at(file, arena, path);
     if (access(path, R_OK) != 0 || size_of(path) < 0)
         gs_fail(error, GS_BAD_CALL, "the plan is for a program that uses %s: %s. " TRY_AGAIN, path,
                 strerror(errno));
@@ -168,8 +180,8 @@ static const char *refuse_build(const gs_plan_file *file, gs_arena *arena, const
         gs_fail(
             error, GS_BAD_CALL,
             "the plan is for another build: %s has changed (its %s was %s, and is %s). " TRY_AGAIN,
-            path, file->build_id ? "build id" : "digest",
-            file->build_id ? file->build_id : file->digest, found ? found : "missing");
+            path, file->build_id ? "build id" : "digest", identity_of(file),
+            found ? found : "missing");
     return NULL;
 }
 

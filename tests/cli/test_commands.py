@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-COMMANDS = "run record report diff check import ctl calibrate doctor".split()
+COMMANDS = "run record report try apply diff check import ctl calibrate doctor".split()
 
 
 def options_of(gapscope, command):
@@ -72,6 +72,10 @@ def test_a_failed_write_is_an_error(build):
         ("gapscope run --gr", ["--graph-nodes"]),
         ("gapscope record --out", ["--output"]),
         ("gapscope report --format p", ["perfetto"]),
+        ("gapscope try --format p", []),
+        ("gapscope try --only re", ["reuse"]),
+        ("gapscope try --only graph,n", ["graph,no-wait"]),
+        ("gapscope apply plan.yaml -- _gapscope_of", ["_gapscope_offer"]),
         ("gapscope ctl 12 st", ["start", "stop"]),
         ("gapscope run -- ./app --gr", []),
     ],

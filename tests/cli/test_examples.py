@@ -27,7 +27,7 @@ STAND_INS = {
     "docker": 'while [ "$1" != my-image ]; do shift; done; shift; exec "$@"',
 }
 # These need a GPU or a live process, and have tests of their own.
-NOT_RUN = re.compile(r"gapscope (ctl|calibrate|doctor)\b|\bsamples/")
+NOT_RUN = re.compile(r"gapscope (ctl|calibrate|doctor|try|apply)\b|\bsamples/")
 
 
 def blocks(document, language):
@@ -116,7 +116,19 @@ def test_commands_in_help(gapscope, run_examples, command):
     run_examples(commands(shown))
 
 
-@pytest.mark.parametrize("block", examples("yaml"))
+def yaml_examples(plans):
+    return [each for each in examples("yaml") if ("experiments:" in each.values[0]) == plans]
+
+
+@pytest.mark.parametrize("block", yaml_examples(plans=True))
+def test_plans(gapscope, block):
+    """The build and the library are looked for only once all of the plan has been read."""
+    Path("plan.yaml").write_text(block)
+    done = gapscope("apply", "plan.yaml", "--", "true", status=None)
+    assert done.returncode == 0 or re.search("the plan is for|library for trials", done.stderr)
+
+
+@pytest.mark.parametrize("block", yaml_examples(plans=False))
 def test_configurations(gapscope, block):
     Path("example.yaml").write_text(block)
     smoothing().write("slow")
@@ -139,4 +151,5 @@ def test_queries(recording, block):
 
 
 def test_examples_are_found():
+    assert yaml_examples(plans=True) and yaml_examples(plans=False)
     assert len(examples("sql")) >= 3 and len(examples("yaml")) >= 2 and len(shell_examples()) >= 2

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.release
 
 MAKE = f"make -s -j {os.cpu_count()}"
 MANUALS = "man1/gapscope.1 man5/gapscope.yaml.5 man5/gapscope-trace.5 man7/gapscope-rules.7".split()
+MANUALS.append("man5/gapscope-plan.5")
 
 
 def shell(script, *arguments, folder=None):
@@ -31,10 +32,15 @@ def assert_complete_and_working(root):
     assert "filter.cu" in shell('"$1" report --format html slow', root / "bin/gapscope")
 
 
-def assert_preloads_its_own_recorder(root, build):
+def assert_preloads_its_own_libraries(root, build):
     if (build / "libgapscope.so").exists():
         maps = shell('TMPDIR=$PWD "$1" record cat /proc/self/maps', root / "bin/gapscope")
         assert str(root / "lib/libgapscope.so") in maps
+        Path("plan.yaml").write_text("{version: 1, experiments: [{name: reuse}]}")
+        maps = shell('TMPDIR=$PWD "$1" apply plan.yaml cat /proc/self/maps', root / "bin/gapscope")
+        assert str(root / "lib/libgapscope-trial.so") in maps
+        assert (root / "lib/gapscope/libgapscope-experiments.so").is_file()
+        assert "\nok     try and apply " in shell('"$1" doctor', root / "bin/gapscope")
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +87,7 @@ def test_install_from_a_clone(source, build, tmp_path):
     )
     shutil.rmtree("tree")
     assert_complete_and_working(root)
-    assert_preloads_its_own_recorder(root, build)
+    assert_preloads_its_own_libraries(root, build)
 
 
 def test_the_bundle_runs_anywhere_on_its_own_libraries(build, tmp_path):
@@ -91,7 +97,7 @@ def test_the_bundle_runs_anywhere_on_its_own_libraries(build, tmp_path):
     bundle = max(build.glob("gapscope-*-linux-*.tar.gz"), key=os.path.getmtime)
     shell('tar -xf "$1" --strip-components=1', bundle, folder=root)
     assert_complete_and_working(root)
-    assert_preloads_its_own_recorder(root, build)
+    assert_preloads_its_own_libraries(root, build)
     for binary in root / "bin/gapscope", *root.glob("lib/**/*.so*"):
         for line in shell('ldd "$1"', binary).splitlines():
             name, _, path = line.strip().partition(" => ")

@@ -38,7 +38,9 @@ def test_every_key_is_documented(as_json, source, slow, fixed, frames):
     fields = (source / "report/json/fields.c").read_text()
     table = set(re.findall(r'^    [A-Z]+\("(\w+)"', fields, re.M))
     written = keys_in([as_json("report", frames), as_json("diff", slow, fixed)])
-    assert len(table) > 100
+    trials = (source / "src/trial/show_json.c").read_text()
+    written |= set(re.findall(r'\(&?json, "(\w+)"', trials))
+    assert len(table) > 100 and "repeatable" in written
     assert (table | written) - documented == set()
 
 
