@@ -38,10 +38,10 @@ include src/job/local.mk
 include src/calibrate/local.mk
 include src/check/local.mk
 include src/launch/local.mk
-include src/trial/local.mk
 include src/cli/local.mk
 include report/local.mk
 include cupti/local.mk
+include src/trial/local.mk
 include samples/local.mk
 include man/local.mk
 include packaging/local.mk

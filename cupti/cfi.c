@@ -3,7 +3,7 @@
  * that frame holds a token far from all others, and what comes out tells how it was computed. */
 #include "cupti/cfi.h"
 
-#include "cupti/system.h"
+#include "cupti/descriptors.h"
 #include "util/numbers.h"
 
 #include <libunwind.h>

@@ -35,6 +35,7 @@ libgapscope_recorder_so_SOURCES += cupti/code.c cupti/code.h
 libgapscope_recorder_so_SOURCES += cupti/collector.c cupti/collector.h
 libgapscope_recorder_so_SOURCES += cupti/cubin.c cupti/cubin.h
 libgapscope_recorder_so_SOURCES += cupti/deadline.c cupti/deadline.h
+libgapscope_recorder_so_SOURCES += cupti/descriptors.c cupti/descriptors.h
 libgapscope_recorder_so_SOURCES += cupti/ending.c cupti/ending.h
 libgapscope_recorder_so_SOURCES += cupti/facts/arguments.c cupti/facts/arguments.h
 libgapscope_recorder_so_SOURCES += cupti/facts/changes.c cupti/facts/changes.h

@@ -1,6 +1,6 @@
 #include "cupti/warning.h"
 
-#include "cupti/system.h"
+#include "cupti/descriptors.h"
 #include "util/map.h"
 
 #include <errno.h>

@@ -51,6 +51,7 @@ const char *gs_hindrance_text(gs_hindrance hindrance)
         [GS_HINDERED_BY_SYSTEM_MEMORY] = "the GPU can reach all of the host's memory",
         [GS_HINDERED_BY_SHARING] = "another process or device shares the memory",
         [GS_HINDERED_BY_STREAMS] = "the wait orders other work than that of one stream",
+        [GS_HINDERED_BY_HOST_WORK] = "a download, a graph or a host function may not have ended",
         [GS_HINDERED_BY_CLOCK] = "the host reads a clock after the wait",
         [GS_HINDERED_BY_CAPTURE] = "the program is capturing a graph",
         [GS_HINDERED_BY_SHORT_RUNS] = "too few launches come between other calls",

@@ -1,0 +1,235 @@
+#include "trial/preload/held.h"
+
+#include "trial/preload/cutter.h"
+#include "trial/preload/graphs.h"
+#include "trial/preload/process.h"
+#include "trial/preload/relay.h"
+#include "trial/preload/ticker.h"
+#include "util/map.h"
+#include "util/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    QUEUES = 32,
+    QUEUE_BYTES = 1 << 18
+};
+
+typedef struct {
+    gs_stream_id stream;
+    uint64_t thread; /* that last added to it */
+    gs_work_batch batch;
+    int64_t last_added;
+    uint64_t open_shape; /* of a batch after which the host's pause is yet to be seen, or 0 */
+    gs_cutter cutter;
+    gs_relay relay;
+} queue;
+
+static queue queues[QUEUES];
+static size_t queue_count;
+/* When each queue's batch began, or 0. The ticker reads them without the lock. */
+static _Atomic int64_t held_since[QUEUES];
+
+static _Atomic int64_t *since(const queue *of)
+{
+    return &held_since[of - queues];
+}
+
+static void send(queue *from)
+{
+    if (!from->batch.count)
+        return;
+    bool entered = gs_context_enter(from->stream.context);
+    bool relayed = from->stream.owner && from->stream.owner != gs_process_thread();
+    *since(from) = 0;
+    gs_graphs_send(&from->batch, relayed ? gs_relay_begin(&from->relay) : from->stream.handle);
+    if (relayed)
+        gs_relay_end(&from->relay);
+    gs_context_leave(entered);
+    from->batch.count = 0;
+    from->batch.size = 0;
+}
+
+static void note_pause(queue *after, int64_t now)
+{
+    if (after->open_shape)
+        gs_cutter_note_pause(after->open_shape, now - after->last_added);
+    after->open_shape = 0;
+}
+
+/* What the host does next is judged from here on, so that sending counts as no pause. */
+static void send_early(queue *from)
+{
+    from->open_shape = from->batch.shape;
+    send(from);
+    from->last_added = gs_process_now();
+}
+
+static void send_if_old(queue *from, int64_t now)
+{
+    if (!from->batch.count || now - *since(from) < GS_HOLD_NS)
+        return;
+    if (2 * (now - from->last_added) < GS_HOLD_NS)
+        gs_cutter_time(&from->cutter, now - *since(from));
+    else
+        note_pause(from, now);
+    from->open_shape = 0;
+    send(from);
+}
+
+static int64_t tick(int64_t now)
+{
+    int64_t next = now + GS_HOLD_NS;
+    for (size_t i = 0; i < QUEUES; i++) {
+        int64_t began = held_since[i];
+        if (began && began + GS_HOLD_NS <= now) {
+            gs_process_lock();
+            send_if_old(&queues[i], now);
+            gs_process_unlock();
+        } else if (began) {
+            next = gs_min(next, began + GS_HOLD_NS);
+        }
+    }
+    return next;
+}
+
+void gs_held_send_all(bool drains)
+{
+    uint64_t thread = gs_process_thread();
+    int64_t now = 0;
+    for (queue *each = queues; each < queues + queue_count; each++) {
+        if (each->thread == thread && each->open_shape)
+            note_pause(each, now = now ? now : gs_process_now());
+        if (each->thread == thread)
+            gs_cutter_end_run(&each->cutter, drains);
+        send(each);
+        if (each->stream.owner == thread && each->relay.is_ahead) {
+            bool entered = gs_context_enter(each->stream.context);
+            gs_relay_rejoin(&each->relay);
+            gs_context_leave(entered);
+        }
+    }
+}
+
+static void release(queue *unused)
+{
+    bool entered = unused->relay.stream && gs_context_enter(unused->stream.context);
+    gs_relay_close(&unused->relay);
+    gs_context_leave(entered);
+    free(unused->batch.bytes);
+    *unused = (queue){0};
+}
+
+void gs_held_close(void)
+{
+    gs_held_send_all(false);
+    while (queue_count) {
+        queue *last = &queues[--queue_count];
+        /* Its thread will never be told to wait for it. */
+        if (last->relay.is_ahead)
+            gs_process_keep_error(gs_real.cuStreamSynchronize(last->relay.stream));
+        release(last);
+    }
+}
+
+static queue *find(const gs_stream_id *stream)
+{
+    for (queue *each = queues; each < queues + queue_count; each++)
+        if (gs_streams_equal(&each->stream, stream))
+            return each;
+    return NULL;
+}
+
+bool gs_held_knows(const gs_stream_id *stream)
+{
+    return find(stream) != NULL;
+}
+
+static queue *open_queue(const gs_stream_id *stream)
+{
+    queue *chosen = queue_count < QUEUES ? &queues[queue_count++] : NULL;
+    for (queue *each = queues, *unused = chosen; !unused && each < queues + QUEUES; each++)
+        if (!each->batch.count && (!chosen || each->last_added < chosen->last_added) &&
+            gs_relay_is_idle(&each->relay))
+            chosen = each;
+    if (!chosen)
+        return NULL;
+    release(chosen);
+    chosen->batch = (gs_work_batch){.bytes = malloc(QUEUE_BYTES), .context = stream->context};
+    if (!chosen->batch.bytes) {
+        gs_process_give_up(GS_EXPERIMENT_GRAPH, GS_HINDERED_BY_MEMORY);
+        return NULL;
+    }
+    chosen->stream = *stream;
+    return chosen;
+}
+
+/* The legacy stream takes turns with the others, which have no order among themselves. */
+static void send_what_comes_first(const queue *into)
+{
+    for (queue *each = queues; each < queues + queue_count; each++)
+        if (each != into &&
+            (each->stream.handle == CU_STREAM_LEGACY || into->stream.handle == CU_STREAM_LEGACY)) {
+            send(each);
+            gs_cutter_end_run(&each->cutter, false);
+        }
+}
+
+static bool begin_batch(queue *into, int64_t now)
+{
+    const gs_stream_id *stream = &into->stream;
+    CUcontext context = NULL;
+    if (gs_real.cuStreamGetCtx(stream->handle, &context) != CUDA_SUCCESS ||
+        context != stream->context || gs_stream_is_capturing(stream->handle) ||
+        (stream->owner && !gs_relay_prepare(&into->relay)))
+        return false;
+    note_pause(into, now);
+    *since(into) = now;
+    if (!gs_ticker_rouse(tick, now)) {
+        *since(into) = 0;
+        gs_process_give_up(GS_EXPERIMENT_GRAPH, GS_HINDERED_BY_MEMORY);
+        return false;
+    }
+    into->batch.shape =
+        gs_hash_fold(gs_hash_fold(gs_hash_fold(0, (uintptr_t)context), (uintptr_t)stream->handle),
+                     stream->owner);
+    return true;
+}
+
+bool gs_held_take(const gs_stream_id *stream, const gs_work *work, const gs_ordered_place *place)
+{
+    if (!gs_process.runs[GS_EXPERIMENT_GRAPH] || gs_process.captures)
+        return false;
+    queue *into = find(stream);
+    if (!into && place)
+        into = open_queue(stream);
+    if (!into || (!place && work->kind == GS_WORK_LAUNCH && !into->cutter.position))
+        return false;
+    if (place && !into->cutter.position)
+        gs_cutter_follow(&into->cutter, place);
+    send_what_comes_first(into);
+
+    int64_t now = gs_process_now();
+    gs_work_batch *batch = &into->batch;
+    send_if_old(into, now);
+    if (batch->size + work->size > QUEUE_BYTES)
+        send(into);
+    if (!batch->count && (!gs_process.runs[GS_EXPERIMENT_GRAPH] || !begin_batch(into, now)))
+        return false;
+    memcpy(batch->bytes + batch->size, work, work->size);
+    batch->size += work->size;
+    batch->count++;
+    into->open_shape = batch->shape = gs_hash_fold(batch->shape, work->shape);
+    into->thread = gs_process_thread();
+    into->last_added = now;
+
+    if (gs_cutter_advance(&into->cutter)) {
+        gs_cutter_time(&into->cutter, now - *since(into));
+        into->open_shape = 0;
+        send(into);
+    } else if (gs_cutter_expects_pause(batch->shape)) {
+        send_early(into);
+    }
+    return true;
+}

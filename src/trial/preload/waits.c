@@ -1,0 +1,197 @@
+#include "trial/preload/waits.h"
+
+#include "trial/preload/held.h"
+#include "trial/preload/process.h"
+#include "trial/preload/shim.h"
+#include "trial/preload/visible.h"
+
+/* The least that covers some work: no context for none, then a stream, then all of a context's. */
+typedef struct {
+    gs_stream_id stream;
+    bool spans_contexts;
+} extent;
+
+static extent unfinished, reaching_host;
+static gs_stream_id latest; /* the stream that got the last work */
+static uint64_t work_serial;
+
+static gs_stream_id owed;
+static _Atomic uint64_t owed_serial, paid_serial;
+static _Thread_local bool watches_clocks;
+
+static void extend(extent *covered, const gs_stream_id *stream)
+{
+    if (!covered->stream.context)
+        covered->stream = *stream;
+    else if (covered->stream.context != stream->context)
+        covered->spans_contexts = true;
+    else if (!gs_streams_equal(&covered->stream, stream))
+        covered->stream = (gs_stream_id){stream->context};
+}
+
+static void finish(extent *covered, const gs_stream_id *waited)
+{
+    if (!covered->spans_contexts && covered->stream.context == waited->context &&
+        (!waited->handle || gs_streams_equal(&covered->stream, waited)))
+        *covered = (extent){0};
+}
+
+void gs_waits_note_work(const gs_stream_id *stream, bool reaches_host)
+{
+    if (!stream->context)
+        return;
+    work_serial++;
+    latest = *stream;
+    extend(&unfinished, stream);
+    if (reaches_host)
+        extend(&reaching_host, stream);
+}
+
+void gs_waits_forget_streams(void)
+{
+    latest = (gs_stream_id){0};
+    unfinished.stream = (gs_stream_id){unfinished.stream.context};
+}
+
+static bool is_owed(void)
+{
+    return owed_serial != paid_serial;
+}
+
+static void note_finished(const gs_stream_id *stream, uint64_t begun)
+{
+    if (begun != work_serial)
+        return;
+    finish(&unfinished, stream);
+    finish(&reaching_host, stream);
+}
+
+static void pay(void)
+{
+    gs_held_send_all(true);
+    gs_stream_id stream = owed;
+    uint64_t serial = owed_serial, begun = work_serial;
+    if (stream.owner && stream.owner != gs_process_thread())
+        stream = (gs_stream_id){stream.context};
+    gs_process_unlock();
+    bool entered = gs_context_enter(stream.context);
+    gs_process_keep_error(stream.handle ? gs_real.cuStreamSynchronize(stream.handle)
+                                        : gs_real.cuCtxSynchronize());
+    gs_context_leave(entered);
+    gs_process_lock();
+    note_finished(&stream, begun);
+    if (serial > paid_serial)
+        paid_serial = serial;
+}
+
+bool gs_waits_are_owed_before(const gs_stream_id *stream)
+{
+    return is_owed() && !gs_streams_equal(&owed, stream);
+}
+
+void gs_waits_pay_before(const gs_stream_id *stream)
+{
+    if (gs_waits_are_owed_before(stream))
+        pay();
+}
+
+static uint64_t settle(bool drains)
+{
+    if (!gs_process.defers)
+        return 0;
+    gs_process_lock();
+    if (is_owed())
+        pay();
+    gs_held_send_all(drains);
+    uint64_t serial = work_serial;
+    gs_process_unlock();
+    return serial;
+}
+
+void gs_waits_settle(void)
+{
+    settle(false);
+}
+
+uint64_t gs_waits_begin(void)
+{
+    return settle(true);
+}
+
+void gs_waits_end(const gs_stream_id *stream, uint64_t begun)
+{
+    if (!gs_process.defers)
+        return;
+    gs_process_lock();
+    note_finished(stream, begun);
+    gs_process_unlock();
+}
+
+CUresult gs_waits_drain(void)
+{
+    uint64_t begun = gs_waits_begin();
+    CUresult result = gs_real.cuCtxSynchronize();
+    if (result == CUDA_SUCCESS)
+        gs_waits_end(&(gs_stream_id){gs_context_current()}, begun);
+    return result;
+}
+
+/* `*covering` becomes the one stream whose wait will do, or stays empty if nothing is running. */
+static gs_hindrance find_hindrance(const gs_stream_id *stream, gs_stream_id *covering)
+{
+    if (gs_process.captures)
+        return GS_HINDERED_BY_CAPTURE;
+    if (!stream->context)
+        return GS_HINDERED_BY_DRIVER;
+    gs_hindrance visible = gs_visible_hindrance();
+    if (visible)
+        return visible;
+    if (reaching_host.stream.context)
+        return GS_HINDERED_BY_HOST_WORK;
+    if (!unfinished.stream.context)
+        return GS_UNHINDERED;
+    *covering = stream->handle ? *stream : unfinished.stream;
+    bool is_one = stream->handle ? gs_streams_equal(stream, &latest)
+                                 : covering->handle && !unfinished.spans_contexts &&
+                                       covering->context == stream->context;
+    return is_one && (!is_owed() || gs_streams_equal(&owed, covering)) ? GS_UNHINDERED
+                                                                       : GS_HINDERED_BY_STREAMS;
+}
+
+gs_hindrance gs_waits_put_off(const gs_stream_id *stream, bool is_sync)
+{
+    gs_stream_id covering = {0};
+    gs_process_lock();
+    gs_hindrance hindrance = find_hindrance(stream, &covering);
+    if (!hindrance && covering.context) {
+        owed = covering;
+        owed_serial++;
+        watches_clocks |= is_sync;
+    }
+    gs_process_unlock();
+    return hindrance;
+}
+
+static void before_clock(void)
+{
+    watches_clocks = false;
+    if (gs_process.is_forked || !is_owed())
+        return;
+    gs_process_count_changed(GS_EXPERIMENT_NO_WAIT, -1);
+    gs_process_count_left(GS_EXPERIMENT_NO_WAIT, GS_HINDERED_BY_CLOCK, 1);
+    gs_waits_begin();
+}
+
+void gs_waits_enter_call(void)
+{
+    if (watches_clocks)
+        gapscope_trial_shim.watch_clocks(NULL);
+}
+
+void gs_waits_leave_call(void)
+{
+    if (watches_clocks && is_owed())
+        gapscope_trial_shim.watch_clocks(before_clock);
+    else
+        watches_clocks = false;
+}
