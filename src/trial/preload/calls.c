@@ -43,7 +43,7 @@ CUresult gs_calls_forward(const gs_entry_call *call)
     return again ? gs_entry_forward(call) : result;
 }
 
-static void note_work(const gs_stream_id *stream, bool reaches_host)
+static void note_work(const gs_stream_key *stream, bool reaches_host)
 {
     if (!gs_process.defers)
         return;
@@ -57,7 +57,7 @@ static CUresult pass(gs_entry_call *call, bool reaches_host)
     gs_waits_settle();
     CUresult result = gs_calls_forward(call);
     if (gs_process.defers)
-        note_work(&(gs_stream_id){gs_context_current()}, reaches_host);
+        note_work(&(gs_stream_key){gs_context_current()}, reaches_host);
     return result;
 }
 

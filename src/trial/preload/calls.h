@@ -21,7 +21,7 @@ CUresult gs_calls_find_function(gs_entry_call *call);
 
 /* A call that puts work into a stream. */
 typedef struct {
-    gs_stream_id stream;
+    gs_stream_key stream;
     gs_counted counted;
     bool is_captured;
     int64_t number;

@@ -11,7 +11,7 @@ static bool lasts(gs_hindrance hindrance)
     return hindrance >= GS_HINDERED_BY_PINNED && hindrance <= GS_HINDERED_BY_SHARING;
 }
 
-static bool put_off(const gs_stream_id *stream)
+static bool put_off(const gs_stream_key *stream)
 {
     if (!gs_places_find(GS_EXPERIMENT_NO_WAIT))
         return false;
@@ -25,7 +25,7 @@ static bool put_off(const gs_stream_id *stream)
     return !hindrance;
 }
 
-static CUresult wait_for(const gs_entry_call *call, const gs_stream_id *stream)
+static CUresult wait_for(const gs_entry_call *call, const gs_stream_key *stream)
 {
     if (put_off(stream))
         return gs_process_report(CUDA_SUCCESS);
@@ -41,12 +41,12 @@ static CUresult wait_for(const gs_entry_call *call, const gs_stream_id *stream)
 static CUresult wait_for_context(gs_entry_call *call)
 {
     CUcontext context = call->detail ? (CUcontext)call->words[0] : NULL;
-    return wait_for(call, &(gs_stream_id){context ? context : gs_context_current()});
+    return wait_for(call, &(gs_stream_key){context ? context : gs_context_current()});
 }
 
 static CUresult wait_for_stream(gs_entry_call *call)
 {
-    gs_stream_id stream = gs_entry_stream(call, (CUstream)call->words[0]);
+    gs_stream_key stream = gs_entry_stream(call, (CUstream)call->words[0]);
     return wait_for(call, &stream);
 }
 

@@ -43,7 +43,7 @@ typedef struct {
     CUcontext context;
     CUstream handle;
     uint64_t owner; /* of a per-thread default stream, else 0 */
-} gs_stream_id;
+} gs_stream_key;
 
 typedef struct {
     CUmemorytype type; /* 0 for pageable memory */
@@ -65,7 +65,7 @@ int gs_context_attribute(CUdevice_attribute attribute);
 bool gs_stream_is_capturing(CUstream stream);
 gs_pointer_facts gs_pointer_examine(CUdeviceptr address, size_t size);
 
-static inline bool gs_streams_equal(const gs_stream_id *a, const gs_stream_id *b)
+static inline bool gs_streams_equal(const gs_stream_key *a, const gs_stream_key *b)
 {
     return a->handle == b->handle && a->context == b->context && a->owner == b->owner;
 }

@@ -141,10 +141,10 @@ void *gapscope_trial_wrap(const char *name, void *function)
     return function;
 }
 
-gs_stream_id gs_entry_stream(const gs_entry_call *call, CUstream handle)
+gs_stream_key gs_entry_stream(const gs_entry_call *call, CUstream handle)
 {
     if (!handle)
         handle = call->is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-    return (gs_stream_id){gs_context_current(), handle,
-                          handle == CU_STREAM_PER_THREAD ? gs_process_thread() : 0};
+    return (gs_stream_key){gs_context_current(), handle,
+                           handle == CU_STREAM_PER_THREAD ? gs_process_thread() : 0};
 }

@@ -37,6 +37,6 @@ void gs_entries_start(const gs_entry_role *const *tables,
 /* Calls the driver's function, with the words as they are now. */
 CUresult gs_entry_forward(const gs_entry_call *call);
 /* What the call means by that handle. */
-gs_stream_id gs_entry_stream(const gs_entry_call *call, CUstream handle);
+gs_stream_key gs_entry_stream(const gs_entry_call *call, CUstream handle);
 
 #endif

@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct {
-    gs_stream_id stream;
+    gs_stream_key stream;
     uint64_t thread; /* that last added to it */
     gs_work_batch batch;
     int64_t last_added;
@@ -133,7 +133,7 @@ void gs_held_close(void)
     }
 }
 
-static queue *find(const gs_stream_id *stream)
+static queue *find(const gs_stream_key *stream)
 {
     for (queue *each = queues; each < queues + queue_count; each++)
         if (gs_streams_equal(&each->stream, stream))
@@ -141,12 +141,12 @@ static queue *find(const gs_stream_id *stream)
     return NULL;
 }
 
-bool gs_held_knows(const gs_stream_id *stream)
+bool gs_held_knows(const gs_stream_key *stream)
 {
     return find(stream) != NULL;
 }
 
-static queue *open_queue(const gs_stream_id *stream)
+static queue *open_queue(const gs_stream_key *stream)
 {
     queue *chosen = queue_count < QUEUES ? &queues[queue_count++] : NULL;
     for (queue *each = queues, *unused = chosen; !unused && each < queues + QUEUES; each++)
@@ -178,7 +178,7 @@ static void send_what_comes_first(const queue *into)
 
 static bool begin_batch(queue *into, int64_t now)
 {
-    const gs_stream_id *stream = &into->stream;
+    const gs_stream_key *stream = &into->stream;
     CUcontext context = NULL;
     if (gs_real.cuStreamGetCtx(stream->handle, &context) != CUDA_SUCCESS ||
         context != stream->context || gs_stream_is_capturing(stream->handle) ||
@@ -197,7 +197,7 @@ static bool begin_batch(queue *into, int64_t now)
     return true;
 }
 
-bool gs_held_take(const gs_stream_id *stream, const gs_work *work, const gs_ordered_place *place)
+bool gs_held_take(const gs_stream_key *stream, const gs_work *work, const gs_ordered_place *place)
 {
     if (!gs_process.runs[GS_EXPERIMENT_GRAPH] || gs_process.captures)
         return false;

@@ -124,7 +124,7 @@ static void destroy_oldest(void)
     record *oldest = take_out(0);
     gs_driver_object object = oldest->object;
     drop(oldest);
-    gs_waits_note_work(&(gs_stream_id){object.context}, false);
+    gs_waits_note_work(&(gs_stream_key){object.context}, false);
     gs_process_unlock();
     gs_waits_settle();
     bool entered = gs_context_enter(object.context);
@@ -163,7 +163,7 @@ static gs_hindrance find_hindrance(const gs_driver_object *object)
 /* A free waits for the whole device, and programs lean on that. */
 static CUresult wait_as_free_does(const gs_driver_object *object)
 {
-    if (!object->size || !gs_waits_put_off(&(gs_stream_id){object->context}, false))
+    if (!object->size || !gs_waits_put_off(&(gs_stream_key){object->context}, false))
         return CUDA_SUCCESS;
     return gs_waits_drain();
 }

@@ -7,36 +7,36 @@
 
 /* The least that covers some work: no context for none, then a stream, then all of a context's. */
 typedef struct {
-    gs_stream_id stream;
+    gs_stream_key stream;
     bool spans_contexts;
 } extent;
 
 static extent unfinished, reaching_host;
-static gs_stream_id latest; /* the stream that got the last work */
+static gs_stream_key latest; /* the stream that got the last work */
 static uint64_t work_serial;
 
-static gs_stream_id owed;
+static gs_stream_key owed;
 static _Atomic uint64_t owed_serial, paid_serial;
 static _Thread_local bool watches_clocks;
 
-static void extend(extent *covered, const gs_stream_id *stream)
+static void extend(extent *covered, const gs_stream_key *stream)
 {
     if (!covered->stream.context)
         covered->stream = *stream;
     else if (covered->stream.context != stream->context)
         covered->spans_contexts = true;
     else if (!gs_streams_equal(&covered->stream, stream))
-        covered->stream = (gs_stream_id){stream->context};
+        covered->stream = (gs_stream_key){stream->context};
 }
 
-static void finish(extent *covered, const gs_stream_id *waited)
+static void finish(extent *covered, const gs_stream_key *waited)
 {
     if (!covered->spans_contexts && covered->stream.context == waited->context &&
         (!waited->handle || gs_streams_equal(&covered->stream, waited)))
         *covered = (extent){0};
 }
 
-void gs_waits_note_work(const gs_stream_id *stream, bool reaches_host)
+void gs_waits_note_work(const gs_stream_key *stream, bool reaches_host)
 {
     if (!stream->context)
         return;
@@ -49,8 +49,8 @@ void gs_waits_note_work(const gs_stream_id *stream, bool reaches_host)
 
 void gs_waits_forget_streams(void)
 {
-    latest = (gs_stream_id){0};
-    unfinished.stream = (gs_stream_id){unfinished.stream.context};
+    latest = (gs_stream_key){0};
+    unfinished.stream = (gs_stream_key){unfinished.stream.context};
 }
 
 static bool is_owed(void)
@@ -58,7 +58,7 @@ static bool is_owed(void)
     return owed_serial != paid_serial;
 }
 
-static void note_finished(const gs_stream_id *stream, uint64_t begun)
+static void note_finished(const gs_stream_key *stream, uint64_t begun)
 {
     if (begun != work_serial)
         return;
@@ -69,10 +69,10 @@ static void note_finished(const gs_stream_id *stream, uint64_t begun)
 static void pay(void)
 {
     gs_held_send_all(true);
-    gs_stream_id stream = owed;
+    gs_stream_key stream = owed;
     uint64_t serial = owed_serial, begun = work_serial;
     if (stream.owner && stream.owner != gs_process_thread())
-        stream = (gs_stream_id){stream.context};
+        stream = (gs_stream_key){stream.context};
     gs_process_unlock();
     bool entered = gs_context_enter(stream.context);
     gs_process_keep_error(stream.handle ? gs_real.cuStreamSynchronize(stream.handle)
@@ -84,12 +84,12 @@ static void pay(void)
         paid_serial = serial;
 }
 
-bool gs_waits_are_owed_before(const gs_stream_id *stream)
+bool gs_waits_are_owed_before(const gs_stream_key *stream)
 {
     return is_owed() && !gs_streams_equal(&owed, stream);
 }
 
-void gs_waits_pay_before(const gs_stream_id *stream)
+void gs_waits_pay_before(const gs_stream_key *stream)
 {
     if (gs_waits_are_owed_before(stream))
         pay();
@@ -118,7 +118,7 @@ uint64_t gs_waits_begin(void)
     return settle(true);
 }
 
-void gs_waits_end(const gs_stream_id *stream, uint64_t begun)
+void gs_waits_end(const gs_stream_key *stream, uint64_t begun)
 {
     if (!gs_process.defers)
         return;
@@ -132,12 +132,12 @@ CUresult gs_waits_drain(void)
     uint64_t begun = gs_waits_begin();
     CUresult result = gs_real.cuCtxSynchronize();
     if (result == CUDA_SUCCESS)
-        gs_waits_end(&(gs_stream_id){gs_context_current()}, begun);
+        gs_waits_end(&(gs_stream_key){gs_context_current()}, begun);
     return result;
 }
 
 /* `*covering` becomes the one stream whose wait will do, or stays empty if nothing is running. */
-static gs_hindrance find_hindrance(const gs_stream_id *stream, gs_stream_id *covering)
+static gs_hindrance find_hindrance(const gs_stream_key *stream, gs_stream_key *covering)
 {
     if (gs_process.captures)
         return GS_HINDERED_BY_CAPTURE;
@@ -158,9 +158,9 @@ static gs_hindrance find_hindrance(const gs_stream_id *stream, gs_stream_id *cov
                                                                        : GS_HINDERED_BY_STREAMS;
 }
 
-gs_hindrance gs_waits_put_off(const gs_stream_id *stream, bool is_sync)
+gs_hindrance gs_waits_put_off(const gs_stream_key *stream, bool is_sync)
 {
-    gs_stream_id covering = {0};
+    gs_stream_key covering = {0};
     gs_process_lock();
     gs_hindrance hindrance = find_hindrance(stream, &covering);
     if (!hindrance && covering.context) {

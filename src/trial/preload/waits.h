@@ -11,13 +11,13 @@
 /* For the lock's holder. */
 
 /* After work has been issued or held. With `reaches_host`, the host may see what it does. */
-void gs_waits_note_work(const gs_stream_id *stream, bool reaches_host);
+void gs_waits_note_work(const gs_stream_key *stream, bool reaches_host);
 /* Before streams may go with their context. */
 void gs_waits_forget_streams(void);
 /* Whether a wait is owed for another stream than this. */
-bool gs_waits_are_owed_before(const gs_stream_id *stream);
+bool gs_waits_are_owed_before(const gs_stream_key *stream);
 /* Makes such a wait. It gives up the lock meanwhile. */
-void gs_waits_pay_before(const gs_stream_id *stream);
+void gs_waits_pay_before(const gs_stream_key *stream);
 
 /* These take the lock themselves. */
 
@@ -25,10 +25,10 @@ void gs_waits_pay_before(const gs_stream_id *stream);
 void gs_waits_settle(void);
 /* Says what is in the way, or that the wait has been put off. The wait of a sync may be a timer's,
  * so it is also made before its thread reads a clock. */
-gs_hindrance gs_waits_put_off(const gs_stream_id *stream, bool is_sync);
+gs_hindrance gs_waits_put_off(const gs_stream_key *stream, bool is_sync);
 /* Around a real wait. The first settles, and its result goes to the second. */
 uint64_t gs_waits_begin(void);
-void gs_waits_end(const gs_stream_id *stream, uint64_t begun);
+void gs_waits_end(const gs_stream_key *stream, uint64_t begun);
 /* A real wait for the current context. */
 CUresult gs_waits_drain(void);
 
