@@ -9,6 +9,8 @@
 #define MEDIAN_ERROR 1.25
 /* Of n runs from a normal distribution, all but the farthest vary about 1 + 3/n times less. */
 #define TRIMMING_LOSS 3.0
+/* Three runs a side miss the truth with their extremes one time in ten, so those are stretched. */
+#define EXTREMES_STRETCH 1.5
 
 gs_time_range gs_measure_range(const gs_values *times)
 {
@@ -60,6 +62,16 @@ static double student(int64_t freedom)
     return 1.96 + inverse * (2.4 + 4.6 * inverse);
 }
 
+/* A run that was disturbed is no reason to doubt the range's other end. */
+static void bound_by_extremes(gs_trial_outcome *outcome, gs_time_range before, gs_time_range after)
+{
+    double expected = outcome->expected;
+    double least = gs_share(before.low, after.high) / expected;
+    double most = gs_share(before.high, after.low) / expected;
+    outcome->low = fmax(outcome->low, expected * pow(least, EXTREMES_STRETCH));
+    outcome->high = fmin(outcome->high, expected * pow(most, EXTREMES_STRETCH));
+}
+
 void gs_measure_speedup(gs_trial_outcome *outcome, const gs_values *before, const gs_values *after)
 {
     outcome->runs = (int)after->count;
@@ -73,6 +85,8 @@ void gs_measure_speedup(gs_trial_outcome *outcome, const gs_values *before, cons
     outcome->expected = gs_share(medians[0], medians[1]);
     outcome->low = outcome->expected / margin;
     outcome->high = outcome->expected * margin;
+    if (before->count >= GS_SEVERAL && after->count >= GS_SEVERAL)
+        bound_by_extremes(outcome, gs_measure_range(before), gs_measure_range(after));
     /* With no range to go by, only a large difference is believed. */
     double least = 1 + (a.freedom && b.freedom ? GS_NOISE : GS_MUCH);
     if (outcome->low > 1 && outcome->expected >= least)

@@ -220,6 +220,7 @@ static void an_effect_stands_clear_of_the_noise(void **state)
     assert_int_equal(effect_of(quiet, TIMES(1100, 1103, 400, 1099, 1101)), GS_EFFECT_SLOWER);
     assert_int_equal(effect_of(quiet, TIMES(990, 991, 989, 990, 990)), GS_EFFECT_NO_DIFFERENCE);
     assert_int_equal(effect_of(quiet, TIMES(700, 1200, 900, 800, 1100)), GS_EFFECT_NO_DIFFERENCE);
+    assert_int_equal(effect_of(TIMES(990, 1700, 1000), TIMES(800, 810, 805)), GS_EFFECT_FASTER);
     assert_int_equal(effect_of(TIMES(1000), TIMES(900)), GS_EFFECT_NO_DIFFERENCE);
     assert_int_equal(effect_of(TIMES(1000), TIMES(500)), GS_EFFECT_FASTER);
     assert_int_equal(effect_of(quiet, &(gs_values){0}), GS_EFFECT_NOT_MEASURED);
