@@ -4,7 +4,6 @@
  * `untimed` loses their times; `cached` loads modules from the JIT cache. */
 #include "tests/fake/crossing.h"
 
-#include <dlfcn.h>
 #include <elf.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -66,22 +65,9 @@ static const char *const names[CUPTI_DRIVER_TRACE_CBID_SIZE] = {
     NAME(cuLaunchHostFunc),
 };
 
-static const fake_tool *_Atomic tool;
-static _Atomic uint32_t last_correlation, context, captured;
-static _Atomic uint64_t gpu_free_at;
-static atomic_bool started, capturing, strayed, broken;
+static _Atomic uint32_t captured;
+static atomic_bool capturing, strayed;
 static char managed[4096];
-static _Thread_local uint32_t correlation, depth;
-
-void fake_attach(const fake_tool *attached)
-{
-    tool = attached;
-}
-
-int fake_has_started(void)
-{
-    return started;
-}
 
 const char *fake_function_name(CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
@@ -97,61 +83,12 @@ static bool has(const char *feature)
     return features && strstr(features, feature);
 }
 
-static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
-{
-    if (tool)
-        tool->call_back(domain, id, data);
-}
-
-CUresult fake_cross(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_ApiCallbackSite site,
-                    const void *parameters)
-{
-    if (site == CUPTI_API_ENTER ? !depth++ : !depth--)
-        correlation = ++last_correlation;
-    CUresult result = broken ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
-    call_back(domain, id,
-              &(CUpti_CallbackData){.callbackSite = site,
-                                    .functionParams = parameters,
-                                    .context = (CUcontext)(uintptr_t)context,
-                                    .contextUid = context,
-                                    .functionReturnValue = &result,
-                                    .correlationId = correlation});
-    return result;
-}
-
-/* The fields that later releases have appended are zero. */
-#define RECORD(done, type, name, ...)                                                              \
-    do {                                                                                           \
-        struct {                                                                                   \
-            type known;                                                                            \
-            uint64_t appended[2];                                                                  \
-        } record = {{.kind = CUPTI_ACTIVITY_KIND_##name, __VA_ARGS__}};                            \
-        if (tool)                                                                                  \
-            tool->record(&record, sizeof record, done);                                            \
-    } while (0)
-#define ON_STREAM(span, id)                                                                        \
-    .start = (span).start, .end = (span).end, .contextId = context, .streamId = (id),              \
-    .correlationId = correlation
-
-typedef struct {
-    uint64_t start, end;
-} interval;
-
-static interval schedule(uint64_t duration)
-{
-    uint64_t free_at = gpu_free_at, soonest = fake_now() + 1000, start;
-    do
-        start = free_at > soonest ? free_at : soonest;
-    while (!atomic_compare_exchange_weak(&gpu_free_at, &free_at, start + duration));
-    return (interval){start, start + duration};
-}
-
 static void wait_for_gpu(void)
 {
-    for (uint64_t until = gpu_free_at, now; (now = fake_now()) < until;)
+    for (uint64_t until = fake_free_at, now; (now = fake_now()) < until;)
         if (until - now > 200000)
             usleep(100);
-    gpu_free_at = 0;
+    fake_free_at = 0;
 }
 
 CUresult cuDriverGetVersion(int *driverVersion)
@@ -162,30 +99,15 @@ CUresult cuDriverGetVersion(int *driverVersion)
 
 CUresult cuInit(unsigned Flags)
 {
-    const char *path = getenv("CUDA_INJECTION64_PATH");
-    void *library = path ? dlopen(path, RTLD_NOW) : NULL;
-    int (*start)(void) = library ? (int (*)(void))dlsym(library, "InitializeInjection") : NULL;
-    if (start)
-        start();
-    started = true;
-    RECORD(0, CUpti_ActivityDevice4, DEVICE, .name = "Fake GPU", .isCudaVisible = 1,
-           .uuid = {{(char)0xab, 1, 2, 3}}, .computeCapabilityMajor = 9, .numMultiprocessors = 132,
-           .maxWarpsPerMultiprocessor = 64, .numMemcpyEngines = 3);
-    RECORD(0, CUpti_ActivityDevice4, DEVICE, .name = "Hidden GPU");
-    call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
-              &(CUpti_ResourceData){0});
+    fake_start();
     return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 {
     ENTER(cuDevicePrimaryCtxRetain, pctx, dev);
-    *pctx = (CUcontext)(uintptr_t)++context;
-    RECORD(0, CUpti_ActivityStream, STREAM, .contextId = context, .streamId = LEGACY_STREAM,
-           .flag = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL);
-    RECORD(0, CUpti_ActivityContext, CONTEXT, .contextId = context, .nullStreamId = LEGACY_STREAM);
-    call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
-              &(CUpti_ResourceData){0});
+    *pctx = (CUcontext)(uintptr_t)++fake_context;
+    fake_announce_context();
     return LEAVE(cuDevicePrimaryCtxRetain);
 }
 
@@ -216,8 +138,8 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     if (!has("children"))
         memset(cubin.names, 0, sizeof cubin.names);
     CUpti_ModuleResourceData loaded = {1, sizeof cubin, (const char *)&cubin};
-    call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED,
-              &(CUpti_ResourceData){.resourceDescriptor = &loaded});
+    fake_call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED,
+                   &(CUpti_ResourceData){.resourceDescriptor = &loaded});
     RECORD(0, CUpti_ActivityOverhead, OVERHEAD,
            .overheadKind = CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER,
            .objectKind = CUPTI_ACTIVITY_OBJECT_THREAD, .objectId.pt.threadId = (uint32_t)gettid(),
@@ -243,7 +165,7 @@ CUresult cuStreamCreate(CUstream *phStream, unsigned Flags)
 {
     ENTER(cuStreamCreate, phStream, Flags);
     *phStream = (CUstream)STREAM;
-    RECORD(0, CUpti_ActivityStream, STREAM, .contextId = context, .streamId = STREAM,
+    RECORD(0, CUpti_ActivityStream, STREAM, .contextId = fake_context, .streamId = STREAM,
            .flag = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT);
     return LEAVE(cuStreamCreate);
 }
@@ -252,13 +174,13 @@ CUresult cuStreamSynchronize(CUstream hStream)
 {
     ENTER(cuStreamSynchronize, hStream);
     wait_for_gpu();
-    broken = strayed;
+    fake_result = strayed ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
     return LEAVE(cuStreamSynchronize);
 }
 
 CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
 {
-    *pctx = (CUcontext)(uintptr_t)context;
+    *pctx = (CUcontext)(uintptr_t)fake_context;
     return CUDA_SUCCESS;
 }
 
@@ -279,7 +201,7 @@ CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
 CUresult cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream)
 {
     ENTER(cuMemFreeAsync, dptr, hStream);
-    if (tool && tool->is_enabled(CUPTI_ACTIVITY_KIND_MEMORY2))
+    if (fake_attached && fake_attached->is_enabled(CUPTI_ACTIVITY_KIND_MEMORY2))
         abort(); /* the real CUPTI crashes too, where the memory is from no pool */
     return LEAVE(cuMemFreeAsync);
 }
@@ -294,7 +216,7 @@ CUresult cuMemAllocManaged(CUdeviceptr *dptr, size_t bytesize, unsigned flags)
 CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
 {
     ENTER(cuMemcpyDtoH_v2, dstHost, srcDevice, ByteCount);
-    interval span = schedule(SHORT_NS);
+    fake_span span = fake_schedule(SHORT_NS);
     RECORD(span.end, CUpti_ActivityMemcpy5, MEMCPY, ON_STREAM(span, LEGACY_STREAM),
            .bytes = ByteCount, .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH,
            .srcKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
@@ -314,7 +236,8 @@ static void announce_node(CUpti_CallbackId id, uint64_t graph, unsigned node)
     CUpti_GraphData made = {.graph = (CUgraph)graph,
                             .node = (CUgraphNode)node_id(graph, node),
                             .originalNode = (CUgraphNode)node_id(CAPTURED_GRAPH, node)};
-    call_back(CUPTI_CB_DOMAIN_RESOURCE, id, &(CUpti_ResourceData){.resourceDescriptor = &made});
+    fake_call_back(CUPTI_CB_DOMAIN_RESOURCE, id,
+                   &(CUpti_ResourceData){.resourceDescriptor = &made});
 }
 
 static void add_node(void)
@@ -352,7 +275,7 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUst
         add_node();
         return LEAVE(cuMemsetD8Async);
     }
-    interval span = schedule(SHORT_NS);
+    fake_span span = fake_schedule(SHORT_NS);
     RECORD(span.end, CUpti_ActivityMemset4, MEMSET, ON_STREAM(span, STREAM), .bytes = N,
            .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
     return LEAVE(cuMemsetD8Async);
@@ -363,7 +286,7 @@ static void run_kernel(const char *name, uint64_t argument, uint64_t node)
     bool pokes = strcmp(name, "poke") == 0, strays = pokes && argument != (uintptr_t)managed;
     uint64_t duration = SHORT_NS + (pokes ? 0 : argument);
     uint64_t queued = fake_now(), children = has("children") ? duration : 0;
-    interval span = schedule(duration + children);
+    fake_span span = fake_schedule(duration + children);
     if (strays)
         strayed = true;
     if (pokes && !strays)
@@ -371,7 +294,7 @@ static void run_kernel(const char *name, uint64_t argument, uint64_t node)
                .counterKind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
                .start = span.start, .end = span.end);
     uint64_t done = span.end;
-    span = has("untimed") ? (interval){0} : (interval){span.start, span.end - children};
+    span = has("untimed") ? (fake_span){0} : (fake_span){span.start, span.end - children};
     RECORD(strays ? NEVER : done, CUpti_ActivityKernel9, CONCURRENT_KERNEL, ON_STREAM(span, STREAM),
            .completed = span.end + children, .name = name, .gridX = 1, .gridY = 1, .gridZ = 1,
            .blockX = 32, .blockY = 1, .blockZ = 1, .registersPerThread = 16, .graphId = node >> 32,
@@ -391,7 +314,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
           sharedMemBytes, hStream, kernelParams, extra);
     if (capturing)
         add_node();
-    else if (!broken)
+    else if (!fake_result)
         run_kernel((const char *)f, *(uint64_t *)kernelParams[0], 0);
     CUresult result = LEAVE(cuLaunchKernel);
     if (wrapped)
@@ -415,7 +338,7 @@ CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph)
 
 static bool traces_graphs(void)
 {
-    return tool && tool->is_enabled(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+    return fake_attached && fake_attached->is_enabled(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
@@ -435,10 +358,10 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
     ENTER(cuGraphLaunch, hGraphExec, hStream);
     if (traces_graphs() && !hGraphExec)
         abort(); /* the real CUPTI crashes too */
-    if (has_conditions && tool && tool->is_enabled(CUPTI_ACTIVITY_KIND_MEMCPY2))
+    if (has_conditions && fake_attached && fake_attached->is_enabled(CUPTI_ACTIVITY_KIND_MEMCPY2))
         abort(); /* as some real graphs with conditional nodes fail */
     if (traces_graphs()) {
-        interval span = schedule(NODES * SHORT_NS);
+        fake_span span = fake_schedule(NODES * SHORT_NS);
         RECORD(span.end, CUpti_ActivityGraphTrace, GRAPH_TRACE, ON_STREAM(span, STREAM),
                .graphId = GRAPH);
     } else {

@@ -5,7 +5,7 @@ check_PROGRAMS += tests/fake/libcuda.so.1 tests/fake/libcupti.so.13 tests/fake/l
 endif
 
 tests_fake_libcuda_so_1_SOURCES = tests/fake/driver.c tests/fake/driver_facts.c
-tests_fake_libcuda_so_1_SOURCES += tests/fake/crossing.h tests/fake/fake.h
+tests_fake_libcuda_so_1_SOURCES += tests/fake/crossing.c tests/fake/crossing.h tests/fake/fake.h
 tests_fake_libcuda_so_1_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 tests_fake_libcuda_so_1_CFLAGS = $(FAKE_CFLAGS)
 tests_fake_libcuda_so_1_LDFLAGS = -shared -Wl,-soname,libcuda.so.1
