@@ -1,7 +1,7 @@
 # The tests of try, apply and their library. The scenarios name libcuda.so.1, and are given the
 # simulated or the real one as they run.
 SCENARIO_FILES = tests/trial/driver/libcuda.so.1 tests/trial/linked tests/trial/loading \
-	tests/trial/libscenarios.so
+	tests/trial/libscenarios.so tests/trial/subject
 if HAVE_CUDA
 check_PROGRAMS += $(SCENARIO_FILES)
 endif
@@ -10,9 +10,9 @@ tests_trial_driver_libcuda_so_1_SOURCES = tests/trial/driver/sim.h tests/trial/k
 	tests/trial/driver/capture.c tests/trial/driver/context.c tests/trial/driver/copies.c \
 	tests/trial/driver/entries.c tests/trial/driver/graphs.c tests/trial/driver/launches.c \
 	tests/trial/driver/memory.c tests/trial/driver/modules.c tests/trial/driver/queues.c \
-	tests/trial/driver/streams.c
+	tests/trial/driver/streams.c tests/trial/driver/tracing.c tests/fake/crossing.c
 tests_trial_driver_libcuda_so_1_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
-tests_trial_driver_libcuda_so_1_CFLAGS = $(FAKE_CFLAGS) -fvisibility=hidden
+tests_trial_driver_libcuda_so_1_CFLAGS = $(FAKE_CFLAGS)
 tests_trial_driver_libcuda_so_1_LDFLAGS = -shared -Wl,-soname,libcuda.so.1,-Bsymbolic
 tests_trial_driver_libcuda_so_1_LDADD = -ldl
 
@@ -36,6 +36,11 @@ tests_trial_libscenarios_so_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 tests_trial_libscenarios_so_CFLAGS = $(AM_CFLAGS) -fPIC -fno-plt
 tests_trial_libscenarios_so_LDFLAGS = $(AM_LDFLAGS) -shared -Wl,-z,now,-z,relro
 tests_trial_libscenarios_so_LDADD = tests/trial/kernels-ptx.o tests/trial/driver/libcuda.so.1
+
+tests_trial_subject_SOURCES = tests/trial/scenarios/scenario.c tests/trial/scenarios/subject.c
+tests_trial_subject_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+tests_trial_subject_LDFLAGS = $(AM_LDFLAGS) -Wl,--build-id
+tests_trial_subject_LDADD = tests/trial/kernels-ptx.o tests/trial/driver/libcuda.so.1
 
 TRIAL_KERNELS = tests/trial/kernels.cu tests/trial/kernels.h
 TRIAL_RUNTIMES = tests/trial/runtime-static tests/trial/runtime-shared \
@@ -66,5 +71,7 @@ endif
 CLEANFILES += tests/trial/kernels.ptx tests/trial/kernels-ptx.o $(TRIAL_RUNTIMES)
 EXTRA_DIST += tests/trial/kernels.cu tests/trial/runtime.cu tests/trial/driver/.clang-tidy
 EXTRA_DIST += tests/trial/conftest.py tests/trial/expectations.py tests/trial/orders.py \
-	tests/trial/rig.py tests/trial/test_scenarios.py tests/trial/live/conftest.py \
+	tests/trial/rig.py tests/trial/trying.py tests/trial/test_checks.py tests/trial/test_graph.py \
+	tests/trial/test_resources.py tests/trial/test_scenarios.py tests/trial/test_try.py \
+	tests/trial/test_try_runs.py tests/trial/test_waits.py tests/trial/live/conftest.py \
 	tests/trial/live/test_scenarios.py

@@ -14,7 +14,7 @@ import pytest
 
 from trial import orders
 
-TIMEOUT = 60
+TIMEOUT = 30
 EVERYTHING = tuple(orders.EXPERIMENTS)
 ROUNDS, STEPS = 200, 12  # as in scenarios/scenario.h
 

@@ -40,7 +40,17 @@ static CUresult start(void)
     sim_reset_streams();
     sim_start_gpu();
     atexit(end_unless_forked);
+    sim_trace_start();
     return CUDA_SUCCESS;
+}
+
+static CUresult retain(CUcontext *context)
+{
+    bool is_new = !sim_context.active;
+    sim_context.active = true;
+    if (is_new)
+        sim_trace_context();
+    return ANSWER(context, &sim_context);
 }
 
 static CUresult reset(void)
@@ -120,7 +130,7 @@ ENTRY_WITHOUT_CONTEXT(cuDeviceGetAttribute, (int *value, CUdevice_attribute whic
 ENTRY_WITHOUT_CONTEXT(cuDeviceTotalMem_v2, (size_t * bytes, CUdevice device),
                       ANSWER(bytes, TOTAL_MEMORY))
 ENTRY_WITHOUT_CONTEXT(cuDevicePrimaryCtxRetain, (CUcontext * context, CUdevice device),
-                      sim_context.active = true, ANSWER(context, &sim_context))
+                      retain(context))
 ENTRY_WITHOUT_CONTEXT(cuDevicePrimaryCtxReset_v2, (CUdevice device), reset())
 ENTRY_WITHOUT_CONTEXT(cuDevicePrimaryCtxSetFlags_v2, (CUdevice device, unsigned flags),
                       ANSWER(&sim_context.flags, flags))

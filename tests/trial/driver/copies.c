@@ -1,6 +1,10 @@
 /* Copies and memsets, which hold the host up as "API synchronization behavior" says. */
 #include "tests/trial/driver/sim.h"
 
+enum {
+    STAGED_IN_A_CALL = 32 << 10 /* bytes of pageable memory, in the time that a call takes */
+};
+
 static CUresult identify(CUdeviceptr address, size_t bytes, uint64_t *id)
 {
     const buffer *memory = sim_buffer(address);
@@ -67,6 +71,8 @@ static CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream st
         ++*sim_counter("pageable copies");
         TRY(sim_refuse_if_capturing(stream));
     }
+    if (!work.to_id || !work.from_id)
+        sim_spend((double)bytes / STAGED_IN_A_CALL);
     if (!work.from_id && !is_async)
         TRY(sim_synchronize(stream));
     if (!work.from_id)
@@ -82,14 +88,18 @@ static CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream st
 
 #define COPIES(name, async_name, to_type, from_type)                                               \
     TWINS(name, _ptds, (to_type to, from_type from, size_t bytes),                                 \
-          copy((CUdeviceptr)to, (CUdeviceptr)from, bytes, STREAM(NULL), false))                    \
+          TRACED(name, copy((CUdeviceptr)to, (CUdeviceptr)from, bytes, STREAM(NULL), false), to,   \
+                 from, bytes))                                                                     \
     TWINS(async_name, _ptsz, (to_type to, from_type from, size_t bytes, CUstream stream),          \
-          copy((CUdeviceptr)to, (CUdeviceptr)from, bytes, STREAM(stream), true))
+          TRACED(async_name,                                                                       \
+                 copy((CUdeviceptr)to, (CUdeviceptr)from, bytes, STREAM(stream), true), to, from,  \
+                 bytes, stream))
 #define MEMSETS(name, async_name, type)                                                            \
     TWINS(name, _ptds, (CUdeviceptr to, type value, size_t count),                                 \
           set(to, value, sizeof value, count, STREAM(NULL), false))                                \
     TWINS(async_name, _ptsz, (CUdeviceptr to, type value, size_t count, CUstream stream),          \
-          set(to, value, sizeof value, count, STREAM(stream), true))
+          TRACED(async_name, set(to, value, sizeof value, count, STREAM(stream), true), to, value, \
+                 count, stream))
 
 COPIES(cuMemcpy, cuMemcpyAsync, CUdeviceptr, CUdeviceptr)
 COPIES(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, CUdeviceptr, const void *)

@@ -18,6 +18,8 @@ enum {
     MOST_COUNTERS = 256
 };
 
+#define SKIPPED CUDA_ERROR_UNKNOWN
+
 extern entry_point __start_entry_points[], __stop_entry_points[]; /* NOLINT: the linker's names */
 
 pthread_mutex_t sim_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -92,7 +94,8 @@ static CUresult ordered_failure(const char *name, int64_t number)
     if (*rest == '+' ? number < first : number != first)
         return CUDA_SUCCESS;
     ++*sim_counter("ordered failures");
-    return (CUresult)strtol(strchr(rest, ':') + 1, NULL, 10);
+    CUresult error = (CUresult)strtol(strchr(rest, ':') + 1, NULL, 10);
+    return error ? error : SKIPPED;
 }
 
 static bool has_forked;
@@ -127,7 +130,7 @@ CUresult sim_enter(entry_point *entry, bool needs_context)
 CUresult sim_leave(CUresult result)
 {
     pthread_mutex_unlock(&sim_lock);
-    return result;
+    return result == SKIPPED ? CUDA_SUCCESS : result;
 }
 
 static void *exported(const char *base, const char *version, const char *suffix)

@@ -69,7 +69,8 @@ static CUresult launch(const CUlaunchConfig *how, bool per_thread, CUfunction fu
 #define CONFIGURATION (&(CUlaunchConfig){gx, gy, gz, bx, by, bz, shared, stream})
 
 TWINS(cuLaunchKernel, _ptsz, (CUfunction function, SHAPE, void **arguments, void **extra),
-      launch(CONFIGURATION, per_thread, function, arguments, extra))
+      TRACED(cuLaunchKernel, launch(CONFIGURATION, per_thread, function, arguments, extra),
+             function, gx, gy, gz, bx, by, bz, shared, stream, arguments, extra))
 TWINS(cuLaunchCooperativeKernel, _ptsz, (CUfunction function, SHAPE, void **arguments),
       launch(CONFIGURATION, per_thread, function, arguments, NULL))
 TWINS(cuLaunchKernelEx, _ptsz,

@@ -202,10 +202,12 @@ static CUresult describe_all(unsigned count, CUpointer_attribute *which, void **
 
 ENTRY(cuMemGetInfo_v2, (size_t * available, size_t *total), *total = TOTAL_MEMORY,
       ANSWER(available, TOTAL_MEMORY - used))
-ENTRY(cuMemAlloc_v2, (CUdeviceptr * address, size_t size), allocate(address, size, DEVICE))
+ENTRY(cuMemAlloc_v2, (CUdeviceptr * address, size_t size),
+      TRACED(cuMemAlloc_v2, allocate(address, size, DEVICE), address, size))
 ENTRY(cuMemAllocManaged, (CUdeviceptr * address, size_t size, unsigned flags),
       allocate(address, size, MANAGED))
-ENTRY(cuMemFree_v2, (CUdeviceptr address), free_after_waiting(address, 1 << DEVICE | 1 << MANAGED))
+ENTRY(cuMemFree_v2, (CUdeviceptr address),
+      TRACED(cuMemFree_v2, free_after_waiting(address, 1 << DEVICE | 1 << MANAGED), address))
 ENTRY(cuMemAllocHost_v2, (void **address, size_t size), allocate_pinned(address, size))
 ENTRY(cuMemHostAlloc, (void **address, size_t size, unsigned flags), allocate_pinned(address, size))
 ENTRY(cuMemFreeHost, (void *address), free_after_waiting((CUdeviceptr)address, 1 << PINNED))

@@ -150,6 +150,7 @@ CUresult sim_send(CUstream stream, const operation *work, mark after)
     stream->last = added;
     stream->sent++;
     count(work);
+    sim_trace_work(stream, work);
     if (is_idle)
         pthread_cond_signal(&has_work);
     is_idle = false;

@@ -3,14 +3,16 @@
  * used again at once. What would be undefined on a GPU aborts. One lock guards everything.
  *
  *   SIM_COUNTS   a folder, where each process keeps a file of `counter`s
- *   SIM_FAIL     NAME:N:ERROR fails the Nth call of an entry point, and NAME:N+:ERROR all from it
+ *   SIM_FAIL     NAME:N:ERROR fails the Nth call of an entry point, and NAME:N+:ERROR all from it;
+ *                with an ERROR of 0 the call succeeds and does nothing
  *   SIM_CALL_NS  what it costs the host to send one operation or one graph
  *   SIM_PAGEABLE the GPU claims to reach all of the host's memory
  */
 #ifndef GS_TESTS_TRIAL_SIM_H
 #define GS_TESTS_TRIAL_SIM_H
 
-#include <cuda.h>
+#include "tests/fake/crossing.h"
+
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -46,7 +48,7 @@ void sim_spend(double calls);
 _Noreturn void sim_abort(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #define DEFINE_ENTRY(name, text, needs_context, is_per_thread, parameters, ...)                    \
-    __attribute__((visibility("default"))) CUresult name parameters;                               \
+    CUresult name parameters;                                                                      \
     CUresult name parameters                                                                       \
     {                                                                                              \
         static entry_point entry __attribute__((section("entry_points"), used)) = {text, name};    \
@@ -129,6 +131,23 @@ mark sim_end_of(CUstream stream);
 bool sim_is_reached(mark point);
 CUresult sim_wait(mark point);
 CUresult sim_wait_for_all(void);
+
+/* tracing.c: the fake CUPTI sees the calls that are TRACED, and all work, as brief and prompt. */
+
+void sim_cross(CUpti_CallbackId id, CUpti_ApiCallbackSite site, const void *parameters);
+void sim_trace_work(CUstream stream, const operation *work);
+void sim_trace_stream(CUstream stream);
+void sim_trace_start(void);
+void sim_trace_context(void);
+
+#define TRACED(name, expression, ...)                                                              \
+    ({                                                                                             \
+        const name##_params traced = {__VA_ARGS__};                                                \
+        sim_cross(CUPTI_DRIVER_TRACE_CBID_##name, CUPTI_API_ENTER, &traced);                       \
+        CUresult outcome = (expression);                                                           \
+        sim_cross(CUPTI_DRIVER_TRACE_CBID_##name, CUPTI_API_EXIT, &traced);                        \
+        outcome;                                                                                   \
+    })
 
 /* streams.c */
 

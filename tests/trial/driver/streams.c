@@ -31,6 +31,7 @@ static CUresult create_stream(CUstream *made, unsigned flags, int priority)
         stream->alive = true;
         stream->flags = flags;
         stream->priority = priority;
+        sim_trace_stream(stream);
         return ANSWER(made, stream);
     }
     return CUDA_ERROR_OUT_OF_MEMORY;
@@ -153,7 +154,8 @@ TWINS(cuStreamGetPriority, _ptsz, (CUstream stream, int *priority),
       ANSWER(priority, STREAM(stream)->priority))
 TWINS(cuStreamGetCtx, _ptsz, (CUstream stream, CUcontext *context), (void)STREAM(stream),
       ANSWER(context, &sim_context))
-TWINS(cuStreamSynchronize, _ptsz, (CUstream stream), sim_synchronize(STREAM(stream)))
+TWINS(cuStreamSynchronize, _ptsz, (CUstream stream),
+      TRACED(cuStreamSynchronize, sim_synchronize(STREAM(stream)), stream))
 TWINS(cuStreamQuery, _ptsz, (CUstream stream), query_stream(STREAM(stream)))
 TWINS(cuStreamWaitEvent, _ptsz, (CUstream stream, CUevent event, unsigned flags),
       wait_for_event(STREAM(stream), existing(event)))

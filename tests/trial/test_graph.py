@@ -1,0 +1,92 @@
+"""What reaches the driver under `graph`, and what happens when the driver refuses."""
+
+import pytest
+
+from trial.rig import ROUNDS, STEPS
+
+LAUNCHES = ROUNDS * STEPS
+OUT_OF_MEMORY, OUT_OF_RESOURCES, NOT_SUPPORTED = 2, 701, 801
+PATCH = "cuGraphExecKernelNodeSetParams_v2"
+
+
+def test_with_no_experiment_the_driver_gets_the_programs_own_work(rig):
+    run = rig.run("temporary_buffers", [])
+    plain = rig.run("temporary_buffers")
+    for name in "cuLaunchKernel", "cuMemsetD8Async", "cuMemAlloc_v2", "cuMemFree_v2":
+        assert run.driver[name] == plain.driver[name] > 0
+    assert not any(run.tally.changed.values())
+
+
+def test_a_steady_loop_goes_out_as_a_few_graphs(rig):
+    run = rig.run("steady", ["graph"], period=STEPS)
+    assert run.driver["cuLaunchKernel"] < LAUNCHES / 2
+    assert run.driver["cuGraphLaunch"] == run.tally.graphs_launched > ROUNDS / 2
+    assert run.driver["cuGraphInstantiateWithFlags"] == run.tally.graphs_built < 10
+    assert run.tally.changed["graph"] == LAUNCHES - run.driver["cuLaunchKernel"]
+
+
+def test_only_what_changed_is_patched(rig):
+    run = rig.run("odd_arguments", ["graph"], period=STEPS + 1)
+    assert run.driver[PATCH] == run.tally.nodes_patched
+    assert ROUNDS / 2 < run.tally.nodes_patched < 2 * ROUNDS
+
+
+def test_memsets_and_device_copies_join_the_graph(rig):
+    driver = rig.run("memsets_and_copies", ["graph"]).driver
+    assert driver["cuGraphAddMemsetNode"] >= 3 and driver["cuGraphAddMemcpyNode"] >= 2
+    assert driver["cuGraphExecMemsetNodeSetParams"] and driver["cuGraphExecMemcpyNodeSetParams"]
+
+
+def test_a_graph_is_no_longer_than_ordered(rig):
+    run = rig.run("never_waits", ["graph"], period=STEPS, length=2 * STEPS)
+    assert STEPS < run.tally.changed["graph"] / run.tally.graphs_launched <= 2 * STEPS
+
+
+def test_waits_that_are_put_off_let_a_graph_span_iterations(rig):
+    run = rig.run("steady", ["graph", "no-wait"], period=STEPS)
+    assert run.tally.changed["graph"] / run.tally.graphs_launched > STEPS
+
+
+def test_no_graph_is_built_for_a_few_launches(rig):
+    run = rig.run("prints_errors", ["graph"])
+    assert run.tally.graphs_built == 0 and run.tally.left["graph"]
+
+
+def test_the_cache_is_bounded(rig):
+    run = rig.run("many_sequences", ["graph"], env={"SIM_CALL_NS": 0})
+    assert 0 < run.driver["most graphs at once"] <= 256
+
+
+@pytest.mark.parametrize(
+    "scenario, failure",
+    [
+        ("steady", f"cuGraphCreate:1+:{OUT_OF_MEMORY}"),
+        ("steady", f"cuGraphAddKernelNode_v2:3+:{NOT_SUPPORTED}"),
+        ("steady", f"cuGraphInstantiateWithFlags:1+:{OUT_OF_MEMORY}"),
+        ("steady", f"cuGraphLaunch:5:{OUT_OF_MEMORY}"),
+        ("steady", f"cuGraphLaunch:5+:{NOT_SUPPORTED}"),
+        ("changing_arguments", f"{PATCH}:8+:{NOT_SUPPORTED}"),
+        ("attributes", f"cuGraphKernelNodeSetAttribute:1+:{NOT_SUPPORTED}"),
+        ("memsets_and_copies", f"cuGraphAddMemsetNode:1+:{NOT_SUPPORTED}"),
+        ("memsets_and_copies", f"cuGraphExecMemcpyNodeSetParams:2+:{NOT_SUPPORTED}"),
+    ],
+)
+def test_plain_calls_take_over_from_a_graph_that_fails(rig, scenario, failure):
+    run = rig.run(scenario, ["graph"], env={"SIM_FAIL": failure}, warning="plain calls")
+    assert run.driver["ordered failures"]
+    assert run.work == rig.run(scenario).work
+
+
+def test_kernels_whose_parameters_are_unknown_are_not_held(rig):
+    failure = {"SIM_FAIL": f"cuFuncGetParamInfo:1+:{NOT_SUPPORTED}"}
+    run = rig.attempt("steady", ["graph"], env=failure)
+    assert run.stdout == "ok\n" and run.driver["ordered failures"]
+    assert run.driver["cuLaunchKernel"] == LAUNCHES
+
+
+@pytest.mark.parametrize("experiments", [["graph"], ["graph", "no-wait"]], ids="+".join)
+@pytest.mark.parametrize("number", [1, 5, 6, 30])
+def test_a_held_launchs_error_comes_back_once(rig, experiments, number):
+    failure = {"SIM_FAIL": f"cuLaunchKernel:{number}:{OUT_OF_RESOURCES}"}
+    run = rig.run("prints_errors", experiments, env=failure)
+    assert run.stdout == f"error {OUT_OF_RESOURCES}\nok\n"
