@@ -156,7 +156,7 @@ static void put_trial(gs_screen *screen, const gs_trials *trials, const gs_trial
     gs_screen_newline(screen);
     const char *note = effects[outcome->effect];
     if (outcome->effect == GS_EFFECT_NO_DIFFERENCE && outcome->runs == 1)
-        note = "no difference that one run can show";
+        note = "no difference in time that one run can show";
     if (trial->course && outcome->effect)
         note = gs_wording_join(arena, note, "; ",
                                gs_arena_print(arena, "timed: %s",
@@ -175,11 +175,9 @@ static void put_untried(gs_screen *screen, const gs_trials *trials)
     GS_EACH(untried, trials->untried) {
         const gs_finding *finding = untried->finding;
         const char *name = at_place(arena, finding->rule, &finding->site.place);
-        gs_screen_move(screen, GS_SCREEN_INDENT);
-        gs_screen_flow(
-            screen, GS_INK_PLAIN, 2 * (size_t)GS_SCREEN_INDENT,
-            gs_arena_print(arena, "%s (%s): %s.", gs_wording_title(finding), name, untried->why));
-        gs_screen_newline(screen);
+        gs_screen_paragraph(screen, GS_INK_PLAIN, GS_SCREEN_INDENT, gs_wording_title(finding));
+        gs_screen_paragraph(screen, GS_INK_FAINT, 2 * (size_t)GS_SCREEN_INDENT,
+                            gs_arena_print(arena, "%s: %s.", name, untried->why));
     }
 }
 
@@ -234,12 +232,12 @@ static void put_ending(gs_screen *screen, const gs_trials *trials, const gs_show
                            ? "No fix is worth keeping: none was both faster and shown to give the "
                              "same results."
                            : NULL;
-    if (empty)
-        text = gs_wording_join(&screen->arena, text, " ",
-                               gs_arena_print(&screen->arena, "%s holds no experiment.", empty));
-    if (text)
+    if (text || empty)
         gs_screen_newline(screen);
     gs_screen_paragraph(screen, GS_INK_PLAIN, 0, text);
+    if (empty)
+        gs_screen_paragraph(screen, GS_INK_PLAIN, 0,
+                            gs_arena_print(&screen->arena, "%s holds no experiment.", empty));
 }
 
 void gs_show_text(FILE *stream, const gs_trials *trials, const gs_show_request *request)
