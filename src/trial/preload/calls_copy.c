@@ -34,10 +34,15 @@ static bool may_hold(const gs_issue *issue)
     return is_known;
 }
 
+/* Work on a buffer that is new in every iteration would keep the launches around it out of a graph.
+ */
 static bool hold(const gs_issue *issue, const gs_work *work)
 {
     gs_process_lock();
-    bool held = gs_issue_hold(issue, work, NULL);
+    bool is_known = gs_form_is_proven(work->shape);
+    bool held = is_known && gs_issue_hold(issue, work, NULL);
+    if (!is_known)
+        gs_form_prove(work->shape);
     gs_process_unlock();
     return held;
 }
@@ -84,7 +89,7 @@ static CUresult copy_with_host(const gs_entry_call *call, const gs_issue *issue,
     bool is_pinned_here = rows->depth && rows->height && gs_pin_prepare(rows->address, size);
     gs_guard_lift(is_async ? rows->address : 0, is_async ? size : UINTPTR_MAX);
     bool drains = is_download && !is_async;
-    uint64_t begun = drains ? gs_waits_begin() : 0;
+    uint64_t begun = drains ? gs_waits_begin(&issue->stream) : 0;
     CUresult result = drains ? gs_calls_forward(call) : gs_issue_plainly(issue, call, is_download);
     if (result != CUDA_SUCCESS)
         return result;

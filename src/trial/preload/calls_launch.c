@@ -25,8 +25,7 @@ static bool hold(const gs_issue *issue, const gs_launch_request *request)
     gs_process_lock();
     gs_known_kernel *kernel = gs_kernels_find(request->handle, issue->stream.context);
     bool held = kernel && (kernel->place || gs_held_knows(&issue->stream)) &&
-                gs_work_pack_launch(&room, request, kernel, &form) &&
-                gs_kernel_is_proven(kernel, form) &&
+                gs_work_pack_launch(&room, request, kernel, &form) && gs_form_is_proven(form) &&
                 gs_issue_hold(issue, &room.work, kernel->place);
     gs_process_unlock();
     return held;
@@ -39,7 +38,7 @@ static bool prove(gs_known_kernel *kernel, const gs_issue *issue, const gs_launc
     uint64_t form, count = kernel->launches++;
     bool packs = gs_work_pack_launch(&room, request, kernel, &form);
     if (packs)
-        gs_kernel_prove(kernel, form);
+        gs_form_prove(form);
     if (kernel->place)
         gs_process_count_left(GS_EXPERIMENT_GRAPH,
                               !packs                ? GS_HINDERED_BY_DRIVER

@@ -29,7 +29,7 @@ static CUresult wait_for(const gs_entry_call *call, const gs_stream_key *stream)
 {
     if (put_off(stream))
         return gs_process_report(CUDA_SUCCESS);
-    uint64_t begun = gs_waits_begin();
+    uint64_t begun = gs_waits_begin(stream);
     gs_guard_lift_all();
     CUresult result = gs_entry_forward(call);
     if (result == CUDA_SUCCESS)
@@ -53,7 +53,7 @@ static CUresult wait_for_stream(gs_entry_call *call)
 /* A poll, or a wait for an event. */
 static CUresult observe(gs_entry_call *call)
 {
-    gs_waits_begin();
+    gs_waits_begin(NULL);
     gs_guard_lift_all();
     return gs_process_report(gs_entry_forward(call));
 }

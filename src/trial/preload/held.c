@@ -71,7 +71,7 @@ static void send_if_old(queue *from, int64_t now)
     if (!from->batch.count || now - *since(from) < GS_HOLD_NS)
         return;
     if (2 * (now - from->last_added) < GS_HOLD_NS)
-        gs_cutter_time(&from->cutter, now - *since(from));
+        gs_cutter_time(&from->cutter, from->batch.count, now - *since(from));
     else
         note_pause(from, now);
     from->open_shape = 0;
@@ -224,8 +224,8 @@ bool gs_held_take(const gs_stream_key *stream, const gs_work *work, const gs_ord
     into->thread = gs_process_thread();
     into->last_added = now;
 
-    if (gs_cutter_advance(&into->cutter)) {
-        gs_cutter_time(&into->cutter, now - *since(into));
+    if (gs_cutter_advance(&into->cutter, work->shape)) {
+        gs_cutter_time(&into->cutter, batch->count, now - *since(into));
         into->open_shape = 0;
         send(into);
     } else if (gs_cutter_expects_pause(batch->shape)) {

@@ -121,20 +121,16 @@ void gs_kernels_note_setting(CUfunction handle, uint64_t setting, int value)
     settings_serial++;
 }
 
-void gs_kernel_prove(gs_known_kernel *kernel, uint64_t form)
+void gs_form_prove(uint64_t form)
 {
     if (proofs.count > MOST_PROOFS)
         gs_map_free(&proofs);
     gs_map_put(&proofs, form, 0);
-    kernel->last_proven = form;
 }
 
-bool gs_kernel_is_proven(gs_known_kernel *kernel, uint64_t form)
+bool gs_form_is_proven(uint64_t form)
 {
-    if (kernel->last_proven != form && gs_map_get(&proofs, form) == GS_NONE)
-        return false;
-    kernel->last_proven = form;
-    return true;
+    return gs_map_get(&proofs, form) != GS_NONE;
 }
 
 const void *gs_launch_argument(const gs_launch_request *request,

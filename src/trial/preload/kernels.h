@@ -28,7 +28,7 @@ typedef struct gs_known_kernel {
     const gs_ordered_place *place; /* of a graph, once it has been launched from one */
     uint64_t launches;             /* that went out as they were */
     uint64_t name_digest;          /* 0 until a digest is taken */
-    uint64_t settings, settings_serial, last_proven;
+    uint64_t settings, settings_serial;
     bool has_layout, has_clusters;
     uint32_t argument_size, parameter_count;
     gs_kernel_parameter parameters[];
@@ -46,10 +46,10 @@ uint64_t gs_kernel_settings(gs_known_kernel *kernel);
 bool gs_kernels_have_setting(CUfunction handle, uint64_t setting, int value);
 void gs_kernels_note_setting(CUfunction handle, uint64_t setting, int value);
 
-/* A launch is held only if one like it has succeeded, so a bad one fails in its own call. `form` is
- * a hash of all that the driver checks. */
-void gs_kernel_prove(gs_known_kernel *kernel, uint64_t form);
-bool gs_kernel_is_proven(gs_known_kernel *kernel, uint64_t form);
+/* Work is held only if work like it has succeeded, so a bad call fails by itself. `form` is a hash
+ * of all that the driver checks. */
+void gs_form_prove(uint64_t form);
+bool gs_form_is_proven(uint64_t form);
 
 /* Where the launch has that argument; NULL if it lacks it. */
 const void *gs_launch_argument(const gs_launch_request *request,

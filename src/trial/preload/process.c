@@ -99,8 +99,10 @@ void gs_process_keep_error(CUresult result)
 
 CUresult gs_process_report(CUresult result)
 {
-    return result == CUDA_SUCCESS && kept_error ? atomic_exchange(&kept_error, CUDA_SUCCESS)
-                                                : result;
+    CUresult kept = kept_error;
+    if (kept == CUDA_SUCCESS || (result != CUDA_SUCCESS && result != kept))
+        return result;
+    return atomic_compare_exchange_strong(&kept_error, &kept, CUDA_SUCCESS) ? kept : result;
 }
 
 void gs_process_warn(gs_experiment_kind kind, gs_hindrance why)

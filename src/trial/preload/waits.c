@@ -29,10 +29,15 @@ static void extend(extent *covered, const gs_stream_key *stream)
         covered->stream = (gs_stream_key){stream->context};
 }
 
+static bool covers(const gs_stream_key *waited, const gs_stream_key *stream)
+{
+    return waited->context == stream->context &&
+           (!waited->handle || gs_streams_equal(waited, stream));
+}
+
 static void finish(extent *covered, const gs_stream_key *waited)
 {
-    if (!covered->spans_contexts && covered->stream.context == waited->context &&
-        (!waited->handle || gs_streams_equal(&covered->stream, waited)))
+    if (!covered->spans_contexts && covers(waited, &covered->stream))
         *covered = (extent){0};
 }
 
@@ -64,6 +69,8 @@ static void note_finished(const gs_stream_key *stream, uint64_t begun)
         return;
     finish(&unfinished, stream);
     finish(&reaching_host, stream);
+    if (covers(stream, &owed))
+        paid_serial = owed_serial;
 }
 
 static void pay(void)
@@ -95,12 +102,12 @@ void gs_waits_pay_before(const gs_stream_key *stream)
         pay();
 }
 
-static uint64_t settle(bool drains)
+static uint64_t settle(bool drains, const gs_stream_key *waited)
 {
     if (!gs_process.defers)
         return 0;
     gs_process_lock();
-    if (is_owed())
+    if (is_owed() && !(waited && covers(waited, &owed)))
         pay();
     gs_held_send_all(drains);
     uint64_t serial = work_serial;
@@ -110,12 +117,12 @@ static uint64_t settle(bool drains)
 
 void gs_waits_settle(void)
 {
-    settle(false);
+    settle(false, NULL);
 }
 
-uint64_t gs_waits_begin(void)
+uint64_t gs_waits_begin(const gs_stream_key *stream)
 {
-    return settle(true);
+    return settle(true, stream);
 }
 
 void gs_waits_end(const gs_stream_key *stream, uint64_t begun)
@@ -129,10 +136,11 @@ void gs_waits_end(const gs_stream_key *stream, uint64_t begun)
 
 CUresult gs_waits_drain(void)
 {
-    uint64_t begun = gs_waits_begin();
+    gs_stream_key all = {gs_context_current()};
+    uint64_t begun = gs_waits_begin(&all);
     CUresult result = gs_real.cuCtxSynchronize();
     if (result == CUDA_SUCCESS)
-        gs_waits_end(&(gs_stream_key){gs_context_current()}, begun);
+        gs_waits_end(&all, begun);
     return result;
 }
 
@@ -179,7 +187,7 @@ static void before_clock(void)
         return;
     gs_process_count_changed(GS_EXPERIMENT_NO_WAIT, -1);
     gs_process_count_left(GS_EXPERIMENT_NO_WAIT, GS_HINDERED_BY_CLOCK, 1);
-    gs_waits_begin();
+    gs_waits_begin(NULL);
 }
 
 void gs_waits_enter_call(void)

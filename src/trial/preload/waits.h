@@ -26,8 +26,9 @@ void gs_waits_settle(void);
 /* Says what is in the way, or that the wait has been put off. The wait of a sync may be a timer's,
  * so it is also made before its thread reads a clock. */
 gs_hindrance gs_waits_put_off(const gs_stream_key *stream, bool is_sync);
-/* Around a real wait. The first settles, and its result goes to the second. */
-uint64_t gs_waits_begin(void);
+/* Around a real wait. The first settles all that the wait will not, and its result goes to the
+ * second. A stream of NULL stands for no stream. */
+uint64_t gs_waits_begin(const gs_stream_key *stream);
 void gs_waits_end(const gs_stream_key *stream, uint64_t begun);
 /* A real wait for the current context. */
 CUresult gs_waits_drain(void);

@@ -56,7 +56,7 @@ typedef struct {
          (work) = (gs_work *)((char *)(work) + (work)->size))
 
 /* Each is false for a call that a graph cannot stand for, or that might fail. `form` becomes what
- * gs_kernel_prove takes. */
+ * gs_form_prove takes. */
 bool gs_work_pack_launch(gs_work_room *room, const gs_launch_request *request,
                          gs_known_kernel *kernel, uint64_t *form);
 bool gs_work_pack_memset(gs_work *work, CUdeviceptr to, unsigned value, unsigned element_size,
