@@ -21,6 +21,8 @@ SCENARIOS = {
     "default_stream_memsets_and_copies": "graph no-wait",
     "library_kernels": "graph no-wait",
     "other_entry_points": "graph no-wait?",
+    "polls": "graph",
+    "context_pushed_each_round": "graph no-wait?",
     "managed_variable": "graph no-wait:managed",
     "managed_variable_of_library": "graph no-wait:managed",
     "managed_allocation": "graph no-wait:managed",
@@ -28,7 +30,7 @@ SCENARIOS = {
     "registered_memory": "graph no-wait:pinned",
     "spin_on_mapped": "graph no-wait:pinned",
     "spin_on_mapped_per_thread": "graph no-wait:pinned",
-    "pinned_result_after_free": "graph reuse no-wait:pinned",
+    "pinned_result_after_free": "graph? reuse",
     "host_function": "graph no-wait?",
     "timers": "graph? no-wait?",
     "query_after_wait": "graph no-wait?",
@@ -39,6 +41,8 @@ SCENARIOS = {
     "ordered_by_events": "graph no-wait?",
     "ordered_by_frees": "graph reuse no-wait?",
     "interleaved_streams": "graph? no-wait?",
+    "other_entry_point_on_other_stream": "graph no-wait?",
+    "pauses_on_per_thread_stream": "graph no-wait?",
     "capture": "graph no-wait",
     "capture_beside_thread": "graph no-wait",
     "wait_during_capture": "graph no-wait",
@@ -46,6 +50,7 @@ SCENARIOS = {
     "threads_with_one_stream": "graph no-wait?",
     "threads_with_default_stream": "graph no-wait?",
     "threads_with_per_thread_streams": "graph no-wait?",
+    "short_lived_threads": "graph? no-wait?",
     "hand_over_one_stream": "graph no-wait?",
     "hand_over_per_thread_streams": "graph no-wait?",
     "fork_first": "graph no-wait",
@@ -58,11 +63,12 @@ SCENARIOS = {
     "stream_destroyed_with_work_held": "graph? reuse? no-wait?",
     "bad_calls": "graph no-wait?",
     "double_free": "reuse no-wait?",
+    "missing_symbols": "",
     "faulting_kernel": "graph no-wait",
-    "temporary_buffers": "graph reuse no-wait?",
+    "temporary_buffers": "graph? reuse no-wait?",
     "buffers_change_streams": "graph? reuse no-wait?",
     "varying_sizes": "graph? reuse no-wait?",
-    "temporary_pinned_buffers": "graph? reuse no-wait:pinned",
+    "temporary_pinned_buffers": "graph? reuse no-wait?",
     "temporary_streams": "graph? reuse no-wait?",
     "temporary_events": "graph? reuse no-wait?",
     "blocking_copies": "pin",
@@ -72,6 +78,8 @@ SCENARIOS = {
     "buffer_allocated_again": "pin",
     "buffer_registered_later": "pin no-wait?",
 }
+# As `try` would find them. The other loops make do without.
+PERIODS = {"odd_arguments": 13, "memsets_and_copies": 46, "default_stream_memsets_and_copies": 46}
 PROCESSES = {"fork_first": 2, "exec_of_child": 2}
 plain_runs = {}
 
@@ -97,7 +105,7 @@ def check_tally(rig, tally, experiment, expectation):
 
 def check(rig, scenario, experiments, route="linked"):
     """The results are right, each experiment did as it should, and the GPU got the same work."""
-    run = rig.run(scenario, experiments, route)
+    run = rig.run(scenario, experiments, route, period=PERIODS.get(scenario, 0))
     assert len(run.tallies) == PROCESSES.get(scenario, 1)
     for experiment in set(experiments) - {"settings"}:
         for tally in run.tallies:

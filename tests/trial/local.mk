@@ -24,7 +24,7 @@ SCENARIO_CODE = tests/trial/scenarios/scenario.c tests/trial/scenarios/scenario.
 
 tests_trial_linked_SOURCES = $(SCENARIO_CODE) tests/trial/scenarios/linked.c
 tests_trial_linked_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
-tests_trial_linked_LDADD = tests/trial/kernels-ptx.o tests/trial/driver/libcuda.so.1
+tests_trial_linked_LDADD = tests/trial/kernels-ptx.o tests/trial/driver/libcuda.so.1 -ldl
 
 tests_trial_loading_SOURCES = $(SCENARIO_CODE) tests/trial/scenarios/loading.c
 tests_trial_loading_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) -DLOADS_DRIVER
@@ -35,7 +35,7 @@ tests_trial_libscenarios_so_SOURCES = $(SCENARIO_CODE)
 tests_trial_libscenarios_so_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 tests_trial_libscenarios_so_CFLAGS = $(AM_CFLAGS) -fPIC -fno-plt
 tests_trial_libscenarios_so_LDFLAGS = $(AM_LDFLAGS) -shared -Wl,-z,now,-z,relro
-tests_trial_libscenarios_so_LDADD = tests/trial/kernels-ptx.o tests/trial/driver/libcuda.so.1
+tests_trial_libscenarios_so_LDADD = tests/trial/kernels-ptx.o tests/trial/driver/libcuda.so.1 -ldl
 
 tests_trial_subject_SOURCES = tests/trial/scenarios/scenario.c tests/trial/scenarios/subject.c
 tests_trial_subject_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)

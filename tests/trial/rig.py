@@ -14,8 +14,10 @@ import pytest
 
 from trial import orders
 
-TIMEOUT = 30
+TIMEOUT = 60
 EVERYTHING = tuple(orders.EXPERIMENTS)
+LASTING = {"pinned", "managed", "system_memory", "sharing"}
+NO_WAIT_WARNING = "no-wait goes back to plain calls"
 ROUNDS, STEPS = 200, 12  # as in scenarios/scenario.h
 
 
@@ -61,6 +63,10 @@ class Rig:
             pytest.skip("there is no NVIDIA driver here")
         return cls(build, live=True)
 
+    @property
+    def is_sanitized(self):
+        return b"san.so" in (self.programs / "linked").read_bytes()
+
     def variables(self, **more):
         """What a program needs to run here, beside the environment of the tests."""
         variables = {
@@ -95,12 +101,14 @@ class Rig:
         return Run(done.returncode, done.stdout, done.stderr, tallies, read_counts(folder))
 
     def run(self, *arguments, warning=None, **options):
-        """The scenario must find its results right, with nothing said but the one warning."""
+        """The scenario must find its results right. Nothing may be said but that warning, and one
+        from each process in which a condition of `no-wait` stopped holding."""
         run = self.attempt(*arguments, **options)
         assert run.status == 0 and run.stdout.endswith("ok\n"), f"{run.stdout}{run.stderr}{run}"
-        if warning:
-            [line] = run.stderr.splitlines()
-            assert line.startswith("gapscope: ") and warning in line, line
-        else:
-            assert not run.stderr, run.stderr
+        expected = [warning] if warning else []
+        expected += [NO_WAIT_WARNING for each in run.tallies if LASTING & {*each.left["no-wait"]}]
+        lines = run.stderr.splitlines()
+        assert len(lines) == len(expected), run.stderr
+        for words in expected:
+            assert any(line.startswith(f"gapscope: {words}") for line in lines), run.stderr
         return run

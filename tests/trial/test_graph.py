@@ -52,6 +52,14 @@ def test_no_graph_is_built_for_a_few_launches(rig):
     assert run.tally.graphs_built == 0 and run.tally.left["graph"]
 
 
+def test_memory_stays_flat(rig):
+    if rig.is_sanitized:
+        pytest.skip("sanitizers hold on to freed memory")
+    variables = {"LAUNCHES": 1_000_000, "SIM_CALL_NS": 0}
+    run = rig.run("prints_growth", ["graph"], env=variables, period=STEPS + 1)
+    assert run.tally.nodes_patched > 10_000 and int(run.stdout.split()[0]) < 2048
+
+
 def test_the_cache_is_bounded(rig):
     run = rig.run("many_sequences", ["graph"], env={"SIM_CALL_NS": 0})
     assert 0 < run.driver["most graphs at once"] <= 256
@@ -72,7 +80,7 @@ def test_the_cache_is_bounded(rig):
     ],
 )
 def test_plain_calls_take_over_from_a_graph_that_fails(rig, scenario, failure):
-    run = rig.run(scenario, ["graph"], env={"SIM_FAIL": failure}, warning="plain calls")
+    run = rig.run(scenario, ["graph"], env={"SIM_FAIL": failure}, warning="graph goes back")
     assert run.driver["ordered failures"]
     assert run.work == rig.run(scenario).work
 

@@ -3,7 +3,7 @@
 import pytest
 
 from trial.orders import KEEP_POOL, SPIN
-from trial.rig import EVERYTHING, ROUNDS
+from trial.rig import ROUNDS
 
 SIMULATED_MEMORY = 4 << 30
 
@@ -30,10 +30,11 @@ def test_what_is_kept_is_bounded(rig):
     assert run.driver["most bytes at once"] < SIMULATED_MEMORY / 2
 
 
-@pytest.mark.parametrize("experiments", [["reuse"], EVERYTHING], ids=["reuse", "all"])
+@pytest.mark.parametrize("experiments", [["reuse"], ["reuse", "graph", "no-wait"]], ids="+".join)
 @pytest.mark.parametrize("scenario", ["out_of_memory", "out_of_memory_in_pool"])
 def test_kept_memory_is_given_back_when_it_runs_short(rig, scenario, experiments):
-    assert rig.run(scenario, experiments, warning="memory").tally.changed["reuse"] > 0
+    run = rig.run(scenario, experiments, warning="reuse goes back to plain calls, since memory")
+    assert run.tally.changed["reuse"] > 0
 
 
 @pytest.mark.parametrize(

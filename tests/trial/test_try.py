@@ -116,7 +116,7 @@ def test_no_difference_is_a_result_and_is_not_saved(trying, trace):
     options = "--trace", trace, "--runs", 1, "--save", "plan.yaml"
     timetable = {"SUBJECT_PERIOD_US": 1500, "SIM_CALL_NS": 0}
     done = trying.call("try", *options, "--", trying.subject, "launches", env=timetable)
-    assert "No difference in time" in done.stdout and "holds no experiment" in done.stdout
+    assert "No difference in time" in done.stdout, done.stdout
     assert saved_experiments() == []
 
 

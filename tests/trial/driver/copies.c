@@ -1,6 +1,9 @@
 /* Copies and memsets, which hold the host up as "API synchronization behavior" says. */
 #include "tests/trial/driver/sim.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 enum {
     STAGED_IN_A_CALL = 32 << 10 /* bytes of pageable memory, in the time that a call takes */
 };
@@ -46,10 +49,24 @@ static CUresult set(CUdeviceptr to, uint64_t value, size_t element, size_t count
     return is_async || is_on_device(to) ? CUDA_SUCCESS : sim_synchronize(stream);
 }
 
+/* A GPU reaches pinned memory whatever the protection of its pages, and so does this file. */
+static bool copy_unhindered(const operation *work, void *to, const void *from)
+{
+    static int memory;
+    if (!memory)
+        memory = open("/proc/self/mem", O_RDWR | O_CLOEXEC);
+    if (work->to_id && to == (void *)work->to)
+        return pwrite(memory, from, work->bytes, (off_t)to) == (ssize_t)work->bytes;
+    return from == (void *)work->from &&
+           pread(memory, to, work->bytes, (off_t)from) == (ssize_t)work->bytes;
+}
+
 static void run_copy(const operation *work)
 {
     const void *from = work->from_id ? sim_reach(work->from, work->bytes) : work->data;
-    memmove(work->to_id ? sim_reach(work->to, work->bytes) : (void *)work->to, from, work->bytes);
+    void *to = work->to_id ? sim_reach(work->to, work->bytes) : (void *)work->to;
+    if (!copy_unhindered(work, to, from))
+        memmove(to, from, work->bytes);
     free(work->data);
 }
 

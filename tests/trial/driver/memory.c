@@ -134,7 +134,7 @@ static CUresult free_after_waiting(CUdeviceptr address, unsigned kinds)
 }
 
 /* A GPU would go on using the old pages of a range that was unmapped and mapped again. A locked
- * page shows that. The sanitizers turn the C library's mlock off. */
+ * page shows that; `pin` uses the middle one. The sanitizers turn the C library's mlock off. */
 static CUresult register_host(char *start, size_t size)
 {
     sim_spend(ALLOCATION_COST);
@@ -143,7 +143,7 @@ static CUresult register_host(char *start, size_t size)
     for (size_t i = 0; i < buffer_count; i++)
         if (buffers[i].start < address + size && address < buffers[i].start + buffers[i].size)
             return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
-    char *page = (char *)((address + size / 2) / PAGE * PAGE);
+    char *page = (char *)((address + size / 4) / PAGE * PAGE);
     bool locks = !syscall(SYS_mlock, page, PAGE) && is_locked(page);
     insert((buffer){0, address, size, start, REGISTERED, locks ? page : NULL});
     return CUDA_SUCCESS;

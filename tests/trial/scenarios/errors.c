@@ -1,6 +1,8 @@
 /* Calls that fail. */
 #include "tests/trial/scenarios/scenario.h"
 
+#include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 
 static CUresult attempt_launch(cell *sum, CUlaunchConfig shape)
@@ -78,4 +80,16 @@ SCENARIO(prints_errors)
         if (result)
             printf("error %d\n", result);
     }
+}
+
+/* The library stands in for dlsym. */
+SCENARIO(missing_symbols)
+{
+    start();
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW), *other = dlopen("libm.so.6", RTLD_NOW);
+    EXPECT(!dlsym(driver, "cuNoSuchFunction") && dlerror());
+    EXPECT(!dlsym(other, "cuLaunchKernel") && dlerror());
+    errno = EDOM;
+    EXPECT(dlsym(driver, "cuLaunchKernel") && !dlerror() && errno == EDOM);
+    EXPECT(dlsym(other, "cos") && dlsym(RTLD_NEXT, "puts") && !dlerror());
 }

@@ -1,7 +1,11 @@
 /* Loops on one stream, which a graph has to reproduce exactly. */
 #include "tests/trial/scenarios/scenario.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 static cell start_with_cell(void)
 {
@@ -133,11 +137,11 @@ SCENARIO(attributes)
     for (int round = 0; round < 2 * ROUNDS; round++) {
         for (int step = 0; step < STEPS; step++)
             launch_with(&sum, (CUlaunchAttribute){0});
-        launch_with(&sum, (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_PRIORITY,
-                                              .value.priority = round % 3 ? -1 : -2});
         if (major >= 9)
             launch_with(&sum, (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                                   .value.clusterDim = {round % 3 ? 2 : 4, 1, 1}});
+        launch_with(&sum, (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_PRIORITY,
+                                              .value.priority = round % 3 ? -1 : -2});
         CU(cuStreamSynchronize, sum.stream);
     }
     verify(&sum);
@@ -160,16 +164,16 @@ static void set_and_copy(CUstream stream)
         spare.expected = round | (uint64_t)byte << 24 | (round % 2 ? 0x70007ULL : 7) << 32;
         for (int step = 0; step < STEPS / 2; step++)
             mix_into(&spare, &spare, step, 1);
-        size_t bytes = round % 3 ? 4 : 2;
+        size_t bytes = round % 2 ? 4 : 2, offset = round % 3 + 4;
         if (stream) {
             CU(cuMemcpyDtoDAsync, sum.at, spare.at, bytes, stream);
-            CU(cuMemcpyAsync, sum.at + 7, spare.at + 7, 1, stream);
+            CU(cuMemcpyAsync, sum.at + 7, spare.at + offset, 1, stream);
         } else {
             CU(cuMemcpyDtoD, sum.at, spare.at, bytes);
-            CU(cuMemcpy, sum.at + 7, spare.at + 7, 1);
+            CU(cuMemcpy, sum.at + 7, spare.at + offset, 1);
         }
         memcpy(&sum.expected, &spare.expected, bytes);
-        ((char *)&sum.expected)[7] = ((char *)&spare.expected)[7];
+        ((char *)&sum.expected)[7] = ((char *)&spare.expected)[offset];
         run_round(&sum);
         if (round % 50 == 49)
             verify(&sum);
@@ -243,4 +247,49 @@ SCENARIO(other_entry_points)
     }
     verify(&sum);
     verify(&spare);
+}
+
+SCENARIO(polls)
+{
+    cell sum = start_with_cell();
+    for (int round = 0; round < ROUNDS / 2; round++) {
+        run_round(&sum);
+        while (ATTEMPT(cuStreamQuery, sum.stream) == CUDA_ERROR_NOT_READY)
+            usleep(50);
+        EXPECT_EQUAL(download(sum.at), sum.expected);
+    }
+}
+
+SCENARIO(context_pushed_each_round)
+{
+    cell sum = start_with_cell();
+    for (int round = 0; round < ROUNDS; round++) {
+        CU(cuCtxSetCurrent, NULL);
+        CU(cuCtxPushCurrent, context);
+        run_round(&sum);
+        CU(cuStreamSynchronize, sum.stream);
+        run_round(&sum);
+        CU(cuCtxPopCurrent, &context);
+    }
+    CU(cuCtxSetCurrent, context);
+    verify(&sum);
+}
+
+/* Prints how many KiB the process grew by after the first tenth of LAUNCHES. */
+SCENARIO(prints_growth)
+{
+    cell sum = start_with_cell();
+    const char *launches = getenv("LAUNCHES");
+    long rounds = launches ? strtol(launches, NULL, 10) / (STEPS + 1) : ROUNDS;
+    struct rusage early = {0}, late;
+    for (long round = 0; round < rounds; round++) {
+        run_round(&sum);
+        mix_into(&sum, &sum, round, 1);
+        if (round % 8 == 0)
+            verify(&sum);
+        if (round == rounds / 10)
+            getrusage(RUSAGE_SELF, &early);
+    }
+    getrusage(RUSAGE_SELF, &late);
+    printf("%ld\n", late.ru_maxrss - early.ru_maxrss);
 }

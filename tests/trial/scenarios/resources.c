@@ -61,9 +61,9 @@ SCENARIO(temporary_pinned_buffers)
     for (uint64_t round = 0; round < ROUNDS; round++) {
         void *address;
         if (round % 2)
-            CU(cuMemAllocHost, &address, 4096);
+            CU(cuMemAllocHost, &address, sizeof round);
         else
-            CU(cuMemHostAlloc, &address, 4096, 0);
+            CU(cuMemHostAlloc, &address, sizeof round, 0);
         cell input = {(CUdeviceptr)address, *(uint64_t *)address = sum.expected + round};
         delay(sum.stream, LATE);
         mix_into(&sum, &input, 1, 1);

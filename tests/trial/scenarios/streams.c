@@ -2,6 +2,7 @@
 #include "tests/trial/scenarios/scenario.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 typedef enum {
     BY_ITSELF,
@@ -91,6 +92,46 @@ SCENARIO(interleaved_streams)
     }
     for (size_t i = 0; i < COUNT(cells); i++)
         verify(&cells[i]);
+}
+
+/* The other stream gets its work from an entry point that no experiment knows. */
+SCENARIO(other_entry_point_on_other_stream)
+{
+    start();
+    cell sum = new_cell(new_stream(CU_STREAM_NON_BLOCKING));
+    CUstream other = new_stream(CU_STREAM_NON_BLOCKING);
+    cell input = new_cell(sum.stream);
+    for (int round = 1; round <= ROUNDS; round++) {
+        CU(cuCtxSynchronize);
+        CU(cuStreamWriteValue64, other, input.at, input.expected = round, 0);
+        run_round(&sum);
+        CU(cuCtxSynchronize);
+        mix_into(&input, &input, sum.expected, 1);
+        mix_into(&sum, &input, 1, 1);
+        if (round % 10 == 0)
+            verify(&sum);
+    }
+}
+
+/* The host stays away for so long that held work has to go out without it. */
+SCENARIO(pauses_on_per_thread_stream)
+{
+    start();
+    cell sum = new_cell(CU_STREAM_PER_THREAD);
+    for (int round = 0; round < ROUNDS / 2; round++) {
+        run_round(&sum);
+        for (int step = 0; step < round % 7; step++)
+            mix_into(&sum, &sum, 1, 1);
+        usleep(400);
+        if (round % 4 == 0)
+            run_round(&sum);
+        if (round % 4 == 1)
+            EXPECT_EQUAL(download(sum.at), sum.expected);
+        sum.stream = round % 4 == 2 ? CU_STREAM_LEGACY : sum.stream;
+        mix_into(&sum, &sum, 1, 1 + round);
+        sum.stream = CU_STREAM_PER_THREAD;
+    }
+    verify(&sum);
 }
 
 /* Runs the captured rounds, and no others. */

@@ -81,6 +81,32 @@ SCENARIO(threads_with_per_thread_streams)
     launch_side_by_side();
 }
 
+static void launch_and_leave(size_t number)
+{
+    for (int round = 0; round < 5; round++)
+        run_round(&cells[number]);
+}
+
+/* Only the legacy stream's own rule waits for the work of threads that are gone. */
+SCENARIO(short_lived_threads)
+{
+    start();
+    for (size_t i = 0; i < THREADS; i++) {
+        cells[i] = new_cell(CU_STREAM_PER_THREAD);
+        verify(&cells[i]);
+    }
+    for (int repeat = 0; repeat < 20; repeat++) {
+        run_threads(launch_and_leave);
+        for (size_t i = 0; i < THREADS; i++) {
+            cells[i].stream = CU_STREAM_LEGACY;
+            mix_into(&cells[i], &cells[i], 1, 1);
+            cells[i].stream = CU_STREAM_PER_THREAD;
+        }
+    }
+    for (size_t i = 0; i < THREADS; i++)
+        EXPECT_EQUAL(download(cells[i].at), cells[i].expected);
+}
+
 static sem_t turns[THREADS];
 
 /* With per-thread streams, only the wait orders one thread's work before the next's. */
