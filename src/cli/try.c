@@ -25,7 +25,7 @@ static const gs_option options[] = {
     {"runs", 0, "N", "time each fix and the unchanged program N times (default: 5)"},
     {"timeout", 0, "TIME", "stop a run after this long (default: far past an unchanged run)"},
     {"save", 0, "PLAN", "write the fixes that gained and are safe, for 'gapscope apply'"},
-    {"save-unproven", 0, "PLAN", "the same, with those that rest on an assumption (pin)"},
+    {"save-unproven", 0, "PLAN", "the same, with those that rest on an assumption, as pin does"},
     {"format", 0, "FORMAT", "text, json or html; by default, from the file's ending"},
     {"report", 0, "FILE", "write the results to FILE instead of standard output"},
     {"no-source", 0, NULL, "leave source text out of the page"},

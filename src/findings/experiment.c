@@ -14,6 +14,7 @@ static const struct {
     {"reuse-pinned-buffer", GS_EXPERIMENT_REUSE, 0},
     {"reuse-handle", GS_EXPERIMENT_REUSE, 0},
     {"remove-sync", GS_EXPERIMENT_NO_WAIT, 0},
+    {"join-streams", GS_EXPERIMENT_NO_WAIT, 0},
     {"keep-pool", GS_EXPERIMENT_SETTINGS, GS_SET_KEEP_POOL},
     {"spin-wait", GS_EXPERIMENT_SETTINGS, GS_SET_SPIN},
     {"more-queues", GS_EXPERIMENT_SETTINGS, GS_SET_QUEUES},

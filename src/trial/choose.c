@@ -120,7 +120,7 @@ static gs_trial_set earlier_with(const gs_trials *trials, const gs_subject *subj
         if (other->subject.loop == subject->loop &&
             other->subject.span.start == subject->span.start &&
             gs_trials_kinds(trials, 1U << i) & kinds)
-            earlier |= other->parts;
+            earlier = (earlier | other->parts) & ~other->rival;
     }
     return earlier;
 }
@@ -170,6 +170,58 @@ static const char *admit(gs_trials *trials, gs_trial *trial)
     return NULL;
 }
 
+/* The stream of the next work that the call's thread issues, if that comes soon; else GS_NONE. */
+static uint32_t next_stream(const gs_trace *trace, uint32_t index)
+{
+    const gs_call *from = &trace->calls.at[index], *end = trace->calls.at + trace->calls.count;
+    for (const gs_call *call = from; call < end && call - from < GS_FARTHEST_LOOK; call++)
+        if (call->thread == from->thread && call->op != GS_NONE)
+            return trace->ops.at[call->op].stream;
+    return GS_NONE;
+}
+
+/* Whether most of the calls that waited did so for work that what comes next would not wait for. */
+static bool order_streams(const gs_model *model, const gs_indexes *calls)
+{
+    const gs_trace *trace = model->trace;
+    int64_t waited = 0, ordering = 0;
+    GS_EACH(call, *calls) {
+        uint32_t op = model->order.waits[*call].op;
+        if (op == GS_NONE || trace->calls.at[*call].op != GS_NONE)
+            continue;
+        uint32_t before = trace->ops.at[op].stream, after = next_stream(trace, *call);
+        waited++;
+        ordering += after != GS_NONE && after != before &&
+                    !gs_streams_ordered(&trace->streams.at[before], &trace->streams.at[after]);
+    }
+    return gs_exceeds(ordering, GS_MOST, waited);
+}
+
+/* A wait that orders streams is kept, unless they are taken to be independent. Then only a free has
+ * anything to gain without that, so it is tried both ways. */
+static void assume_independence(const chooser *c, gs_trial *careful)
+{
+    gs_trials *trials = c->trials;
+    gs_experiment *experiment = careful->own.experiments.at;
+    if (careful->loose || !(CLEARS_WAY >> experiment->kind & 1) ||
+        !order_streams(c->model, &careful->calls))
+        return;
+    experiment->independent = experiment->kind == GS_EXPERIMENT_NO_WAIT;
+    if (experiment->independent)
+        return;
+    gs_trial_set rival = gs_trial_bit(trials, careful), support = careful->parts & ~rival;
+    gs_trial bold = {careful->rule,    careful->fix_id,  careful->call, careful->site,
+                     careful->finding, careful->subject, .rival = rival};
+    GS_EACH(call, careful->calls)
+        GS_PUSH(bold.calls, *call);
+    add_experiments(c, &bold, &bold.subject);
+    GS_EACH(each, bold.own.experiments)
+        each->independent = true;
+    careful->loose = true;
+    if (!admit(trials, &bold))
+        trials->at[trials->count - 1].parts |= support;
+}
+
 static int consider(chooser *c, gs_finding *finding, gs_error *error)
 {
     gs_trials *trials = c->trials;
@@ -200,10 +252,13 @@ static int consider(chooser *c, gs_finding *finding, gs_error *error)
         }
         refusal = admit(trials, &trial);
     }
-    if (refusal)
+    if (refusal) {
         GS_PUSH(trials->untried, (gs_untried){finding, refusal});
-    else
-        trials->at[trials->count - 1].parts |= find_support(trials, &trials->at[trials->count - 1]);
+        return 0;
+    }
+    gs_trial *added = &trials->at[trials->count - 1];
+    added->parts |= find_support(trials, added);
+    assume_independence(c, added);
     return 0;
 }
 

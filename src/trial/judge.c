@@ -187,7 +187,7 @@ static void add_together(gs_trials *trials, bool proven_only)
     gs_trial_set parts = 0;
     for (const gs_trial *trial = trials->at; trial < trials->at + trials->count; trial++)
         if (trial->holds && (!proven_only || gs_trials_are_proven(trials, trial->parts)))
-            parts |= trial->parts;
+            parts = (parts | trial->parts) & ~trial->rival;
     for (size_t i = 0; i < trials->count; i++)
         if (trials->at[i].parts == parts)
             return;

@@ -27,6 +27,8 @@ typedef struct {
     /* For a graph: a stream's launches, memsets and device copies repeat after `period` of them,
      * or that is 0; and a graph takes at most `length`. */
     uint32_t period, length;
+    /* For reuse and no-wait: a wait need not order the work of different streams. */
+    bool independent;
 } gs_ordered_place;
 
 /* Calls of the program's that succeeded, over all threads, less those that a capture took. */

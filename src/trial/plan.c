@@ -8,9 +8,11 @@
 const gs_preloaded gs_trial_library = {"the library for trials", GS_TRIAL_LIBRARY,
                                        "libgapscope-experiments.so"};
 
-const char *gs_experiment_assumption(gs_experiment_kind kind)
+const char *gs_experiment_assumption(const gs_experiment *experiment)
 {
-    if (kind != GS_EXPERIMENT_PIN)
+    if (experiment->independent)
+        return "no stream's work relies on that wait to come after another stream's";
+    if (experiment->kind != GS_EXPERIMENT_PIN)
         return NULL;
     return "the buffer stays mapped for as long as the program runs CUDA, and the host leaves it "
            "alone until it has waited for the copy";
@@ -38,6 +40,7 @@ static int order_place(gs_orders *orders, const gs_experiment *experiment, uint6
     place->kind = experiment->kind;
     place->period = experiment->period;
     place->length = experiment->length;
+    place->independent = experiment->independent;
     if (experiment->kind == GS_EXPERIMENT_GRAPH && !place->length)
         place->length = GS_LONGEST_GRAPH;
     return 0;

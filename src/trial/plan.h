@@ -21,6 +21,7 @@ typedef struct {
     gs_experiment_kind kind;
     unsigned settings;             /* of gs_experiment_setting */
     uint32_t period, length;       /* see gs_ordered_place */
+    bool independent;              /* likewise */
     GS_LIST(gs_plan_place) places; /* with none, it acts everywhere */
     double measured;               /* its speed-up, for a reader; or 0 */
 } gs_experiment;
@@ -35,7 +36,7 @@ typedef struct {
 extern const gs_preloaded gs_trial_library;
 
 /* What has to hold for the program's results to stay the same; NULL if it keeps CUDA's meaning. */
-const char *gs_experiment_assumption(gs_experiment_kind kind);
+const char *gs_experiment_assumption(const gs_experiment *experiment);
 
 /* As YAML, with what identifies the build that `command` runs. */
 int gs_plan_write(const gs_plan *plan, char *const *command, FILE *stream, gs_error *error);

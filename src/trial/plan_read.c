@@ -225,6 +225,7 @@ static const char *kind_name(unsigned kind)
 typedef struct {
     const yaml_node_t *name, *settings, *period, *length, *places, *assumes;
     double measured;
+    bool independent;
 } experiment_entry;
 
 static int check_keys(reader *in, const experiment_entry *entry, gs_experiment_kind kind)
@@ -238,7 +239,9 @@ static int check_keys(reader *in, const experiment_entry *entry, gs_experiment_k
         {"places", entry->places, kind != GS_EXPERIMENT_SETTINGS},
         {"period", entry->period, kind == GS_EXPERIMENT_GRAPH},
         {"length", entry->length, kind == GS_EXPERIMENT_GRAPH},
-        {"assumes", entry->assumes, gs_experiment_assumption(kind) != NULL},
+        {"assumes", entry->assumes, kind == GS_EXPERIMENT_PIN || entry->independent},
+        {"independent", entry->independent ? entry->name : NULL,
+         kind == GS_EXPERIMENT_REUSE || kind == GS_EXPERIMENT_NO_WAIT},
     };
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         if (keys[i].node && !keys[i].belongs)
@@ -250,10 +253,15 @@ static int check_keys(reader *in, const experiment_entry *entry, gs_experiment_k
 static int read_experiment(reader *in, const yaml_node_t *item)
 {
     static const gs_field fields[] = {
-        GS_FIELD(experiment_entry, name, NODE),       GS_FIELD(experiment_entry, settings, NODE),
-        GS_FIELD(experiment_entry, period, NODE),     GS_FIELD(experiment_entry, length, NODE),
-        GS_FIELD(experiment_entry, places, NODE),     GS_FIELD(experiment_entry, assumes, NODE),
-        GS_FIELD(experiment_entry, measured, NUMBER), {0},
+        GS_FIELD(experiment_entry, name, NODE),
+        GS_FIELD(experiment_entry, settings, NODE),
+        GS_FIELD(experiment_entry, period, NODE),
+        GS_FIELD(experiment_entry, length, NODE),
+        GS_FIELD(experiment_entry, places, NODE),
+        GS_FIELD(experiment_entry, assumes, NODE),
+        GS_FIELD(experiment_entry, measured, NUMBER),
+        GS_FIELD(experiment_entry, independent, SWITCH),
+        {0},
     };
     experiment_entry entry = {0};
     if (gs_fields_read(&in->document, item, fields, &entry, in->error) < 0)
@@ -271,6 +279,7 @@ static int read_experiment(reader *in, const yaml_node_t *item)
     GS_PUSH(in->plan->experiments, (gs_experiment){.kind = (gs_experiment_kind)kind,
                                                    .period = (uint32_t)period,
                                                    .length = (uint32_t)length,
+                                                   .independent = entry.independent,
                                                    .measured = entry.measured});
     if (read_list(in, entry.settings, "settings", read_setting) < 0)
         return -1;

@@ -132,8 +132,10 @@ static void add_experiment(draft *out, int list, const gs_experiment *experiment
     if (experiment->measured > 0)
         put(out, entry, "measured",
             word(out, gs_arena_print(&out->arena, "%.2f", experiment->measured)));
-    if (gs_experiment_assumption(kind))
-        put(out, entry, "assumes", quoted(out, gs_experiment_assumption(kind)));
+    if (experiment->independent)
+        put(out, entry, "independent", word(out, "true"));
+    if (gs_experiment_assumption(experiment))
+        put(out, entry, "assumes", quoted(out, gs_experiment_assumption(experiment)));
     if (kind == GS_EXPERIMENT_SETTINGS) {
         put_settings(out, entry, experiment->settings);
     } else if (experiment->places.count) {

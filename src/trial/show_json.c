@@ -114,6 +114,9 @@ static void put_trial(gs_json *json, const gs_trials *trials, const gs_trial *tr
     gs_json_text(json, "effect", gs_trial_effect_name(outcome->effect));
     gs_json_text(json, "result", gs_trial_result_name(outcome->result));
     gs_json_text(json, "why", outcome->why);
+    gs_arena arena = {0};
+    gs_json_text(json, "assumes", gs_trials_assumptions(trials, trial->parts, &arena));
+    gs_arena_free(&arena);
     gs_json_bool(json, "saved", trial->saved);
     put_times(json, "times_ns", &trial->times.laps[trial->course]);
     put_times(json, "wall_ns", &trial->times.wall);

@@ -56,6 +56,9 @@ static const char *name_fix(gs_arena *arena, const gs_trials *trials, const gs_t
     const char *what = NULL;
     if (experiment->kind == GS_EXPERIMENT_GRAPH)
         what = "a graph for the launches";
+    else if (trial->rival)
+        what = gs_arena_print(arena, "%s without the wait for other streams",
+                              name_set(arena, trial->rival));
     else if (experiment->kind == GS_EXPERIMENT_REUSE)
         what = gs_arena_print(arena, "reuse in place of %s", trial->call);
     else if (experiment->kind == GS_EXPERIMENT_PIN)
@@ -192,21 +195,12 @@ static void put_command(gs_screen *screen, const char *start, const char *plan,
     gs_screen_command(screen, line);
 }
 
-static const char *name_assumptions(gs_arena *arena, unsigned kinds)
-{
-    const char *text = NULL;
-    for (gs_experiment_kind kind = 0; kind < GS_EXPERIMENT_KINDS; kind++)
-        if (kinds >> kind & 1 && gs_experiment_assumption(kind))
-            text = gs_wording_join(arena, text, "; ", gs_experiment_assumption(kind));
-    return text;
-}
-
 /* `plan` is the file that holds the trial's fixes, or NULL. */
 static void put_keeping(gs_screen *screen, const gs_trials *trials, const gs_trial *trial,
                         const char *plan, char *const *command)
 {
     gs_arena *arena = &screen->arena;
-    const char *assumed = name_assumptions(arena, gs_trials_kinds(trials, trial->parts));
+    const char *assumed = gs_trials_assumptions(trials, trial->parts, arena);
     const char *text = gs_arena_print(arena, "Keep %s without changing the program",
                                       name_set(arena, trial->parts));
     if (assumed)

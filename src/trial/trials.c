@@ -3,6 +3,7 @@
 #include "report/wording.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 unsigned gs_trials_kinds(const gs_trials *trials, gs_trial_set parts)
 {
@@ -13,13 +14,24 @@ unsigned gs_trials_kinds(const gs_trials *trials, gs_trial_set parts)
     return kinds;
 }
 
+const char *gs_trials_assumptions(const gs_trials *trials, gs_trial_set parts, gs_arena *arena)
+{
+    const char *all = NULL;
+    for (size_t i = 0; i < trials->count; i++)
+        GS_EACH(experiment, trials->at[i].own.experiments) {
+            const char *one = parts >> i & 1 ? gs_experiment_assumption(experiment) : NULL;
+            if (one && !(all && strstr(all, one)))
+                all = gs_wording_join(arena, all, "; ", one);
+        }
+    return all;
+}
+
 bool gs_trials_are_proven(const gs_trials *trials, gs_trial_set parts)
 {
-    unsigned kinds = gs_trials_kinds(trials, parts);
-    for (gs_experiment_kind kind = 0; kind < GS_EXPERIMENT_KINDS; kind++)
-        if (kinds >> kind & 1 && gs_experiment_assumption(kind))
-            return false;
-    return true;
+    gs_arena arena = {0};
+    bool proven = !gs_trials_assumptions(trials, parts, &arena);
+    gs_arena_free(&arena);
+    return proven;
 }
 
 gs_plan gs_trials_plan(const gs_trials *trials, gs_trial_set parts, double measured)

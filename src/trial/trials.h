@@ -45,6 +45,7 @@ typedef struct {
 
     bool together;
     gs_trial_set parts; /* whose own experiments it runs */
+    gs_trial_set rival; /* the same fix in a more careful form, which this one would replace */
     size_t course;
     double predicted; /* 0 where there is no figure */
     bool ceiling;
@@ -84,6 +85,8 @@ static inline gs_trial_set gs_trial_bit(const gs_trials *trials, const gs_trial 
 
 /* A bit for each kind among the own experiments of those trials. */
 unsigned gs_trials_kinds(const gs_trials *trials, gs_trial_set parts);
+/* What they rest on, as clauses; or NULL. */
+const char *gs_trials_assumptions(const gs_trials *trials, gs_trial_set parts, gs_arena *arena);
 /* Whether all of them keep CUDA's meaning. */
 bool gs_trials_are_proven(const gs_trials *trials, gs_trial_set parts);
 /* Their experiments, each with that speed-up. Release it with gs_plan_free. */

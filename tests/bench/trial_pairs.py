@@ -54,7 +54,8 @@ class Row:
         timing = sample_timing(result["slow"], result["fixed"])
         self.fixed = timing.speedup if timing else math.nan
         alone = [trial for trial in trials(result["try"]) if not trial["together"]]
-        self.trial = next(filter(pair.is_at_marker, alone), alone[0] if alone else None)
+        # Of two forms of a fix, the later drops the wait as the fixed form does.
+        self.trial = next(filter(pair.is_at_marker, reversed(alone)), alone[0] if alone else None)
 
     @property
     def tried(self) -> float:

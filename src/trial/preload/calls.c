@@ -112,7 +112,9 @@ bool gs_issue_hold(const gs_issue *issue, const gs_work *work, const gs_ordered_
 
 CUresult gs_issue_plainly(const gs_issue *issue, const gs_entry_call *call, bool reaches_host)
 {
-    if (gs_process.defers) {
+    if (reaches_host) {
+        gs_waits_settle();
+    } else if (gs_process.defers) {
         gs_process_lock();
         gs_waits_pay_before(&issue->stream);
         gs_held_send_all(false);

@@ -13,9 +13,10 @@ static bool lasts(gs_hindrance hindrance)
 
 static bool put_off(const gs_stream_key *stream)
 {
-    if (!gs_places_find(GS_EXPERIMENT_NO_WAIT))
+    const gs_ordered_place *place = gs_places_find(GS_EXPERIMENT_NO_WAIT);
+    if (!place)
         return false;
-    gs_hindrance hindrance = gs_waits_put_off(stream, true);
+    gs_hindrance hindrance = gs_waits_put_off(stream, true, place->independent);
     if (hindrance)
         gs_process_count_left(GS_EXPERIMENT_NO_WAIT, hindrance, 1);
     else

@@ -20,7 +20,7 @@ enum {
 
 typedef struct {
     gs_driver_object object;
-    bool is_wanted; /* it has been made or freed at a place of the plan */
+    const gs_ordered_place *place; /* of the plan, at which it has been made or freed; or NULL */
     bool is_kept;
 } record;
 
@@ -97,8 +97,8 @@ void gs_reuse_adopt(const gs_driver_object *object)
     record *added = gs_process.runs[GS_EXPERIMENT_REUSE] ? malloc(sizeof *added) : NULL;
     if (!added)
         return;
-    *added = (record){*object, gs_places_find(GS_EXPERIMENT_REUSE) != NULL};
-    if (added->is_wanted)
+    *added = (record){*object, gs_places_find(GS_EXPERIMENT_REUSE)};
+    if (added->place)
         gs_process_count_left(GS_EXPERIMENT_REUSE, GS_HINDERED_BY_VARIETY, 1);
     gs_process_lock();
     record **node = tsearch(added, &records, compare);
@@ -161,14 +161,16 @@ static gs_hindrance find_hindrance(const gs_driver_object *object)
 }
 
 /* A free waits for the whole device, and programs lean on that. */
-static CUresult wait_as_free_does(const gs_driver_object *object)
+static CUresult wait_as_free_does(const record *freed)
 {
-    if (!object->size || !gs_waits_put_off(&(gs_stream_key){object->context}, false))
+    const gs_driver_object *object = &freed->object;
+    if (!object->size ||
+        !gs_waits_put_off(&(gs_stream_key){object->context}, false, freed->place->independent))
         return CUDA_SUCCESS;
     return gs_waits_drain();
 }
 
-static bool shelve(uintptr_t handle, size_t most_bytes)
+static bool shelve(uintptr_t handle, const gs_ordered_place *place, size_t most_bytes)
 {
     gs_process_lock();
     record *freed;
@@ -177,7 +179,8 @@ static bool shelve(uintptr_t handle, size_t most_bytes)
         (kept_count == MOST_KEPT || *bytes_like(&freed->object) + freed->object.size > most_bytes))
         destroy_oldest();
     if (freed && !freed->is_kept) {
-        freed->is_wanted = freed->is_kept = true;
+        freed->place = place;
+        freed->is_kept = true;
         *bytes_like(&freed->object) += freed->object.size;
         kept[kept_count++] = freed;
     }
@@ -199,13 +202,14 @@ bool gs_reuse_keep(uintptr_t handle, unsigned kinds, CUresult *result)
     if (freed.is_kept)
         return true; /* freed twice */
 
-    bool is_wanted = freed.is_wanted || gs_places_find(GS_EXPERIMENT_REUSE);
-    gs_hindrance hindrance = is_wanted ? find_hindrance(&freed.object) : GS_UNHINDERED;
+    if (!freed.place)
+        freed.place = gs_places_find(GS_EXPERIMENT_REUSE);
+    gs_hindrance hindrance = freed.place ? find_hindrance(&freed.object) : GS_UNHINDERED;
     if (hindrance)
         gs_process_count_left(GS_EXPERIMENT_REUSE, hindrance, 1);
-    if (is_wanted && !hindrance && (*result = wait_as_free_does(&freed.object)) == CUDA_SUCCESS) {
+    if (freed.place && !hindrance && (*result = wait_as_free_does(&freed)) == CUDA_SUCCESS) {
         gs_visible_remove(handle);
-        if (shelve(handle, most_bytes_like(&freed.object)))
+        if (shelve(handle, freed.place, most_bytes_like(&freed.object)))
             return true;
     }
     gs_reuse_disown(handle);

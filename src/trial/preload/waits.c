@@ -16,6 +16,8 @@ static gs_stream_key latest; /* the stream that got the last work */
 static uint64_t work_serial;
 
 static gs_stream_key owed;
+static bool owed_to_no_work, owed_by_sync;
+static uint64_t owed_at; /* the serial of work */
 static _Atomic uint64_t owed_serial, paid_serial;
 static _Thread_local bool watches_clocks;
 
@@ -91,15 +93,24 @@ static void pay(void)
         paid_serial = serial;
 }
 
+static void count_as_left(gs_hindrance hindrance)
+{
+    gs_process_count_changed(GS_EXPERIMENT_NO_WAIT, -1);
+    gs_process_count_left(GS_EXPERIMENT_NO_WAIT, hindrance, 1);
+}
+
 bool gs_waits_are_owed_before(const gs_stream_key *stream)
 {
-    return is_owed() && !gs_streams_equal(&owed, stream);
+    return is_owed() && !owed_to_no_work && !gs_streams_equal(&owed, stream);
 }
 
 void gs_waits_pay_before(const gs_stream_key *stream)
 {
-    if (gs_waits_are_owed_before(stream))
-        pay();
+    if (!gs_waits_are_owed_before(stream))
+        return;
+    if (owed_by_sync && owed_at == work_serial)
+        count_as_left(GS_HINDERED_BY_STREAMS);
+    pay();
 }
 
 static uint64_t settle(bool drains, const gs_stream_key *waited)
@@ -166,13 +177,21 @@ static gs_hindrance find_hindrance(const gs_stream_key *stream, gs_stream_key *c
                                                                        : GS_HINDERED_BY_STREAMS;
 }
 
-gs_hindrance gs_waits_put_off(const gs_stream_key *stream, bool is_sync)
+gs_hindrance gs_waits_put_off(const gs_stream_key *stream, bool is_sync, bool independent)
 {
     gs_stream_key covering = {0};
     gs_process_lock();
     gs_hindrance hindrance = find_hindrance(stream, &covering);
+    if (independent && covering.context &&
+        (!is_sync || !is_owed() || (owed_to_no_work && owed.context == stream->context))) {
+        hindrance = GS_UNHINDERED;
+        covering = (gs_stream_key){is_sync ? stream->context : NULL};
+    }
     if (!hindrance && covering.context) {
         owed = covering;
+        owed_to_no_work = !covering.handle;
+        owed_by_sync = is_sync;
+        owed_at = work_serial;
         owed_serial++;
         watches_clocks |= is_sync;
     }
@@ -185,8 +204,7 @@ static void before_clock(void)
     watches_clocks = false;
     if (gs_process.is_forked || !is_owed())
         return;
-    gs_process_count_changed(GS_EXPERIMENT_NO_WAIT, -1);
-    gs_process_count_left(GS_EXPERIMENT_NO_WAIT, GS_HINDERED_BY_CLOCK, 1);
+    count_as_left(GS_HINDERED_BY_CLOCK);
     gs_waits_begin(NULL);
 }
 

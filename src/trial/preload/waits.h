@@ -24,8 +24,9 @@ void gs_waits_pay_before(const gs_stream_key *stream);
 /* Sends held work and makes the wait that is owed, before any call that could observe either. */
 void gs_waits_settle(void);
 /* Says what is in the way, or that the wait has been put off. The wait of a sync may be a timer's,
- * so it is also made before its thread reads a clock. */
-gs_hindrance gs_waits_put_off(const gs_stream_key *stream, bool is_sync);
+ * so it is also made before its thread reads a clock. Where streams are `independent`, no work
+ * brings the wait on, and that of a free is dropped. */
+gs_hindrance gs_waits_put_off(const gs_stream_key *stream, bool is_sync, bool independent);
 /* Around a real wait. The first settles all that the wait will not, and its result goes to the
  * second. A stream of NULL stands for no stream. */
 uint64_t gs_waits_begin(const gs_stream_key *stream);
