@@ -4,7 +4,8 @@ dist_bashcompletion_DATA = packaging/completion/gapscope
 # In their folders, so that the README's links hold where it is installed.
 nobase_dist_doc_DATA = LICENSE README.md samples/README.md \
 	docs/architecture.md docs/figures.md docs/formats.md docs/import.md docs/jobs.md \
-	docs/json.md docs/loops.md docs/programs.md docs/recipes.md docs/recorder.md docs/report.png
+	docs/json.md docs/loops.md docs/programs.md docs/recipes.md docs/recorder.md docs/report.png \
+	docs/trials.md
 
 EXTRA_DIST += bootstrap packaging/bundle.sh
 
