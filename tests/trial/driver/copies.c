@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 enum {
-    STAGED_IN_A_CALL = 32 << 10 /* bytes of pageable memory, in the time that a call takes */
+    STAGED_IN_A_CALL = 4 << 10 /* bytes of pageable memory, in the time that a call takes */
 };
 
 static CUresult identify(CUdeviceptr address, size_t bytes, uint64_t *id)

@@ -66,6 +66,12 @@ int64_t *sim_counter(const char *name)
     return &found->count;
 }
 
+void sim_note_most(const char *name, int64_t value)
+{
+    int64_t *most = sim_counter(name);
+    *most = value > *most ? value : *most;
+}
+
 int64_t sim_now(void)
 {
     struct timespec time;

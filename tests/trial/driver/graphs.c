@@ -82,8 +82,8 @@ static CUresult instantiate(CUgraphExec *made, CUgraph graph)
     for (size_t i = graph->count; i-- > 0;)
         put_in_order(executable, graph->nodes[i], placed);
     free(placed);
-    int64_t *most = sim_counter("most graphs at once");
-    *most += ++live_executables > *most;
+    sim_note_most("most graphs at once", ++live_executables);
+    sim_note_most("most nodes", (int64_t)graph->count);
     return ANSWER(made, executable);
 }
 

@@ -63,8 +63,7 @@ CUresult sim_allocate(CUdeviceptr *address, size_t size, memory_kind kind)
     *address = kind == DEVICE ? first_gap(size) : (CUdeviceptr)bytes;
     insert((buffer){0, *address, size, bytes, kind});
     used += kind == DEVICE ? size : 0;
-    int64_t *most = sim_counter("most bytes at once");
-    *most = (int64_t)used > *most ? (int64_t)used : *most;
+    sim_note_most("most bytes at once", (int64_t)used);
     return CUDA_SUCCESS;
 }
 

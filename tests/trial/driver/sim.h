@@ -42,6 +42,7 @@ extern _Thread_local bool sim_is_gpu;
 CUresult sim_enter(entry_point *entry, bool needs_context);
 CUresult sim_leave(CUresult result);
 int64_t *sim_counter(const char *name);
+void sim_note_most(const char *name, int64_t value);
 int64_t sim_now(void);
 /* Keeps the host busy, without the lock, for so many times SIM_CALL_NS. */
 void sim_spend(double calls);

@@ -47,7 +47,7 @@ SCENARIO(allocations)
 
 static void upload(bool overwrites)
 {
-    static uint64_t numbers[1 << 17];
+    static uint64_t numbers[1 << 15];
     uint64_t *number = &numbers[COUNT(numbers) / 2];
     CUdeviceptr buffer;
     CU(cuMemAlloc, &buffer, sizeof numbers);
