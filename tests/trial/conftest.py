@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("trial.expectations", "trial.rig")
+pytest.register_assert_rewrite("trial.expectations", "trial.rig", "trial.trying")
 
 from trial.rig import Rig  # noqa: E402
 from trial.trying import Trying  # noqa: E402

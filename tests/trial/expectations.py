@@ -4,7 +4,7 @@
 gives that reason. One that is not named changes nothing.
 """
 
-from trial.rig import EVERYTHING
+from trial.rig import EVERYTHING, STEPS
 
 SCENARIOS = {
     "steady": "graph no-wait",
@@ -30,7 +30,7 @@ SCENARIOS = {
     "registered_memory": "graph no-wait:pinned",
     "spin_on_mapped": "graph no-wait:pinned",
     "spin_on_mapped_per_thread": "graph no-wait:pinned",
-    "pinned_result_after_free": "graph? reuse",
+    "pinned_result_after_free": "graph reuse",
     "host_function": "graph no-wait?",
     "timers": "graph? no-wait?",
     "query_after_wait": "graph no-wait?",
@@ -43,6 +43,8 @@ SCENARIOS = {
     "interleaved_streams": "graph? no-wait?",
     "other_entry_point_on_other_stream": "graph no-wait?",
     "pauses_on_per_thread_stream": "graph no-wait?",
+    "independent_streams": "graph no-wait?",
+    "frees_beside_other_stream": "graph reuse no-wait?",
     "capture": "graph no-wait",
     "capture_beside_thread": "graph no-wait",
     "wait_during_capture": "graph no-wait",
@@ -51,6 +53,7 @@ SCENARIOS = {
     "threads_with_default_stream": "graph no-wait?",
     "threads_with_per_thread_streams": "graph no-wait?",
     "short_lived_threads": "graph? no-wait?",
+    "threads_with_temporaries": "graph? reuse no-wait?",
     "hand_over_one_stream": "graph no-wait?",
     "hand_over_per_thread_streams": "graph no-wait?",
     "fork_first": "graph no-wait",
@@ -65,7 +68,7 @@ SCENARIOS = {
     "double_free": "reuse no-wait?",
     "missing_symbols": "",
     "faulting_kernel": "graph no-wait",
-    "temporary_buffers": "graph? reuse no-wait?",
+    "temporary_buffers": "graph reuse no-wait?",
     "buffers_change_streams": "graph? reuse no-wait?",
     "varying_sizes": "graph? reuse no-wait?",
     "temporary_pinned_buffers": "graph? reuse no-wait?",
@@ -79,9 +82,9 @@ SCENARIOS = {
     "buffer_registered_later": "pin no-wait?",
 }
 # As `try` would find them. The other loops make do without.
-PERIODS = {"odd_arguments": 13, "memsets_and_copies": 46, "default_stream_memsets_and_copies": 46}
+PERIODS = {"memsets_and_copies": 46, "default_stream_memsets_and_copies": 46}
+PERIODS |= dict.fromkeys(["capture", "capture_beside_thread", "wait_during_capture"], STEPS)
 PROCESSES = {"fork_first": 2, "exec_of_child": 2}
-plain_runs = {}
 
 
 def expected(scenario, experiment):
@@ -111,9 +114,7 @@ def check(rig, scenario, experiments, route="linked"):
         for tally in run.tallies:
             check_tally(rig, tally, experiment, expected(scenario, experiment))
     if not rig.live:
-        if scenario not in plain_runs:
-            plain_runs[scenario] = rig.run(scenario)
-        assert run.work == plain_runs[scenario].work
+        assert run.work == rig.run_plainly(scenario).work
     return run
 
 

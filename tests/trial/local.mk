@@ -73,5 +73,5 @@ EXTRA_DIST += tests/trial/kernels.cu tests/trial/runtime.cu tests/trial/driver/.
 EXTRA_DIST += tests/trial/conftest.py tests/trial/expectations.py tests/trial/orders.py \
 	tests/trial/rig.py tests/trial/trying.py tests/trial/test_checks.py tests/trial/test_graph.py \
 	tests/trial/test_resources.py tests/trial/test_scenarios.py tests/trial/test_try.py \
-	tests/trial/test_try_runs.py tests/trial/test_waits.py tests/trial/live/conftest.py \
-	tests/trial/live/test_scenarios.py
+	tests/trial/test_independence.py tests/trial/test_try_runs.py tests/trial/test_waits.py \
+	tests/trial/live/conftest.py tests/trial/live/test_scenarios.py

@@ -22,7 +22,11 @@ MOST_LAPS, LONGEST_GRAPH = 4, 256
 
 
 class Place(ctypes.Structure):
-    _fields_ = [("key", c_uint64), ("kind", c_uint32), ("period", c_uint32), ("length", c_uint32)]
+    _fields_ = [
+        ("key", c_uint64),
+        *((name, c_uint32) for name in ("kind", "period", "length")),
+        ("independent", c_bool),
+    ]
 
 
 class Lap(ctypes.Structure):
@@ -43,10 +47,11 @@ class Orders(ctypes.Structure):
     ]
 
 
-def encode(folder, experiments, checks=False, laps=(), settings=None, period=0, length=0):
-    """The value of GAPSCOPE_ORDERS for experiments that act everywhere."""
+def encode(folder, experiments, checks=False, laps=(), settings=None, **place):
+    """The value of GAPSCOPE_ORDERS for experiments that act everywhere, each with the fields in
+    `place`."""
     places = [
-        Place(0, EXPERIMENTS.index(name), period, length or LONGEST_GRAPH)
+        Place(kind=EXPERIMENTS.index(name), **{"length": LONGEST_GRAPH, **place})
         for name in experiments
         if name != "settings"
     ]

@@ -35,6 +35,11 @@ class Run:
         return tally
 
     @property
+    def waits(self):
+        names = "cuStreamSynchronize", "cuCtxSynchronize"
+        return sum(count for name, count in self.driver.items() if name.startswith(names))
+
+    @property
     def work(self):
         return {name: self.driver[name] for name in ("kernels", "memsets", "copies", "attributes")}
 
@@ -48,6 +53,8 @@ def read_counts(folder):
 
 
 class Rig:
+    plain_runs = {}
+
     def __init__(self, build, live):
         self.build, self.live = build, live
         self.programs = build / "tests/trial"
@@ -112,3 +119,9 @@ class Rig:
         for words in expected:
             assert any(line.startswith(f"gapscope: {words}") for line in lines), run.stderr
         return run
+
+    def run_plainly(self, scenario):
+        """Without the library, and only once for all tests."""
+        if (scenario, self.live) not in self.plain_runs:
+            self.plain_runs[scenario, self.live] = self.run(scenario)
+        return self.plain_runs[scenario, self.live]

@@ -83,7 +83,7 @@ def test_the_cache_is_bounded(rig):
 def test_plain_calls_take_over_from_a_graph_that_fails(rig, scenario, failure):
     run = rig.run(scenario, ["graph"], env={"SIM_FAIL": failure}, warning="graph goes back")
     assert run.driver["ordered failures"]
-    assert run.work == rig.run(scenario).work
+    assert run.work == rig.run_plainly(scenario).work
 
 
 def test_kernels_whose_parameters_are_unknown_are_not_held(rig):

@@ -19,7 +19,7 @@ SIMULATED_MEMORY = 4 << 30
     ],
 )
 def test_most_requests_never_reach_the_driver(rig, scenario, calls):
-    run, plain = rig.run(scenario, ["reuse"]), rig.run(scenario)
+    run, plain = rig.run(scenario, ["reuse"]), rig.run_plainly(scenario)
     for call in calls:
         assert run.driver[call] < plain.driver[call] / 2, call
 
@@ -57,7 +57,7 @@ def test_each_setting_acts_alone(rig, settings, words, blocking_events):
 def test_a_buffer_is_pinned_once(rig, scenario):
     run = rig.run(scenario, ["pin"])
     assert run.driver["cuMemHostRegister_v2"] == 1
-    assert run.driver["pageable copies"] < rig.run(scenario).driver["pageable copies"] / 4
+    assert run.driver["pageable copies"] < rig.run_plainly(scenario).driver["pageable copies"] / 4
 
 
 def test_copies_go_on_where_pinning_fails(rig):

@@ -7,20 +7,9 @@ from pathlib import Path
 import pytest
 
 from trial.rig import read_counts
+from trial.trying import apply, saved_experiments
 
 SUBJECT_LAUNCHES = 200 * 13
-
-
-def saved_experiments(plan="plan.yaml"):
-    return re.findall(r"^- name: (\S+)", Path(plan).read_text(), re.M)
-
-
-def apply(trying, plan, *command):
-    """Returns what reached the driver, once the output has proved the same as without the plan."""
-    plain = subprocess.check_output(command, env=trying.variables(SIM_CALL_NS=0), text=True)
-    done = trying.call("apply", plan, "--", *command, env={"SIM_COUNTS": Path.cwd()})
-    assert (done.stdout, done.stderr) == (plain, "")
-    return read_counts(Path.cwd())
 
 
 def test_it_runs_the_program_as_often_as_it_said(trying):

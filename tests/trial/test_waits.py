@@ -4,27 +4,21 @@ import pytest
 
 from trial.rig import ROUNDS
 
-WAITS = "cuStreamSynchronize", "cuStreamSynchronize_ptsz", "cuCtxSynchronize", "cuCtxSynchronize_v2"
-
-
-def waits(run):
-    return sum(run.driver[name] for name in WAITS)
-
 
 @pytest.mark.parametrize("scenario", ["steady", "default_stream"])
 def test_needless_waits_all_but_vanish(rig, scenario):
     run = rig.run(scenario, ["no-wait"])
-    assert 1 <= waits(run) <= 2
+    assert 1 <= run.waits <= 2
     assert run.tally.changed["no-wait"] >= ROUNDS - 1
 
 
 def test_a_wait_that_was_put_off_is_made_at_exit(rig):
-    assert waits(rig.run("exit_with_work_held", ["no-wait"])) == 1
+    assert rig.run("exit_with_work_held", ["no-wait"]).waits == 1
 
 
 def test_waits_stay_where_the_gpu_reaches_all_memory(rig):
     run = rig.run("steady", ["no-wait"], env={"SIM_PAGEABLE": 1})
-    assert waits(run) == ROUNDS + 1
+    assert run.waits == ROUNDS + 1
     assert "system_memory" in run.tally.left["no-wait"]
 
 
@@ -39,7 +33,7 @@ def test_waits_stay_where_the_gpu_reaches_all_memory(rig):
 )
 def test_needed_waits_are_made_and_the_reason_is_given(rig, scenario, reason, count):
     run = rig.run(scenario, ["no-wait"])
-    assert waits(run) >= count
+    assert run.waits >= count
     assert run.tally.left["no-wait"].get(reason, 0) > count / 2
 
 

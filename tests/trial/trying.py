@@ -1,8 +1,12 @@
 """Runs `gapscope try` on scenarios/subject.c, which the fake CUPTI records."""
 
 import json
+import re
 import shutil
+import subprocess
 from pathlib import Path
+
+from trial.rig import read_counts
 
 # So slow a driver that no load on the machine hides what a fix gains.
 SLOW_CALL_NS = 30_000
@@ -49,3 +53,15 @@ class Trying:
     @property
     def runs(self):
         return len(Path("runs").read_text())
+
+
+def saved_experiments(plan="plan.yaml"):
+    return re.findall(r"^- name: (\S+)", Path(plan).read_text(), re.M)
+
+
+def apply(trying, plan, *command):
+    """Returns what reached the driver, once the output has proved the same as without the plan."""
+    plain = subprocess.check_output(command, env=trying.variables(SIM_CALL_NS=0), text=True)
+    done = trying.call("apply", plan, "--", *command, env={"SIM_COUNTS": Path.cwd()})
+    assert (done.stdout, done.stderr) == (plain, "")
+    return read_counts(Path.cwd())

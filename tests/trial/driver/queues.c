@@ -167,8 +167,13 @@ CUresult sim_wait(mark point)
 {
     if (hurry(point))
         pthread_cond_signal(&has_work);
+    bool waits = !sim_is_reached(point);
     while (!sim_is_reached(point) && !sim_context.ended)
         pthread_cond_wait(&has_run, &sim_lock);
+    if (fake_attached)
+        sim_wait_as_traced();
+    else if (waits && getenv("SIM_WAKE_CALLS"))
+        sim_spend(strtod(getenv("SIM_WAKE_CALLS"), NULL));
     return sim_context.fault;
 }
 

@@ -2,11 +2,12 @@
  * work runs late and the newest first, fresh memory holds junk, and handles and addresses are
  * used again at once. What would be undefined on a GPU aborts. One lock guards everything.
  *
- *   SIM_COUNTS   a folder, where each process keeps a file of `counter`s
- *   SIM_FAIL     NAME:N:ERROR fails the Nth call of an entry point, and NAME:N+:ERROR all from it;
- *                with an ERROR of 0 the call succeeds and does nothing
- *   SIM_CALL_NS  what it costs the host to send one operation or one graph
- *   SIM_PAGEABLE the GPU claims to reach all of the host's memory
+ *   SIM_COUNTS      a folder, where each process keeps a file of `counter`s
+ *   SIM_FAIL        NAME:N:ERROR fails the Nth call of an entry point, and NAME:N+:ERROR all from
+ *                   it; with an ERROR of 0 the call succeeds and does nothing
+ *   SIM_CALL_NS     what it costs the host to send one operation or one graph
+ *   SIM_WAKE_CALLS  a wait takes the time of so many calls more
+ *   SIM_PAGEABLE    the GPU claims to reach all of the host's memory
  */
 #ifndef GS_TESTS_TRIAL_SIM_H
 #define GS_TESTS_TRIAL_SIM_H
@@ -133,11 +134,12 @@ bool sim_is_reached(mark point);
 CUresult sim_wait(mark point);
 CUresult sim_wait_for_all(void);
 
-/* tracing.c: the fake CUPTI sees the calls that are TRACED, and all work, as brief and prompt. */
+/* tracing.c: the fake CUPTI sees the calls that are TRACED, and all work as starting at once. */
 
 void sim_cross(CUpti_CallbackId id, CUpti_ApiCallbackSite site, const void *parameters);
 void sim_trace_work(CUstream stream, const operation *work);
 void sim_trace_stream(CUstream stream);
+void sim_wait_as_traced(void);
 void sim_trace_start(void);
 void sim_trace_context(void);
 

@@ -2,7 +2,8 @@
 #include "tests/trial/driver/sim.h"
 
 enum {
-    SHORT_NS = 900
+    SHORT_NS = 900,
+    BYTES_PER_NS = 50
 };
 
 #define NAME(function) [CUPTI_DRIVER_TRACE_CBID_##function] = #function
@@ -25,6 +26,14 @@ void sim_cross(CUpti_CallbackId id, CUpti_ApiCallbackSite site, const void *para
 {
     if (fake_attached)
         UNLOCKED(fake_cross(CUPTI_CB_DOMAIN_DRIVER_API, id, site, parameters));
+}
+
+void sim_wait_as_traced(void)
+{
+    uint64_t end = fake_free_at;
+    struct timespec until = {(time_t)(end / 1000000000), (long)(end % 1000000000)};
+    if (end > fake_now())
+        UNLOCKED(clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &until, NULL));
 }
 
 void sim_trace_start(void)
@@ -59,7 +68,10 @@ void sim_trace_work(CUstream stream, const operation *work)
 {
     if (!fake_attached || !work->counted)
         return;
-    fake_span span = fake_schedule(SHORT_NS + work->bytes / 50);
+    uint64_t length = work->bytes / BYTES_PER_NS;
+    if (work->function && strcmp(work->function->kernel->name, "dawdle") == 0)
+        memcpy(&length, work->arguments, sizeof length);
+    fake_span span = fake_schedule(SHORT_NS + length);
     if (work->function)
         RECORD(span.end, CUpti_ActivityKernel9, CONCURRENT_KERNEL, ON_STREAM(span, id_of(stream)),
                .completed = span.end, .name = work->function->kernel->name,

@@ -6,6 +6,7 @@ import pytest
 
 from trial.expectations import SCENARIOS, cases, check, expected, experiments_of
 from trial.rig import EVERYTHING, STEPS
+from trial.test_independence import INDEPENDENT
 from trial.test_scenarios import ROUTED
 
 ON_THE_RUNTIME = ["steady", "spin_on_mapped", "pinned_result_after_free", "capture", "fork_first"]
@@ -41,6 +42,11 @@ def test_runtime(rig, scenario, route):
 @pytest.mark.parametrize("name", ["no-wait", "all"])
 def test_managed_variable_of_the_runtime(rig, name):
     check(rig, "managed_variable", experiments_of(name), "runtime-managed")
+
+
+@pytest.mark.parametrize("scenario", INDEPENDENT)
+def test_independent_streams(rig, scenario):
+    assert any(rig.run(scenario, EVERYTHING, independent=True).tally.changed.values())
 
 
 @alone

@@ -94,6 +94,42 @@ SCENARIO(interleaved_streams)
         verify(&cells[i]);
 }
 
+/* Its waits keep the streams apart for no reason, but some also come before a download. */
+SCENARIO(independent_streams)
+{
+    start();
+    cell cells[] = {new_cell(new_stream(CU_STREAM_NON_BLOCKING)),
+                    new_cell(new_stream(CU_STREAM_NON_BLOCKING))};
+    for (int round = 0; round < ROUNDS; round++) {
+        cell *sum = &cells[round % 2];
+        delay(sum->stream, LATE);
+        run_round(sum);
+        if (round % 4 < 2)
+            CU(cuStreamSynchronize, sum->stream);
+        else
+            CU(cuCtxSynchronize);
+        for (size_t i = 0; round % 25 == 24 && i < COUNT(cells); i++)
+            EXPECT_EQUAL(download(cells[i].at), cells[i].expected);
+    }
+}
+
+/* The second stream never touches what is freed. */
+SCENARIO(frees_beside_other_stream)
+{
+    start();
+    cell sum = new_cell(new_stream(CU_STREAM_NON_BLOCKING));
+    cell other = new_cell(new_stream(CU_STREAM_NON_BLOCKING));
+    for (int round = 0; round < ROUNDS; round++) {
+        cell temporary = new_cell(sum.stream);
+        run_round(&other);
+        mix_into(&temporary, &sum, round, 1);
+        mix_into(&sum, &temporary, 1, 1);
+        CU(cuMemFree, temporary.at);
+    }
+    verify(&sum);
+    verify(&other);
+}
+
 /* The other stream gets its work from an entry point that no experiment knows. */
 SCENARIO(other_entry_point_on_other_stream)
 {

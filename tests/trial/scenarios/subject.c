@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#define KERNEL_NS 900000
+
 static cell sum;
 static uint64_t seed;
 
@@ -43,6 +45,31 @@ SCENARIO(allocations)
         mix_into(&sum, &temporary, seed, 1);
         CU(cuMemFree, temporary.at);
     }
+}
+
+static void take_turns(bool share)
+{
+    cell other = new_cell(new_stream(CU_STREAM_NON_BLOCKING));
+    verify(&other);
+    for (int round = 0; round < ROUNDS / 5; round++) {
+        delay(sum.stream, KERNEL_NS);
+        mix_into(&sum, share ? &other : &sum, seed, 1);
+        CU(cuStreamSynchronize, sum.stream);
+        delay(other.stream, KERNEL_NS);
+        mix_into(&other, share ? &sum : &other, seed, 1);
+        CU(cuStreamSynchronize, other.stream);
+    }
+    printf("%" PRIu64 "\n", download(other.at));
+}
+
+SCENARIO(independent_streams)
+{
+    take_turns(false);
+}
+
+SCENARIO(dependent_streams)
+{
+    take_turns(true);
 }
 
 static void upload(bool overwrites)

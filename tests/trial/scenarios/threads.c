@@ -81,6 +81,26 @@ SCENARIO(threads_with_per_thread_streams)
     launch_side_by_side();
 }
 
+static void use_temporaries(size_t number)
+{
+    cell *own = &cells[number];
+    *own = new_cell(new_stream(CU_STREAM_NON_BLOCKING));
+    for (int round = 0; round < ROUNDS; round++) {
+        cell temporary = new_cell(own->stream);
+        mix_into(&temporary, own, round * THREADS + number, 1);
+        delay(own->stream, LATE / 2);
+        mix_into(own, &temporary, 1, 1);
+        CU(cuMemFree, temporary.at);
+    }
+    verify(own);
+}
+
+SCENARIO(threads_with_temporaries)
+{
+    start();
+    run_threads(use_temporaries);
+}
+
 static void launch_and_leave(size_t number)
 {
     for (int round = 0; round < 5; round++)

@@ -1,0 +1,56 @@
+"""`reuse` and `no-wait` on the assumption that no stream's work relies on another's."""
+
+from pathlib import Path
+
+import pytest
+
+from trial.rig import EVERYTHING, ROUNDS
+from trial.trying import apply, saved_experiments
+
+INDEPENDENT = ["independent_streams", "interleaved_streams", "frees_beside_other_stream"]
+INDEPENDENT += ["buffers_change_streams", "threads_with_temporaries", "threads_with_own_streams"]
+# Their order comes from elsewhere, or the host looks.
+UNAFFECTED = ["ordered_by_events", "legacy_and_blocking", "timers", "query_after_wait"]
+UNAFFECTED += ["managed_variable", "pinned_result_after_free", "temporary_pinned_buffers"]
+UNAFFECTED += ["host_function", "capture", "context_reset", "temporary_streams"]
+SLOW_WAITS = {"SIM_WAKE_CALLS": 30}
+
+
+@pytest.mark.parametrize("experiments", [["reuse", "no-wait"], EVERYTHING], ids=["alone", "all"])
+@pytest.mark.parametrize("scenario", INDEPENDENT + UNAFFECTED)
+def test_a_program_that_meets_the_assumption_keeps_its_results(rig, scenario, experiments):
+    assert rig.run(scenario, experiments, independent=True).work == rig.run_plainly(scenario).work
+
+
+@pytest.mark.parametrize(
+    "scenario, experiment",
+    [("independent_streams", "no-wait"), ("frees_beside_other_stream", "reuse")],
+)
+def test_only_the_assumption_drops_waits_between_streams(rig, scenario, experiment):
+    assert rig.run(scenario, [experiment]).waits >= ROUNDS - 1
+    assert rig.run(scenario, [experiment], independent=True).waits < ROUNDS / 10
+
+
+def test_a_plan_carries_the_assumption(trying, rig):
+    Path("plan").write_text("{version: 1, experiments: [{name: no-wait, independent: true}]}")
+    driver = apply(trying, "plan", *rig.command("independent_streams"))
+    assert driver["cuStreamSynchronize"] + driver["cuCtxSynchronize"] < ROUNDS / 10
+
+
+def try_without_waits(trying, fault):
+    """The results of the trials that assume something."""
+    options = "--only", "no-wait", "--save", "plan.yaml", "--save-unproven", "bold"
+    report = trying.json(*options, "--", trying.subject, fault, env=SLOW_WAITS)
+    assert "independent: true" not in Path("plan.yaml").read_text()
+    return {trial["result"] for trial in report["trials"] if trial["assumes"]}
+
+
+def test_try_saves_it_only_as_unproven(trying):
+    assert try_without_waits(trying, "independent_streams") == {"same"}
+    assert "no-wait" in saved_experiments("bold")
+    assert "independent: true" in Path("bold").read_text()
+
+
+def test_try_finds_out_streams_that_are_not_independent(trying):
+    assert try_without_waits(trying, "dependent_streams") == {"differs"}
+    assert "independent: true" not in Path("bold").read_text()
