@@ -13,7 +13,8 @@ INDEPENDENT += ["buffers_change_streams", "threads_with_temporaries", "threads_w
 UNAFFECTED = ["ordered_by_events", "legacy_and_blocking", "timers", "query_after_wait"]
 UNAFFECTED += ["managed_variable", "pinned_result_after_free", "temporary_pinned_buffers"]
 UNAFFECTED += ["host_function", "capture", "context_reset", "temporary_streams"]
-SLOW_WAITS = {"SIM_WAKE_CALLS": 30}
+# Launches take about as long as kernels, so that the report is sure to suggest an overlap.
+SLOW_WAITS = {"SIM_CALL_NS": 300_000, "SIM_WAKE_CALLS": 8}
 
 
 @pytest.mark.parametrize("experiments", [["reuse", "no-wait"], EVERYTHING], ids=["alone", "all"])

@@ -19,6 +19,8 @@ static CUresult take_buffer(operation *work, void **extra, size_t needed)
 CUresult sim_describe_launch(operation *work, const CUDA_KERNEL_NODE_PARAMS *launch)
 {
     CUfunction function = launch->func ? launch->func : (CUfunction)launch->kern;
+    if (!function)
+        return CUDA_ERROR_INVALID_HANDLE;
     const kernel *code = sim_kernel(function);
     uint64_t threads = (uint64_t)launch->blockDimX * launch->blockDimY * launch->blockDimZ;
     if (!threads || threads > 1024 || launch->sharedMemBytes > 48 << 10 ||

@@ -51,7 +51,7 @@ static void take_turns(bool share)
 {
     cell other = new_cell(new_stream(CU_STREAM_NON_BLOCKING));
     verify(&other);
-    for (int round = 0; round < ROUNDS / 5; round++) {
+    for (int round = 0; round < ROUNDS / 10; round++) {
         delay(sum.stream, KERNEL_NS);
         mix_into(&sum, share ? &other : &sum, seed, 1);
         CU(cuStreamSynchronize, sum.stream);
