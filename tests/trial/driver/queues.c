@@ -170,10 +170,11 @@ CUresult sim_wait(mark point)
     bool waits = !sim_is_reached(point);
     while (!sim_is_reached(point) && !sim_context.ended)
         pthread_cond_wait(&has_run, &sim_lock);
+    const char *wake_calls = getenv("SIM_WAKE_CALLS");
     if (fake_attached)
         sim_wait_as_traced();
-    else if (waits && getenv("SIM_WAKE_CALLS"))
-        sim_spend(strtod(getenv("SIM_WAKE_CALLS"), NULL));
+    else if (waits && wake_calls)
+        sim_spend(strtod(wake_calls, NULL));
     return sim_context.fault;
 }
 
