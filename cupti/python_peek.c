@@ -13,6 +13,7 @@
 #define DEPTH 256
 #define CHECKS 10
 #define WALKS 3
+#define LONGEST_PAUSE 1024
 /* The most frames that a peek follows, which bounds its time whatever memory holds. */
 #define STEPS 2048
 /* Copying this many more bytes costs less than copying one more part. */
@@ -229,10 +230,20 @@ static void confirm(reading *stack)
     }
 }
 
+/* A short loop can fall into step with the checks, and then pass them all as it passed the first. */
+static void break_step(void)
+{
+    static uint64_t chance;
+    chance = gs_hash_mix(chance, 1);
+    for (volatile unsigned turns = chance % LONGEST_PAUSE; turns; turns--)
+        continue;
+}
+
 static bool check(reading *stack)
 {
     for (int passed = 0, missed = 0; passed < CHECKS && stack->first < stack->count;) {
         if (reach_from_top(stack)) {
+            break_step();
             compare(stack);
             passed++;
         } else if (++missed > CHECKS) {
