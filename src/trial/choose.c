@@ -277,8 +277,10 @@ static void discover(const chooser *c, gs_experiment_kind kind)
     if (!trial.rule)
         return;
     add_experiments(c, &trial, &subject);
-    if (!admit(trials, &trial))
-        trials->at[trials->count - 1].parts |= earlier;
+    if (admit(trials, &trial))
+        return;
+    trials->at[trials->count - 1].parts |= earlier;
+    assume_independence(c, &trials->at[trials->count - 1]);
 }
 
 static size_t find_course(gs_trials *trials, const gs_model *model, const gs_trial *trial)

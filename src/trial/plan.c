@@ -10,6 +10,8 @@ const gs_preloaded gs_trial_library = {"the library for trials", GS_TRIAL_LIBRAR
 
 const char *gs_experiment_assumption(const gs_experiment *experiment)
 {
+    if (experiment->independent && experiment->kind == GS_EXPERIMENT_REUSE)
+        return "other threads' work neither uses the buffer nor relies on the free's wait";
     if (experiment->independent)
         return "no stream's work relies on that wait to come after another stream's";
     if (experiment->kind != GS_EXPERIMENT_PIN)

@@ -57,7 +57,7 @@ static const char *name_fix(gs_arena *arena, const gs_trials *trials, const gs_t
     if (experiment->kind == GS_EXPERIMENT_GRAPH)
         what = "a graph for the launches";
     else if (trial->rival)
-        what = gs_arena_print(arena, "%s without the wait for other streams",
+        what = gs_arena_print(arena, "%s without the wait for other threads",
                               name_set(arena, trial->rival));
     else if (experiment->kind == GS_EXPERIMENT_REUSE)
         what = gs_arena_print(arena, "reuse in place of %s", trial->call);

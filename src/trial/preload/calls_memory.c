@@ -91,7 +91,7 @@ static CUresult release(gs_entry_call *call)
         return result;
     /* From here on, no wait is put off on a stream that may be gone. */
     gs_process_lock();
-    gs_waits_note_work(&(gs_stream_key){gs_context_current()}, false);
+    gs_waits_forget_streams();
     gs_process_unlock();
     gs_waits_settle();
     gs_visible_remove(call->words[0]);

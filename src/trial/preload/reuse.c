@@ -124,7 +124,7 @@ static void destroy_oldest(void)
     record *oldest = take_out(0);
     gs_driver_object object = oldest->object;
     drop(oldest);
-    gs_waits_note_work(&(gs_stream_key){object.context}, false);
+    gs_waits_forget_streams();
     gs_process_unlock();
     gs_waits_settle();
     bool entered = gs_context_enter(object.context);

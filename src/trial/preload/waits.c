@@ -12,6 +12,9 @@ typedef struct {
 } extent;
 
 static extent unfinished, reaching_host;
+static _Thread_local extent own_unfinished;
+static _Thread_local uint64_t own_era;
+static uint64_t era;         /* a stream's handle from an earlier one may be gone */
 static gs_stream_key latest; /* the stream that got the last work */
 static uint64_t work_serial;
 
@@ -43,6 +46,15 @@ static void finish(extent *covered, const gs_stream_key *waited)
         *covered = (extent){0};
 }
 
+/* The calling thread's unfinished work. */
+static extent *own_work(void)
+{
+    if (own_era != era)
+        own_unfinished.stream = (gs_stream_key){own_unfinished.stream.context};
+    own_era = era;
+    return &own_unfinished;
+}
+
 void gs_waits_note_work(const gs_stream_key *stream, bool reaches_host)
 {
     if (!stream->context)
@@ -50,12 +62,14 @@ void gs_waits_note_work(const gs_stream_key *stream, bool reaches_host)
     work_serial++;
     latest = *stream;
     extend(&unfinished, stream);
+    extend(own_work(), stream);
     if (reaches_host)
         extend(&reaching_host, stream);
 }
 
 void gs_waits_forget_streams(void)
 {
+    era++;
     latest = (gs_stream_key){0};
     unfinished.stream = (gs_stream_key){unfinished.stream.context};
 }
@@ -67,6 +81,7 @@ static bool is_owed(void)
 
 static void note_finished(const gs_stream_key *stream, uint64_t begun)
 {
+    finish(own_work(), stream);
     if (begun != work_serial)
         return;
     finish(&unfinished, stream);
@@ -156,7 +171,8 @@ CUresult gs_waits_drain(void)
 }
 
 /* `*covering` becomes the one stream whose wait will do, or stays empty if nothing is running. */
-static gs_hindrance find_hindrance(const gs_stream_key *stream, gs_stream_key *covering)
+static gs_hindrance find_hindrance(const gs_stream_key *stream, const extent *work,
+                                   gs_stream_key *covering)
 {
     if (gs_process.captures)
         return GS_HINDERED_BY_CAPTURE;
@@ -167,11 +183,11 @@ static gs_hindrance find_hindrance(const gs_stream_key *stream, gs_stream_key *c
         return visible;
     if (reaching_host.stream.context)
         return GS_HINDERED_BY_HOST_WORK;
-    if (!unfinished.stream.context)
+    if (!work->stream.context)
         return GS_UNHINDERED;
-    *covering = stream->handle ? *stream : unfinished.stream;
+    *covering = stream->handle ? *stream : work->stream;
     bool is_one = stream->handle ? gs_streams_equal(stream, &latest)
-                                 : covering->handle && !unfinished.spans_contexts &&
+                                 : covering->handle && !work->spans_contexts &&
                                        covering->context == stream->context;
     return is_one && (!is_owed() || gs_streams_equal(&owed, covering)) ? GS_UNHINDERED
                                                                        : GS_HINDERED_BY_STREAMS;
@@ -181,11 +197,12 @@ gs_hindrance gs_waits_put_off(const gs_stream_key *stream, bool is_sync, bool in
 {
     gs_stream_key covering = {0};
     gs_process_lock();
-    gs_hindrance hindrance = find_hindrance(stream, &covering);
-    if (independent && covering.context &&
-        (!is_sync || !is_owed() || (owed_to_no_work && owed.context == stream->context))) {
+    gs_hindrance hindrance =
+        find_hindrance(stream, independent && !is_sync ? own_work() : &unfinished, &covering);
+    if (independent && is_sync && covering.context &&
+        (!is_owed() || (owed_to_no_work && owed.context == stream->context))) {
         hindrance = GS_UNHINDERED;
-        covering = (gs_stream_key){is_sync ? stream->context : NULL};
+        covering = (gs_stream_key){stream->context};
     }
     if (!hindrance && covering.context) {
         owed = covering;

@@ -12,7 +12,7 @@
 
 /* After work has been issued or held. With `reaches_host`, the host may see what it does. */
 void gs_waits_note_work(const gs_stream_key *stream, bool reaches_host);
-/* Before streams may go with their context. */
+/* Before streams may be destroyed. */
 void gs_waits_forget_streams(void);
 /* Whether a wait is owed for another stream than this. */
 bool gs_waits_are_owed_before(const gs_stream_key *stream);
@@ -25,7 +25,7 @@ void gs_waits_pay_before(const gs_stream_key *stream);
 void gs_waits_settle(void);
 /* Says what is in the way, or that the wait has been put off. The wait of a sync may be a timer's,
  * so it is also made before its thread reads a clock. Where streams are `independent`, no work
- * brings the wait on, and that of a free is dropped. */
+ * brings a sync's wait on, and a free waits only for its own thread's work. */
 gs_hindrance gs_waits_put_off(const gs_stream_key *stream, bool is_sync, bool independent);
 /* Around a real wait. The first settles all that the wait will not, and its result goes to the
  * second. A stream of NULL stands for no stream. */
