@@ -84,7 +84,8 @@ static void add_experiments(const chooser *c, gs_trial *trial, const gs_subject 
                                  &c->trials->arena))
             continue;
         if (kind == GS_EXPERIMENT_GRAPH)
-            gs_graph_fit(&experiment, subject->model, subject->loop, &trial->calls);
+            trial->host_code =
+                gs_graph_fit(&experiment, subject->model, subject->loop, &trial->calls);
         GS_PUSH(trial->own.experiments, experiment);
     }
 }

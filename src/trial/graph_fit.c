@@ -15,7 +15,7 @@ enum {
 
 /* What the host takes for a launch that is only held, and how long the first of them may wait. */
 #define HELD_LAUNCH (GS_US / 2)
-#define HOLDING_TIME (100 * GS_US)
+#define HOLDING_TIME (130 * GS_US)
 
 bool gs_call_fits_in_graph(const gs_trace *trace, const gs_call *call)
 {
@@ -54,23 +54,35 @@ static uint32_t find_period(const gs_model *model, const gs_loop *loop)
     return gs_reaches(alike, GS_NEARLY_ALL, samples) ? (uint32_t)period : 0;
 }
 
-static uint32_t find_length(const gs_model *model, const gs_indexes *calls)
+/* Means for a call that fits in a graph. */
+typedef struct {
+    int64_t host_code, gpu_work;
+} launch_times;
+
+static launch_times time_launches(const gs_model *model, const gs_indexes *calls)
 {
-    int64_t time = 0, held = 0;
-    GS_EACH(call, *calls) {
-        gs_span gap = gs_model_gap(model, *call);
-        int64_t traced = gap.end - gap.start;
-        int64_t untraced = traced - gs_tracer_cost_of_call(model, *call).before;
-        time += gs_clamp(untraced, 0, HOLDING_TIME);
-        held += gs_call_fits_in_graph(model->trace, &model->trace->calls.at[*call]);
+    const gs_trace *trace = model->trace;
+    launch_times sums = {0};
+    int64_t held = 0;
+    GS_EACH(index, *calls) {
+        const gs_call *call = &trace->calls.at[*index];
+        gs_span gap = gs_model_gap(model, *index);
+        int64_t untraced = gap.end - gap.start - gs_tracer_cost_of_call(model, *index).before;
+        sums.host_code += gs_clamp(untraced, 0, HOLDING_TIME);
+        if (!gs_call_fits_in_graph(trace, call))
+            continue;
+        held++;
+        sums.gpu_work += trace->ops.at[call->op].end - trace->ops.at[call->op].start;
     }
-    int64_t each = HELD_LAUNCH + time / gs_max(1, held);
-    return (uint32_t)gs_clamp(HOLDING_TIME / each, SHORTEST_GRAPH, LONGEST_GRAPH);
+    return (launch_times){sums.host_code / gs_max(1, held), sums.gpu_work / gs_max(1, held)};
 }
 
-void gs_graph_fit(gs_experiment *graph, const gs_model *model, const gs_loop *loop,
-                  const gs_indexes *calls)
+int64_t gs_graph_fit(gs_experiment *graph, const gs_model *model, const gs_loop *loop,
+                     const gs_indexes *calls)
 {
+    launch_times each = time_launches(model, calls);
     graph->period = loop ? find_period(model, loop) : 0;
-    graph->length = find_length(model, calls);
+    graph->length = (uint32_t)gs_clamp(HOLDING_TIME / (HELD_LAUNCH + each.host_code),
+                                       SHORTEST_GRAPH, LONGEST_GRAPH);
+    return each.host_code > each.gpu_work ? each.host_code : 0;
 }

@@ -133,6 +133,11 @@ void gs_judge_times(gs_trials *trials, gs_trial *trial)
         return;
     }
     gs_measure_speedup(&trial->outcome, &before->laps[own], &after->laps[own]);
+    if (trial->host_code && trial->outcome.high * (1 + GS_NOTABLE) < trial->predicted)
+        gs_trial_remark(trials, trial,
+                        "the host's code between the launches, about %s for each, still runs; a "
+                        "graph in the source can save that too",
+                        gs_time_text(trial->host_code).text);
     if (trial->outcome.effect != GS_EFFECT_FASTER)
         return;
     bool lost = false;

@@ -150,7 +150,10 @@ void gs_trial_predict(const gs_trials *trials, gs_trial *trial)
         as_reported ? trial->finding->speedup : gs_trials_replay(trials, trial->parts);
     trial->predicted = gs_course_predict(&trials->courses.at[trial->course], first->subject.model,
                                          &speedup, trial->together ? &first->calls : &trial->calls);
-    trial->ceiling = trial->predicted > 0 && (speedup.ceiling || trial->loose);
+    trial->ceiling = speedup.ceiling || trial->loose;
+    for (size_t i = 0; i < trials->count; i++)
+        trial->ceiling |= trial->parts >> i & 1 && trials->at[i].host_code;
+    trial->ceiling &= trial->predicted > 0;
 }
 
 /* A fix that the experiment makes whole goes before one that it may not. */

@@ -41,7 +41,8 @@ typedef struct {
     gs_subject subject;  /* with no model where the fix is another process's */
     gs_indexes calls;    /* sorted */
     gs_plan own;
-    bool loose; /* its experiments may make only a part of the fix */
+    bool loose;        /* its experiments may make only a part of the fix */
+    int64_t host_code; /* for each launch, where that would limit its graph; else 0 */
 
     bool together;
     gs_trial_set parts; /* whose own experiments it runs */

@@ -201,7 +201,7 @@ static void a_slow_and_varying_host_gets_short_ones(void **state)
 {
     gs_experiment graph = graph_of(*state, (recipe){.host = 10 * GS_US, .varies = true});
     assert_int_equal(graph.period, 0);
-    assert_in_range(graph.length, 8, 12);
+    assert_in_range(graph.length, 10, 14);
 }
 
 static gs_trial_effect effect_of(const gs_values *before, const gs_values *after)

@@ -55,6 +55,9 @@ const gs_entry_role gs_context_roles[] = {
     {"cuCtxCreate_v4", set_flags, 2},
     {"cuModuleUnload*", unload},
     {"cuLibraryUnload*", unload},
+    /* A node keeps what was bound when it was made. */
+    {"cuTexRefSet*", unload},
+    {"cuSurfRefSet*", unload},
     {"cuCtxDestroy*", end_context},
     {"cuCtxDetach*", end_context},
     {"cuGreenCtxDestroy*", end_context},

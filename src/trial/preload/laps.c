@@ -25,7 +25,7 @@ static _Thread_local int64_t last_left, burst_starts[GS_MOST_LAPS];
 static int64_t mark(const gs_lap *lap)
 {
     if (lap->waits && !gs_process.captures)
-        gs_process_keep_error(gs_waits_drain());
+        gs_waits_drain();
     return gs_process_now();
 }
 
