@@ -4,6 +4,7 @@
 gives that reason. One that is not named changes nothing.
 """
 
+from trial.orders import LONGEST_GRAPH
 from trial.rig import EVERYTHING, STEPS
 
 SCENARIOS = {
@@ -108,7 +109,9 @@ def check_tally(rig, tally, experiment, expectation):
 
 def check(rig, scenario, experiments, route="linked"):
     """The results are right, each experiment did as it should, and the GPU got the same work."""
-    run = rig.run(scenario, experiments, route, period=PERIODS.get(scenario, 0))
+    # So slow a host would spend a whole scenario in finding how much it can hold.
+    length = 2 * STEPS if rig.is_sanitized else LONGEST_GRAPH
+    run = rig.run(scenario, experiments, route, period=PERIODS.get(scenario, 0), length=length)
     assert len(run.tallies) == PROCESSES.get(scenario, 1)
     for experiment in set(experiments) - {"settings"}:
         for tally in run.tallies:

@@ -49,7 +49,7 @@ def test_no_digest_is_taken_unless_ordered(rig):
     [
         ("temporary_buffers", ROUNDS * (STEPS + 3), 2 * ROUNDS + 2, 2 * ROUNDS + 1),
         ("bad_calls", 2 * ROUNDS * STEPS, 2, 1),
-        ("capture", 3 * ((ROUNDS // 2 + 1) * STEPS + 1), 4, 1),
+        ("capture", 3 * ((2 * ROUNDS + 1) * STEPS + 1), 4, 1),
     ],
 )
 def test_calls_that_failed_or_were_captured_are_not_counted(
@@ -69,5 +69,5 @@ def test_a_lap_has_a_time_only_if_it_was_run_through(rig, experiments):
 
 
 def test_a_lap_that_ends_inside_a_capture_leaves_it_valid(rig):
-    laps = [Lap(10, ROUNDS * STEPS, waits=True)]
+    laps = [Lap(10, (2 * ROUNDS + 50) * STEPS, waits=True)]
     assert rig.run("capture_beside_thread", EVERYTHING, laps=laps).tally.times[0] > 0

@@ -23,13 +23,21 @@ def test_a_program_that_meets_the_assumption_keeps_its_results(rig, scenario, ex
     assert rig.run(scenario, experiments, independent=True).work == rig.run_plainly(scenario).work
 
 
-@pytest.mark.parametrize(
-    "scenario, experiment",
-    [("independent_streams", "no-wait"), ("frees_beside_other_stream", "reuse")],
-)
-def test_only_the_assumption_drops_waits_between_streams(rig, scenario, experiment):
-    assert rig.run(scenario, [experiment]).waits >= ROUNDS - 1
-    assert rig.run(scenario, [experiment], independent=True).waits < ROUNDS / 10
+def test_only_the_assumption_drops_waits_between_streams(rig):
+    assert rig.run("independent_streams", ["no-wait"]).waits >= ROUNDS - 1
+    assert rig.run("independent_streams", ["no-wait"], independent=True).waits < ROUNDS / 10
+
+
+def test_a_free_then_waits_for_no_other_threads_work(rig):
+    careful, bold = (
+        rig.run("threads_with_temporaries", ["reuse"], independent=each).driver["cuCtxSynchronize"]
+        for each in (False, True)
+    )
+    assert bold < ROUNDS / 10 < careful
+
+
+def test_a_free_still_waits_for_its_own_threads_streams(rig):
+    assert rig.run("frees_beside_other_stream", ["reuse"], independent=True).waits >= ROUNDS - 1
 
 
 def test_a_plan_carries_the_assumption(trying, rig):

@@ -188,7 +188,7 @@ static void end_and_launch(cell *sum, size_t rounds)
 
 static void warm_up(cell *sum)
 {
-    for (int round = 0; round < ROUNDS / 2; round++) {
+    for (int round = 0; round < 2 * ROUNDS; round++) {
         run_round(sum);
         CU(cuStreamSynchronize, sum->stream);
     }
