@@ -230,7 +230,7 @@ static void confirm(reading *stack)
     }
 }
 
-/* A short loop can fall into step with the checks, and then pass them all as it passed the first. */
+/* A short loop can fall into step with the checks, and then pass them all as it did the first. */
 static void break_step(void)
 {
     static uint64_t chance;

@@ -19,13 +19,13 @@ tests/gpu/occupancy: tests/gpu/occupancy.cu
 	$(AM_V_GEN)$(MKDIR_P) tests/gpu && $(NVCC) -gencode 'arch=compute_75,code=$(SAMPLE_CODE)' \
 		-o $@ $(srcdir)/tests/gpu/occupancy.cu
 
-gpu-programs: all samples tests/recorder/actor tests/gpu/occupancy tests/gpu/occupancy.so
+gpu-programs: all samples trial-gpu-programs tests/recorder/actor tests/gpu/occupancy tests/gpu/occupancy.so
 
 check-gpu:
 	@if nvidia-smi -L 2>/dev/null | grep -q GPU; then \
 		$(MAKE) $(AM_MAKEFLAGS) gpu-programs && GAPSCOPE_BUILD='$(abs_builddir)' \
 			$(PYTHON_ON_GPU) -m pytest $(PYTEST_FLAGS) $(srcdir)/tests/gpu \
-			$(srcdir)/tests/recorder/live; \
+			$(srcdir)/tests/recorder/live $(srcdir)/tests/trial/live; \
 	else \
 		echo 'Skipped: there is no NVIDIA GPU here.'; \
 	fi
