@@ -15,7 +15,7 @@ enum {
 
 /* What the host takes for a launch that is only held, and how long the first of them may wait. */
 #define HELD_LAUNCH (GS_US / 2)
-#define HOLDING_TIME (130 * GS_US)
+#define HOLDING_TIME (110 * GS_US)
 
 bool gs_call_fits_in_graph(const gs_trace *trace, const gs_call *call)
 {
@@ -68,7 +68,8 @@ static launch_times time_launches(const gs_model *model, const gs_indexes *calls
         const gs_call *call = &trace->calls.at[*index];
         gs_span gap = gs_model_gap(model, *index);
         int64_t untraced = gap.end - gap.start - gs_tracer_cost_of_call(model, *index).before;
-        sums.host_code += gs_clamp(untraced, 0, HOLDING_TIME);
+        /* A longer gap ends a graph, and is no part of one. */
+        sums.host_code += untraced < HOLDING_TIME ? gs_max(0, untraced) : 0;
         if (!gs_call_fits_in_graph(trace, call))
             continue;
         held++;

@@ -2,6 +2,7 @@
 
 #include "model/thresholds.h"
 #include "model/tracer_cost.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 
@@ -17,6 +18,12 @@ static bool is_counted(const gs_trace *trace, const gs_call *call, gs_counted co
         return false;
     return counted == GS_COUNTED_LAUNCHES ? class == GS_API_LAUNCH || class == GS_API_GRAPH_LAUNCH
                                           : class == GS_API_COPY || class == GS_API_MEMSET;
+}
+
+static bool loads(const gs_trace *trace, const gs_call *call)
+{
+    const char *name = gs_call_api(trace, call)->name;
+    return gs_text_starts_with(name, "cuLibrary") || gs_text_starts_with(name, "cuModule");
 }
 
 /* Lays the lap from the first counted call at or after `from`. It ends before the first at or after
@@ -42,8 +49,10 @@ static bool lay(gs_course *course, const gs_trace *trace, gs_counted counted, ui
                                .counted = counted,
                                .through = through};
         course->count = (int64_t)calls.count;
-        course->span =
-            (gs_span){trace->calls.at[calls.at[first]].start, through ? last->end : last->start};
+        const gs_call *start = &trace->calls.at[calls.at[first]];
+        while (through && start > trace->calls.at + from && loads(trace, start - 1))
+            start--;
+        course->span = (gs_span){start->start, through ? last->end : last->start};
     }
     free(calls.at);
     return laid;

@@ -101,6 +101,7 @@ void spin_on_mapped()
         while (*(volatile uint64_t *)flag.at != flag.expected)
             std::this_thread::yield();
     }
+    CUDA(cudaDeviceSynchronize());
 }
 
 void pinned_result_after_free()

@@ -24,6 +24,7 @@ static bool give_up_if(bool held, gs_experiment_kind kind, gs_hindrance why)
 static bool free_memory(void)
 {
     gs_process_lock();
+    gs_held_send_all(false);
     bool had_graphs = gs_graphs_forget();
     gs_process_unlock();
     bool freed = give_up_if(had_graphs, GS_EXPERIMENT_GRAPH, GS_HINDERED_BY_MEMORY);

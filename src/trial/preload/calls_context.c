@@ -1,9 +1,10 @@
-/* Calls that set up a context, or end one or a module. Handles may mean other things after those.
+/* Calls that set up or end a context or a module. After an end, handles may mean other things.
  */
 #include "trial/preload/calls.h"
 
 #include "trial/preload/graphs.h"
 #include "trial/preload/held.h"
+#include "trial/preload/laps.h"
 #include "trial/preload/pin.h"
 #include "trial/preload/process.h"
 #include "trial/preload/reuse.h"
@@ -16,6 +17,14 @@ static CUresult set_flags(gs_entry_call *call)
 {
     call->words[call->detail] = gs_settings_context_flags((unsigned)call->words[call->detail]);
     return gs_calls_pass(call);
+}
+
+static CUresult load(gs_entry_call *call)
+{
+    int64_t start = gs_process_now();
+    CUresult result = gs_calls_pass(call);
+    gs_laps_add_loading(gs_process_now() - start);
+    return result;
 }
 
 static CUresult unload(gs_entry_call *call)
@@ -53,6 +62,8 @@ const gs_entry_role gs_context_roles[] = {
     {"cuCtxCreate_v2", set_flags, 1},
     {"cuCtxCreate_v3", set_flags, 3},
     {"cuCtxCreate_v4", set_flags, 2},
+    {"cuModuleLoad*", load},
+    {"cuLibraryLoad*", load},
     {"cuModuleUnload*", unload},
     {"cuLibraryUnload*", unload},
     /* A node keeps what was bound when it was made. */

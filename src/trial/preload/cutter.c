@@ -5,7 +5,8 @@
 
 enum {
     SHORTEST = 4,
-    SHORTEST_LEAD = 8,
+    LEAD_PART = 4,
+    SHORTEST_LEAD = 6,
     FIRST_CHECK = 128,
     RAREST_CHECK = 4096,
     LATE_WEIGHT = 2,
@@ -76,14 +77,14 @@ bool gs_cutter_advance(gs_cutter *cutter, uint64_t shape)
            cutter->position % cutter->cycle % cutter->piece == 0;
 }
 
-/* An idle GPU should not wait for a whole batch. The host holds work about three times as fast as
- * the GPU does the shortest, so a first third keeps it busy until the rest has come. */
+/* An idle GPU should not wait for a whole batch. The host holds work about four times as fast as
+ * the GPU does the shortest, so a first quarter keeps it busy until the rest has come. */
 void gs_cutter_end_run(gs_cutter *cutter, bool drained)
 {
     uint64_t run = cutter->position;
     if (!run)
         return;
-    uint32_t lead = (uint32_t)gs_min((int64_t)run, cutter->piece) / 3;
+    uint32_t lead = (uint32_t)gs_min((int64_t)run, cutter->piece) / LEAD_PART;
     cutter->lead = drained && lead >= SHORTEST_LEAD && run <= cutter->cycle ? lead : 0;
     cutter->position = 0;
 }

@@ -1,5 +1,5 @@
 /* Sends a batch of work, as a graph once batches like it have come often enough to repay building
- * one. For the lock's holder. */
+ * one. For the lock's holder once held work has gone out, or for held.c. */
 #ifndef GS_TRIAL_PRELOAD_GRAPHS_H
 #define GS_TRIAL_PRELOAD_GRAPHS_H
 

@@ -8,6 +8,7 @@
 #include "util/map.h"
 #include "util/numbers.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,11 +17,15 @@ enum {
     QUEUE_BYTES = 1 << 18
 };
 
+/* Where a batch takes the host this long to fill, the host is the limit. */
+#define SLOW_HOST_NS (GS_HOLD_NS / 3)
+
+/* A slow host's full batch is sealed, and left for the ticker to send on another processor. */
 typedef struct {
     gs_stream_key stream;
     uint64_t thread; /* that last added to it */
-    gs_work_batch batch;
-    int64_t last_added;
+    gs_work_batch sealed, batch;
+    int64_t batch_since, last_added;
     uint64_t open_shape; /* of a batch after which the host's pause is yet to be seen, or 0 */
     gs_cutter cutter;
     gs_relay relay;
@@ -28,27 +33,53 @@ typedef struct {
 
 static queue queues[QUEUES];
 static size_t queue_count;
-/* When each queue's batch began, or 0. The ticker reads them without the lock. */
+/* When each queue's oldest work came, or 0. The ticker reads them without the lock. */
 static _Atomic int64_t held_since[QUEUES];
+
+/* The ticker takes it under the process's lock, and sends without that. Nothing may pass it. */
+static pthread_mutex_t sending = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static gs_work_batch tickers_batch;
 
 static _Atomic int64_t *since(const queue *of)
 {
     return &held_since[of - queues];
 }
 
+static void wait_for_ticker(void)
+{
+    pthread_mutex_lock(&sending);
+    pthread_mutex_unlock(&sending);
+}
+
+static void swap(gs_work_batch *a, gs_work_batch *b)
+{
+    gs_work_batch first = *a;
+    *a = *b;
+    *b = first;
+}
+
+static void send_batch(gs_work_batch *batch, CUstream stream)
+{
+    if (batch->count)
+        gs_graphs_send(batch, stream);
+    batch->count = 0;
+    batch->size = 0;
+}
+
 static void send(queue *from)
 {
-    if (!from->batch.count)
+    if (!*since(from))
         return;
+    wait_for_ticker();
     bool entered = gs_context_enter(from->stream.context);
     bool relayed = from->stream.owner && from->stream.owner != gs_process_thread();
+    CUstream stream = relayed ? gs_relay_begin(&from->relay) : from->stream.handle;
     *since(from) = 0;
-    gs_graphs_send(&from->batch, relayed ? gs_relay_begin(&from->relay) : from->stream.handle);
+    send_batch(&from->sealed, stream);
+    send_batch(&from->batch, stream);
     if (relayed)
         gs_relay_end(&from->relay);
     gs_context_leave(entered);
-    from->batch.count = 0;
-    from->batch.size = 0;
 }
 
 static void note_pause(queue *after, int64_t now)
@@ -66,16 +97,47 @@ static void send_early(queue *from)
     from->last_added = gs_process_now();
 }
 
-static void send_if_old(queue *from, int64_t now)
+/* False for a per-thread stream, whose relay serves one batch at a time. */
+static bool seal(queue *full)
 {
-    if (!from->batch.count || now - *since(from) < GS_HOLD_NS)
-        return;
-    if (2 * (now - from->last_added) < GS_HOLD_NS)
-        gs_cutter_time(&from->cutter, from->batch.count, now - *since(from));
+    if (full->stream.owner || full->sealed.count)
+        return false;
+    swap(&full->sealed, &full->batch);
+    return true;
+}
+
+/* Ends the batch if it has grown too old, and says so. */
+static bool expire(queue *of, int64_t now)
+{
+    if (!of->batch.count || now - of->batch_since < GS_HOLD_NS)
+        return false;
+    if (2 * (now - of->last_added) < GS_HOLD_NS)
+        gs_cutter_time(&of->cutter, of->batch.count, now - of->batch_since);
     else
-        note_pause(from, now);
-    from->open_shape = 0;
-    send(from);
+        note_pause(of, now);
+    of->open_shape = 0;
+    return true;
+}
+
+static void send_overdue(queue *from, int64_t now)
+{
+    gs_process_lock();
+    if (expire(from, now) && !seal(from))
+        send(from);
+    CUstream stream = from->stream.handle;
+    bool sends = from->sealed.count;
+    if (sends) {
+        pthread_mutex_lock(&sending);
+        swap(&tickers_batch, &from->sealed);
+        *since(from) = from->batch.count ? from->batch_since : 0;
+    }
+    gs_process_unlock();
+    if (!sends)
+        return;
+    bool entered = gs_context_enter(tickers_batch.context);
+    send_batch(&tickers_batch, stream);
+    gs_context_leave(entered);
+    pthread_mutex_unlock(&sending);
 }
 
 static int64_t tick(int64_t now)
@@ -84,12 +146,10 @@ static int64_t tick(int64_t now)
     for (size_t i = 0; i < QUEUES; i++) {
         int64_t began = held_since[i];
         if (began && began + GS_HOLD_NS <= now) {
-            gs_process_lock();
-            send_if_old(&queues[i], now);
-            gs_process_unlock();
-        } else if (began) {
-            next = gs_min(next, began + GS_HOLD_NS);
+            send_overdue(&queues[i], now);
+            began = held_since[i];
         }
+        next = began ? gs_min(next, began + GS_HOLD_NS) : next;
     }
     return next;
 }
@@ -98,6 +158,7 @@ void gs_held_send_all(bool drains)
 {
     uint64_t thread = gs_process_thread();
     int64_t now = 0;
+    wait_for_ticker();
     for (queue *each = queues; each < queues + queue_count; each++) {
         if (each->thread == thread && each->open_shape)
             note_pause(each, now = now ? now : gs_process_now());
@@ -118,6 +179,7 @@ static void release(queue *unused)
     gs_relay_close(&unused->relay);
     gs_context_leave(entered);
     free(unused->batch.bytes);
+    free(unused->sealed.bytes);
     *unused = (queue){0};
 }
 
@@ -150,17 +212,12 @@ static queue *open_queue(const gs_stream_key *stream)
 {
     queue *chosen = queue_count < QUEUES ? &queues[queue_count++] : NULL;
     for (queue *each = queues, *unused = chosen; !unused && each < queues + QUEUES; each++)
-        if (!each->batch.count && (!chosen || each->last_added < chosen->last_added) &&
+        if (!*since(each) && (!chosen || each->last_added < chosen->last_added) &&
             gs_relay_is_idle(&each->relay))
             chosen = each;
     if (!chosen)
         return NULL;
     release(chosen);
-    chosen->batch = (gs_work_batch){.bytes = malloc(QUEUE_BYTES), .context = stream->context};
-    if (!chosen->batch.bytes) {
-        gs_process_give_up(GS_EXPERIMENT_GRAPH, GS_HINDERED_BY_MEMORY);
-        return NULL;
-    }
     chosen->stream = *stream;
     return chosen;
 }
@@ -176,24 +233,32 @@ static void send_what_comes_first(const queue *into)
         }
 }
 
+static bool can_hold(const gs_stream_key *stream)
+{
+    CUcontext context = NULL;
+    return gs_real.cuStreamGetCtx(stream->handle, &context) == CUDA_SUCCESS &&
+           context == stream->context && !gs_stream_is_capturing(stream->handle);
+}
+
 static bool begin_batch(queue *into, int64_t now)
 {
     const gs_stream_key *stream = &into->stream;
-    CUcontext context = NULL;
-    if (gs_real.cuStreamGetCtx(stream->handle, &context) != CUDA_SUCCESS ||
-        context != stream->context || gs_stream_is_capturing(stream->handle) ||
+    gs_work_batch *batch = &into->batch;
+    if ((!into->cutter.position && !can_hold(stream)) ||
         (stream->owner && !gs_relay_prepare(&into->relay)))
         return false;
-    note_pause(into, now);
-    *since(into) = now;
-    if (!gs_ticker_rouse(tick, now)) {
-        *since(into) = 0;
+    if (!(batch->bytes || (batch->bytes = malloc(QUEUE_BYTES))) || !gs_ticker_rouse(tick, now)) {
         gs_process_give_up(GS_EXPERIMENT_GRAPH, GS_HINDERED_BY_MEMORY);
         return false;
     }
-    into->batch.shape =
-        gs_hash_fold(gs_hash_fold(gs_hash_fold(0, (uintptr_t)context), (uintptr_t)stream->handle),
-                     stream->owner);
+    note_pause(into, now);
+    into->batch_since = now;
+    if (!into->sealed.count)
+        *since(into) = now;
+    batch->context = stream->context;
+    batch->shape =
+        gs_hash_fold(gs_hash_fold(0, (uintptr_t)stream->context), (uintptr_t)stream->handle);
+    batch->shape = gs_hash_fold(batch->shape, stream->owner);
     return true;
 }
 
@@ -212,8 +277,7 @@ bool gs_held_take(const gs_stream_key *stream, const gs_work *work, const gs_ord
 
     int64_t now = gs_process_now();
     gs_work_batch *batch = &into->batch;
-    send_if_old(into, now);
-    if (batch->size + work->size > QUEUE_BYTES)
+    if (batch->size + work->size > QUEUE_BYTES || (expire(into, now) && !seal(into)))
         send(into);
     if (!batch->count && (!gs_process.runs[GS_EXPERIMENT_GRAPH] || !begin_batch(into, now)))
         return false;
@@ -225,9 +289,10 @@ bool gs_held_take(const gs_stream_key *stream, const gs_work *work, const gs_ord
     into->last_added = now;
 
     if (gs_cutter_advance(&into->cutter, work->shape)) {
-        gs_cutter_time(&into->cutter, batch->count, now - *since(into));
+        gs_cutter_time(&into->cutter, batch->count, now - into->batch_since);
         into->open_shape = 0;
-        send(into);
+        if (now - into->batch_since < SLOW_HOST_NS || !seal(into))
+            send(into);
     } else if (gs_cutter_expects_pause(batch->shape)) {
         send_early(into);
     }

@@ -19,7 +19,7 @@ typedef struct {
 
 static lap_state laps[GS_MOST_LAPS];
 static atomic_int paced_laps;
-static _Thread_local int64_t last_left, burst_starts[GS_MOST_LAPS];
+static _Thread_local int64_t loading, last_left, burst_starts[GS_MOST_LAPS];
 
 /* Waiting would end a capture with an error. */
 static int64_t mark(const gs_lap *lap)
@@ -34,7 +34,7 @@ static void begin(size_t index)
     const gs_lap *lap = &gs_process.orders.laps[index];
     int64_t now = mark(lap);
     gs_process_lock();
-    laps[index].start = now;
+    laps[index].start = now - (lap->through ? loading : 0);
     laps[index].is_paced = lap->pause > 0;
     paced_laps += lap->pause > 0;
     gs_process_unlock();
@@ -79,7 +79,13 @@ int64_t gs_laps_count(gs_counted kind)
         if (lap->counted == kind && number == lap->first)
             begin(i);
     }
+    loading = 0;
     return number;
+}
+
+void gs_laps_add_loading(int64_t ns)
+{
+    loading += ns;
 }
 
 void gs_laps_counted(gs_counted kind, int64_t number, bool succeeded)

@@ -9,7 +9,7 @@
 /* Does what is due, and returns the time at which to be called again. */
 typedef int64_t gs_tick(int64_t now);
 
-/* For the lock's holder, once it has begun to hold work. False if the thread cannot start. */
+/* For the lock's holder, as it begins to hold work. False if the thread cannot start. */
 bool gs_ticker_rouse(gs_tick *tick, int64_t now);
 
 #endif
