@@ -84,6 +84,9 @@ blocker.read-back: "{call}[[ at {place}]] reads that memory back, so kernels wri
 blocker.fresh-buffers: >-
   most of the copies have a host buffer of their own, and pinning each would cost more than it
   saves: the data has to be made in a pinned one
+blocker.all-live: >-
+  the buffers from {call}[[ at {place}]] are mostly made before any is freed; if they are in use together,
+  one cannot serve for all
 blocker.leans: >-
   the host may rely on the wait in {call}[[ at {place}]] before it reads a result; keep a sync there
   if it does

@@ -153,7 +153,7 @@ static bool stops_experiment(const gs_phrase *reason)
 {
     return reason->key &&
            gs_text_matches("blocker.orders-streams blocker.mapped blocker.managed blocker.system "
-                           "blocker.fresh-buffers unknown.connections",
+                           "blocker.fresh-buffers blocker.all-live unknown.connections",
                            reason->key);
 }
 

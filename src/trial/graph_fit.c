@@ -5,6 +5,7 @@
 #include "model/tracer_cost.h"
 #include "util/tally.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -78,12 +79,25 @@ static launch_times time_launches(const gs_model *model, const gs_indexes *calls
     return (launch_times){sums.host_code / gs_max(1, held), sums.gpu_work / gs_max(1, held)};
 }
 
+/* Each node has to be made, and each graph launched: near the square root of the launches the two
+ * balance. An iteration that comes often enough is not divided for that. */
+static int64_t length_that_repays(const gs_model *model, const gs_loop *loop, uint32_t period)
+{
+    const gs_trace *trace = model->trace;
+    gs_span span = loop ? loop->span : model->window.span;
+    uint32_t launches = gs_trace_find_op(trace, span.end) - gs_trace_find_op(trace, span.start);
+    bool repeats = loop && loop->iterations.count >= GS_LONG_RUN;
+    return gs_max(lround(sqrt(launches / 2.0)), repeats ? period : 0);
+}
+
 int64_t gs_graph_fit(gs_experiment *graph, const gs_model *model, const gs_loop *loop,
                      const gs_indexes *calls)
 {
     launch_times each = time_launches(model, calls);
     graph->period = loop ? find_period(model, loop) : 0;
-    graph->length = (uint32_t)gs_clamp(HOLDING_TIME / (HELD_LAUNCH + each.host_code),
-                                       SHORTEST_GRAPH, LONGEST_GRAPH);
+    int64_t held_in_time = HOLDING_TIME / (HELD_LAUNCH + each.host_code);
+    graph->length =
+        (uint32_t)gs_clamp(gs_min(held_in_time, length_that_repays(model, loop, graph->period)),
+                           SHORTEST_GRAPH, LONGEST_GRAPH);
     return each.host_code > each.gpu_work ? each.host_code : 0;
 }

@@ -120,6 +120,23 @@ static bool loses(gs_trials *trials, gs_trial *trial, const gs_values *before,
     return other.effect == GS_EFFECT_SLOWER;
 }
 
+/* What is known to keep the experiment under the prediction. */
+static void explain_shortfall(gs_trials *trials, gs_trial *trial)
+{
+    const gs_process_tally *tally = &trial->tally;
+    int64_t nodes = tally->changed[GS_EXPERIMENT_GRAPH] / gs_max(1, tally->graphs_launched);
+    if (trials->courses.at[trial->course].shared)
+        gs_trial_remark(trials, trial, "the time that was measured includes other threads' work");
+    if (trial->host_code)
+        gs_trial_remark(trials, trial,
+                        "the host's code between the launches, about %s for each, still runs; a "
+                        "graph in the source can save that too",
+                        gs_time_text(trial->host_code).text);
+    else if (nodes && nodes <= GS_SEVERAL)
+        gs_trial_remark(trials, trial, "other calls cut the graphs down to %s launches each",
+                        gs_count_text(nodes).text);
+}
+
 void gs_judge_times(gs_trials *trials, gs_trial *trial)
 {
     static const char *const scopes[] = {[GS_SCOPE_LOOP] = "the main loop",
@@ -133,11 +150,8 @@ void gs_judge_times(gs_trials *trials, gs_trial *trial)
         return;
     }
     gs_measure_speedup(&trial->outcome, &before->laps[own], &after->laps[own]);
-    if (trial->host_code && trial->outcome.high * (1 + GS_NOTABLE) < trial->predicted)
-        gs_trial_remark(trials, trial,
-                        "the host's code between the launches, about %s for each, still runs; a "
-                        "graph in the source can save that too",
-                        gs_time_text(trial->host_code).text);
+    if (trial->outcome.high * (1 + GS_NOTABLE) < trial->predicted)
+        explain_shortfall(trials, trial);
     if (trial->outcome.effect != GS_EFFECT_FASTER)
         return;
     bool lost = false;

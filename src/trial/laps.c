@@ -53,6 +53,8 @@ static bool lay(gs_course *course, const gs_trace *trace, gs_counted counted, ui
         while (through && start > trace->calls.at + from && loads(trace, start - 1))
             start--;
         course->span = (gs_span){start->start, through ? last->end : last->start};
+        if (through && last->op != GS_NONE)
+            course->span.end = gs_max(last->end, trace->ops.at[last->op].end);
     }
     free(calls.at);
     return laid;
@@ -92,15 +94,38 @@ static const gs_iteration *first_timed(const gs_loop *loop)
     return first;
 }
 
+/* Whether other threads make more than a few of the lap's counted calls. */
+static bool is_shared(const gs_course *course, const gs_trace *trace, const gs_loop *loop)
+{
+    int64_t all = 0, others = 0;
+    for (uint32_t i = gs_trace_find_call(trace, course->span.start);
+         i < trace->calls.count && trace->calls.at[i].start <= course->span.end; i++) {
+        bool counted = is_counted(trace, &trace->calls.at[i], course->lap.counted);
+        all += counted;
+        others += counted && !gs_loop_has_thread(loop, trace->calls.at[i].thread);
+    }
+    return gs_exceeds(others, GS_NOTABLE, all);
+}
+
+/* A fix for one thread does not speed the others up, so it counts what only the loop does, if the
+ * loop does any such thing in each iteration. */
 static void lay_loop(gs_course *course, const gs_model *model, const gs_loop *loop)
 {
     const gs_iteration *first = first_timed(loop);
     const gs_iteration *last = &loop->iterations.at[loop->iterations.count - 1];
     bool single = first == last;
-    for (gs_counted counted = 0; counted < GS_COUNTED_KINDS; counted++)
-        if (lay(course, model->trace, counted, first->first_call,
-                single ? last->end_call : last->first_call, single))
-            break;
+    bool laid = false;
+    for (gs_counted counted = 0; counted < GS_COUNTED_KINDS && (!laid || course->shared);
+         counted++) {
+        gs_course other = *course;
+        if (!lay(&other, model->trace, counted, first->first_call,
+                 single ? last->end_call : last->first_call, single))
+            continue;
+        other.shared = is_shared(&other, model->trace, loop);
+        if (!laid || (!other.shared && other.lap.last - other.lap.first >= last - first))
+            *course = other;
+        laid = true;
+    }
     course->iterations = gs_max(1, last - first);
     course->lap.pause = gs_loop_is_paced(loop) ? find_pause(model, loop) : 0;
     course->place = gs_model_site(model, first->first_call)->place;

@@ -139,6 +139,14 @@ gs_speedup gs_trials_replay(const gs_trials *trials, gs_trial_set parts)
     return speedup;
 }
 
+/* A graph from outside leaves the host's code to run. Eager loading also loads what is never used,
+ * and sets up no library. */
+static bool falls_short(const gs_trial *trial)
+{
+    return trial->host_code || (trial->own.experiments.count &&
+                                trial->own.experiments.at->settings & GS_SET_EAGER_LOADING);
+}
+
 void gs_trial_predict(const gs_trials *trials, gs_trial *trial)
 {
     const gs_trial *first = &trials->at[__builtin_ctz(trial->parts)];
@@ -150,9 +158,9 @@ void gs_trial_predict(const gs_trials *trials, gs_trial *trial)
         as_reported ? trial->finding->speedup : gs_trials_replay(trials, trial->parts);
     trial->predicted = gs_course_predict(&trials->courses.at[trial->course], first->subject.model,
                                          &speedup, trial->together ? &first->calls : &trial->calls);
-    trial->ceiling = speedup.ceiling || trial->loose;
+    trial->ceiling = speedup.ceiling || trial->loose || trials->courses.at[trial->course].shared;
     for (size_t i = 0; i < trials->count; i++)
-        trial->ceiling |= trial->parts >> i & 1 && trials->at[i].host_code;
+        trial->ceiling |= trial->parts >> i & 1 && falls_short(&trials->at[i]);
     trial->ceiling &= trial->predicted > 0;
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     gs_span span;       /* in the trace */
     int64_t iterations; /* 0 where it is not a known number of them */
     int64_t count;      /* of the counted calls in the whole run */
+    bool shared;        /* other threads than the loop's make many of them */
     bool partial;       /* the recording ended before the program, so `count` is too low */
     bool rough;         /* the trace lacks earlier calls, so it spans most of the run instead */
 } gs_course;

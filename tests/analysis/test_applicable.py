@@ -238,6 +238,20 @@ def test_a_free_whose_wait_a_download_leans_on(analyse):
     assert finding["blockers"][0]["site"]["line"] == 22
 
 
+def test_buffers_that_live_together_may_not_be_one(analyse):
+    def body(main, frees):
+        main.malloc(1 << 20, at="app.cu:19 frame")
+        main.launch("blur", 10 * US, at="app.cu:20 frame")
+        if frees:
+            main.free(1 << 20, at="app.cu:22 frame")
+
+    kept, freed = (first(analyse, loop(lambda main: body(main, frees))) for frees in (False, True))
+    assert said(kept) == ("reuse-allocation", "unknown", True)
+    assert "made before any is freed" in kept["blockers"][0]["why"]
+    assert said(freed) == ("reuse-allocation", "yes", False)
+    assert (kept["experiment"], freed["experiment"]) == (None, "reuse")
+
+
 def test_a_timer_is_read_later(analyse):
     def body(main, fixed=False):
         stop = main.program.event()

@@ -1,7 +1,7 @@
 """The gain that `try` measures on a pair's slow form, beside the fixed form's.
 
 `apply` is the sample's own timer in one run under all that gained, proven or not. A graph's `share`
-is (tried - 1) / (fixed - 1); the share of the time saved follows it.
+is its speed-up over that of the fixed form; (tried - 1) / (fixed - 1) follows it.
 """
 
 import argparse
@@ -59,8 +59,8 @@ class Row:
 
     @property
     def tried(self) -> float:
-        """To try nothing is to find no gain. A trial that went wrong has no figure."""
-        if not self.trial:
+        """To change nothing is to find no gain. A trial that went wrong has no figure."""
+        if not self.trial or (self.trial["result"] == "same" and not self.trial["measured"]):
             return math.nan if failure(self.result["try"]) or self.fixed >= GAIN else 1
         sound = self.trial["measured"] and self.trial["result"] in ("same", "unchecked")
         return self.trial["measured"]["expected"] if sound else math.nan
@@ -76,7 +76,7 @@ class Row:
 
     @property
     def share(self) -> float:
-        return (self.tried - 1) / (self.fixed - 1) if self.fixed > 1 else math.nan
+        return self.tried / self.fixed if self.fixed > 1 else math.nan
 
     @property
     def is_unharmed(self) -> bool:
@@ -85,7 +85,7 @@ class Row:
     def share_cell(self) -> str:
         if not self.is_launch_bound or math.isnan(self.share):
             return ""
-        return f"{self.share:.0%} ({self.share * self.fixed / self.tried:.0%})"
+        return f"{self.share:.0%} ({(self.tried - 1) / (self.fixed - 1):.0%})"
 
     def cells(self) -> list[str]:
         applied = sample_timing(self.result["slow"], self.result["apply"])

@@ -56,7 +56,8 @@ class Row:
         self.harm = failure(self.attempt) or harm(self.plain, self.applied)
         self.harm = self.harm or (None if self.applied else "try wrote no plan")
         self.speedup = plan_speedup(self.attempt)
-        self.own = own_timing(self.plain, self.applied)
+        # An empty plan preloads nothing, so its times show only noise.
+        self.own = own_timing(self.plain, self.applied) if saved(self.attempt) else None
 
     def trial_cells(self) -> list[list[str]]:
         return [
@@ -111,8 +112,8 @@ def score(results: list[Json]) -> list[Target]:
     planned = [row for row in rows if saved(row.attempt)]
     slower = [not row.speedup or row.speedup < SLOWER for row in planned]
     faster = [bool(row.speedup and row.speedup >= FASTER) and not row.harm for row in planned]
-    timers = [row.own for row in rows if row.own]
-    slow = [row.name for row in rows if row.own and row.own.highest < SLOWER]
+    timers = [row.own for row in planned if row.own]
+    slow = [row.name for row in planned if row.own and row.own.highest < SLOWER]
     own_faster = [row.own.speedup >= FASTER and not row.harm for row in planned if row.own]
     errors = prediction_errors(rows)
     return [

@@ -113,12 +113,16 @@ class Job:
         return [self.options.gapscope, "apply", self.plan(plan), "--", *command]
 
     def try_and_apply(self, tried: Command, command: Command, runs: int, turns: int) -> Json:
-        """Saves a plan from one command, and runs the other without and with it."""
+        """Saves a plan from one command, and runs the other without and with it; briefly if that
+        plan is empty."""
         result: Json = {"try": self.attempt(tried, "--save", self.plan(), runs=runs), "plan": None}
         commands = {"plain": command}
         if self.plan().exists():
             result["plan"] = self.plan().read_text()
             commands["apply"] = self.applied(command)
+        if "name:" not in (result["plan"] or "name:"):
+            applied = self.run(commands.pop("apply"))
+            return {"apply": [applied], **result, **self.in_turn(commands, min(turns, 2))}
         return {"apply": [], **result, **self.in_turn(commands, turns)}
 
 

@@ -69,7 +69,7 @@ def trial(speedup, **changes):
 @pytest.mark.parametrize(
     "fixed_ns, trials, error, share",
     [
-        (100, [trial(9, together=True), trial(2.7)], -0.1, 0.85),
+        (100, [trial(9, together=True), trial(2.7)], -0.1, 0.9),
         (100, [trial(3, result="differs")], math.inf, math.nan),
         (280, [], math.inf, math.nan),
         (300, [], 0, math.nan),

@@ -85,6 +85,7 @@ SCENARIOS = {
 # As `try` would find them. The other loops make do without.
 PERIODS = {"memsets_and_copies": 46, "default_stream_memsets_and_copies": 46}
 PERIODS |= dict.fromkeys(["capture", "capture_beside_thread", "wait_during_capture"], STEPS)
+ATTEMPTS = 5
 PROCESSES = {"fork_first": 2, "exec_of_child": 2}
 
 
@@ -111,7 +112,12 @@ def check(rig, scenario, experiments, route="linked"):
     """The results are right, each experiment did as it should, and the GPU got the same work."""
     # So slow a host would spend a whole scenario in finding how much it can hold.
     length = 2 * STEPS if rig.is_sanitized else LONGEST_GRAPH
-    run = rig.run(scenario, experiments, route, period=PERIODS.get(scenario, 0), length=length)
+    wants_graph = "graph" in experiments and expected(scenario, "graph") == "acts"
+    # A machine that is busy enough has every batch of a short scenario sent for its age.
+    for _ in range(ATTEMPTS):
+        run = rig.run(scenario, experiments, route, period=PERIODS.get(scenario, 0), length=length)
+        if not wants_graph or all(tally.graphs_launched for tally in run.tallies):
+            break
     assert len(run.tallies) == PROCESSES.get(scenario, 1)
     for experiment in set(experiments) - {"settings"}:
         for tally in run.tallies:

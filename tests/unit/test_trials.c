@@ -19,6 +19,7 @@
 
 typedef struct {
     int64_t pause, host; /* before each iteration, and each launch */
+    int more_steps;
     bool varies, resident, delayed;
     const char *build_id;
 } recipe;
@@ -74,7 +75,7 @@ static const gs_loop *record(fixture *f, recipe how)
         gs_program_launch(&program, "server", GS_SECOND);
         program.stream = 3;
     }
-    for (int step = 0; step < STEPS; step++) {
+    for (int step = 0; step < STEPS + how.more_steps; step++) {
         program.now += how.pause;
         for (int i = 0; i < 3 + (how.varies ? step % 5 : 0); i++) {
             program.stack = launches[i > 0];
@@ -119,6 +120,14 @@ static void the_window_runs_through_its_last_launch(void **state)
     assert_int_equal(lap.first, 0);
     assert_int_equal(lap.last, 3 * STEPS - 1);
     assert_true(lap.through);
+}
+
+static void the_window_ends_with_the_last_launchs_work(void **state)
+{
+    fixture *f = *state;
+    record(f, (recipe){0});
+    assert_int_equal(gs_course_make(&f->model, NULL, &f->calls).span.end,
+                     f->trace->ops.at[f->trace->ops.count - 1].end);
 }
 
 static void a_paced_lap_leaves_out_only_the_pauses(void **state)
@@ -192,16 +201,22 @@ static gs_experiment graph_of(fixture *f, recipe how)
 
 static void a_quick_host_gets_long_graphs(void **state)
 {
-    gs_experiment graph = graph_of(*state, (recipe){0});
+    gs_experiment graph = graph_of(*state, (recipe){.more_steps = 4000});
     assert_int_equal(graph.period, 3);
     assert_int_equal(graph.length, 64);
 }
 
+static void a_short_loop_gets_graphs_that_it_can_repay(void **state)
+{
+    assert_in_range(graph_of(*state, (recipe){0}).length, 6, 10);
+}
+
 static void a_slow_and_varying_host_gets_short_ones(void **state)
 {
-    gs_experiment graph = graph_of(*state, (recipe){.host = 10 * GS_US, .varies = true});
+    gs_experiment graph =
+        graph_of(*state, (recipe){.host = 10 * GS_US, .more_steps = 400, .varies = true});
     assert_int_equal(graph.period, 0);
-    assert_in_range(graph.length, 10, 14);
+    assert_in_range(graph.length, 8, 12);
 }
 
 static gs_trial_effect effect_of(const gs_values *before, const gs_values *after)
@@ -337,6 +352,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_lap_is_whole_iterations),
         TEST(the_window_runs_through_its_last_launch),
+        TEST(the_window_ends_with_the_last_launchs_work),
         TEST(a_paced_lap_leaves_out_only_the_pauses),
         TEST(no_wait_is_added_for_a_resident_kernel),
         TEST(a_late_recording_times_most_of_the_run),
@@ -344,6 +360,7 @@ int main(void)
         TEST(a_line_has_all_its_addresses),
         TEST(another_build_is_refused),
         TEST(a_quick_host_gets_long_graphs),
+        TEST(a_short_loop_gets_graphs_that_it_can_repay),
         TEST(a_slow_and_varying_host_gets_short_ones),
         TEST(an_effect_stands_clear_of_the_noise),
         TEST(chance_is_seldom_taken_for_an_effect),

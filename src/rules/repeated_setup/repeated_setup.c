@@ -138,6 +138,21 @@ static const char *objects_made_by(const gs_api *api)
     return "texture or surface objects";
 }
 
+/* Whether buffers are made after others were freed, so that one could have served for both. */
+static bool takes_turns(const gs_dag *dag, const gs_candidate *candidate)
+{
+    int64_t first_free = INT64_MAX, made = 0, made_later = 0;
+    GS_EACH_STEP(step, dag, candidate)
+        if (gs_step_api(dag, step)->class == GS_API_FREE)
+            first_free = gs_min(first_free, gs_step_call(dag, step)->end);
+    GS_EACH_STEP(step, dag, candidate) {
+        bool makes = gs_step_api(dag, step)->class != GS_API_FREE;
+        made += makes;
+        made_later += makes && gs_step_call(dag, step)->start >= first_free;
+    }
+    return !made || gs_exceeds(made_later, GS_MOST, made);
+}
+
 /* A free waits for the GPU, and the host may lean on that to read what it has downloaded. */
 static void examine(const gs_search *search, gs_candidate *candidate)
 {
@@ -152,10 +167,13 @@ static void examine(const gs_search *search, gs_candidate *candidate)
             gs_tally_add(&frees, gs_step_place_key(dag, step), gs_step_index(dag, step), 1);
     }
     gs_tally_entry top = gs_tally_finish(&frees);
+    bool is_memory = family_of(dag, gs_candidate_lead(candidate, dag)) <= PINNED_MEMORY;
     if (top.first != GS_NONE)
         gs_candidate_block(candidate, (gs_obstacle){"blocker.leans", NULL, GS_APPLICABLE_UNKNOWN,
                                                     top.first, top.count});
-    else if (family_of(dag, gs_candidate_lead(candidate, dag)) <= PINNED_MEMORY)
+    else if (is_memory && dag->slice.iterations >= GS_SEVERAL && !takes_turns(dag, candidate))
+        gs_candidate_block_lead(candidate, dag, "blocker.all-live", GS_APPLICABLE_UNKNOWN);
+    else if (is_memory)
         candidate->grounds = "yes.no-leaning";
 }
 

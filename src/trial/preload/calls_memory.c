@@ -89,13 +89,14 @@ static CUresult release(gs_entry_call *call)
         gs_guard_lift_all();
     if (gs_reuse_keep(call->words[0], (unsigned)call->detail, &result))
         return result;
-    /* From here on, no wait is put off on a stream that may be gone. */
-    gs_process_lock();
-    gs_waits_forget_streams();
-    gs_process_unlock();
+    if (call->detail & BIT(GS_OBJECT_STREAM)) {
+        gs_process_lock();
+        gs_waits_forget_streams();
+        gs_process_unlock();
+    }
     gs_waits_settle();
     gs_visible_remove(call->words[0]);
-    return gs_calls_pass(call);
+    return gs_calls_forward(call);
 }
 
 /* Its detail is the word that has the pool, or 0. */
