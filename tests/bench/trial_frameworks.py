@@ -8,7 +8,6 @@ import argparse
 import os
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from bench.scoreboard import count, print_table
 from bench.trial_outputs import same_checksum, sample_timing, warnings
@@ -17,7 +16,6 @@ from bench.trial_runs import Job, Work
 from support import pairs
 from support.pairs import Json
 
-TAKE_TURN = Path(__file__).resolve().parents[1] / "gpu/take_turn.py"
 TIMED = "inference"
 FASTER = 1.25
 
@@ -41,8 +39,7 @@ def collect(workload: Workload, job: Job) -> Json:
     pair = pairs.load()[workload.pair]
 
     def command(form: str) -> list[str]:
-        python, *rest = pair.command(job.options.samples, form, *workload.args.split())
-        return [python, str(TAKE_TURN), str(job.options.scratch / "turn"), *rest]
+        return job.sample(pair, form, *workload.args.split())
 
     job.timeout *= 6
     runs = job.options.runs if job.name == TIMED else 1

@@ -28,16 +28,16 @@ GRAPH_SHARE = 0.85
 
 
 def collect(pair: Pair, job: Job) -> Json:
-    samples, runs = job.options.samples, job.options.runs
-    job.timeout *= 3 if pair.is_python else 1
+    runs = job.options.runs
+    job.timeout *= 6 if pair.is_python else 1
     repeat = f"repeat={1 if pair.fresh else REPEAT}"
     timed = job.in_turn(
-        {form: pair.command(samples, form, repeat) for form in FORMS},
+        {form: job.sample(pair, form, repeat) for form in FORMS},
         max(runs, REPEAT) if pair.fresh else runs,
     )
     flags = ["--only", str(pair.trial), "--save-unproven", str(job.plan()), *pair.report_options]
-    attempt = job.attempt(pair.command(samples, "slow"), *flags)
-    command = job.applied(pair.command(samples, "slow", repeat))
+    attempt = job.attempt(job.sample(pair, "slow"), *flags)
+    command = job.applied(job.sample(pair, "slow", repeat))
     return {**timed, "try": attempt, "apply": [job.run(command)] if job.plan().exists() else []}
 
 

@@ -20,10 +20,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench.program_runs import Run, Setup
-from support.pairs import Json
+from support.pairs import Json, Pair
 
 MOST_LINES = 2000  # of a run's output that are kept
 TIMEOUTS_FOR_TRY = 10  # it makes many runs, and stops those that hang itself
+TAKE_TURN = Path(__file__).resolve().parents[1] / "gpu/take_turn.py"
 
 Command = Sequence[str | Path]
 
@@ -111,6 +112,12 @@ class Job:
 
     def applied(self, command: Command, plan: str = "plan") -> Command:
         return [self.options.gapscope, "apply", self.plan(plan), "--", *command]
+
+    def sample(self, pair: Pair, form: str, *arguments: str) -> list[str]:
+        """Python samples that collect into one folder take turns, after their imports."""
+        first, *rest = pair.command(self.options.samples, form, *arguments)
+        turn = [str(TAKE_TURN), str(self.options.folder.absolute() / "turn")]
+        return [first, *(turn if pair.is_python else []), *rest]
 
     def try_and_apply(self, tried: Command, command: Command, runs: int, turns: int) -> Json:
         """Saves a plan from one command, and runs the other without and with it; briefly if that

@@ -9,6 +9,7 @@ from trial.rig import EVERYTHING, STEPS
 
 SCENARIOS = {
     "steady": "graph no-wait",
+    "slow_host": "graph no-wait?",
     "default_stream": "graph no-wait",
     "never_waits": "graph no-wait?",
     "reads_each_round": "graph no-wait?",

@@ -23,6 +23,23 @@ SCENARIO(steady)
     verify(&sum);
 }
 
+/* Its batches are sent by the library's thread, while it holds the next or reads a result. */
+SCENARIO(slow_host)
+{
+    cell sum = start_with_cell();
+    for (int launch = 1; launch <= ROUNDS * STEPS; launch++) {
+        for (volatile int turn = 0; turn < 5000; turn++)
+            continue;
+        mix_into(&sum, &sum, (uint64_t)launch, 1);
+        if (launch % 331 == 0) {
+            CU(cuStreamSynchronize, sum.stream);
+            verify(&sum);
+        }
+    }
+    CU(cuStreamSynchronize, sum.stream);
+    verify(&sum);
+}
+
 SCENARIO(default_stream)
 {
     start();
