@@ -1,4 +1,4 @@
-"""What `apply` adds to a launch, and its memory after many launches under `graph`.
+"""What `apply` adds to a launch; and under `graph`, how long work is held and how memory grows.
 
 The GPU's free memory is that of the whole device, so nothing else may run on it meanwhile.
 """
@@ -17,6 +17,8 @@ from support.pairs import Json
 
 MOST_ADDED_US = 0.1
 MOST_GROWTH_MB = 2
+MOST_HELD_US = 200
+SPINS = 1000
 TIMED_LAUNCHES = 30_000
 TURNS = 7
 SOAKS = {"short": 1_000_000, "long": 10_000_000}
@@ -50,7 +52,9 @@ def soak(job: Job) -> Json:
         name: job.applied([job.options.launches, "0", str(launches)], "graph")
         for name, launches in SOAKS.items()
     }
-    return {"try": attempts, "launches": SOAKS, "runs": job.in_turn(commands, 1)}
+    spinning = [job.options.launches, "0", "500", str(SPINS)]
+    spins = job.in_turn({"plain": spinning, "graph": job.applied(spinning, "graph")}, 3)
+    return {"try": attempts, "launches": SOAKS, "runs": job.in_turn(commands, 1), "spins": spins}
 
 
 def jobs(options: argparse.Namespace) -> dict[str, Work]:
@@ -109,6 +113,11 @@ def score_memory(result: Json) -> list[Target]:
         (f"growth of {side} memory, MB (2 at most)", f"{size:+.1f}", size <= MOST_GROWTH_MB)
         for side, size in growth.items()
     ]
+    spins = result["spins"]
+    for label, key in (("the median", "answer_us"), ("99 in 100", "late_answer_us")):
+        held = figure(spins["graph"], key) - figure(spins["plain"], "answer_us")
+        name = f"a spinning host's answer is later by, us: {label} (200 at most)"
+        targets.append((name, f"{held:.0f}", held <= MOST_HELD_US))
     return targets + [
         ("every launch ran, in order", "yes" if right else "no", right),
         ("apply kept to the plan", "yes" if quiet else "no", quiet),
