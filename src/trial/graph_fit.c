@@ -16,7 +16,7 @@ enum {
 
 /* What the host takes for a launch that is only held, and how long the first of them may wait. */
 #define HELD_LAUNCH (GS_US / 2)
-#define HOLDING_TIME (110 * GS_US)
+#define HOLDING_TIME (100 * GS_US)
 
 bool gs_call_fits_in_graph(const gs_trace *trace, const gs_call *call)
 {

@@ -7,7 +7,7 @@
 #include "trial/orders.h"
 
 /* Work is sent once it is this old, which leaves the rest of 200 us for a thread to wake. */
-#define GS_HOLD_NS INT64_C(150000)
+#define GS_HOLD_NS INT64_C(130000)
 
 enum {
     GS_CUTTER_HISTORY = 1024
