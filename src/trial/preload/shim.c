@@ -55,8 +55,10 @@ static void *open_experiments(void)
  * loader's. */
 static bool meet_driver(void)
 {
-    if (wrap || given_up || !(driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD)))
+    void *loaded = wrap || given_up ? NULL : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (!loaded)
         return wrap;
+    driver = loaded;
     void *library = open_experiments();
     if (library)
         wrap = (__typeof__(gapscope_trial_wrap) *)real_dlsym()(library, "gapscope_trial_wrap");
