@@ -5,8 +5,8 @@
 
 enum {
     SHORTEST = 4,
-    LEAD_PART = 4,
-    SHORTEST_LEAD = 6,
+    LEAD_PART = 3,
+    SHORTEST_LEAD = 8,
     FIRST_CHECK = 128,
     RAREST_CHECK = 4096,
     LATE_WEIGHT = 2,
@@ -16,7 +16,8 @@ enum {
     MOST_PAUSES = 4096
 };
 
-#define PAUSE_NS (20 * GS_US)
+/* Longer than an interpreter takes between two launches. */
+#define PAUSE_NS (GS_HOLD_NS / 2)
 
 static gs_map pauses; /* how many have come in a row, by shape */
 
@@ -77,8 +78,8 @@ bool gs_cutter_advance(gs_cutter *cutter, uint64_t shape)
            cutter->position % cutter->cycle % cutter->piece == 0;
 }
 
-/* An idle GPU should not wait for a whole batch. The host holds work about four times as fast as
- * the GPU does the shortest, so a first quarter keeps it busy until the rest has come. */
+/* An idle GPU should not wait for a whole batch. The host holds work about three times as fast as
+ * the GPU does the shortest, so a first third keeps it busy until the rest has come. */
 void gs_cutter_end_run(gs_cutter *cutter, bool drained)
 {
     uint64_t run = cutter->position;

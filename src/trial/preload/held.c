@@ -17,8 +17,13 @@ enum {
     QUEUE_BYTES = 1 << 18
 };
 
-/* Where a batch takes the host this long to fill, the host is the limit. */
-#define SLOW_HOST_NS (GS_HOLD_NS / 3)
+/* A host that takes this long from one launch to the next is the limit. */
+#define SLOW_HOST_NS (3 * GS_US)
+
+/* While batches are being sealed, the ticker looks this often, to have taken one before the next.
+ */
+#define QUICK_TICK_NS (GS_HOLD_NS / 4)
+#define AT_ONCE 1
 
 /* A slow host's full batch is sealed, and left for the ticker to send on another processor. */
 typedef struct {
@@ -33,8 +38,9 @@ typedef struct {
 
 static queue queues[QUEUES];
 static size_t queue_count;
-/* When each queue's oldest work came, or 0. The ticker reads them without the lock. */
-static _Atomic int64_t held_since[QUEUES];
+/* When each queue's batch began; 0 with nothing held, and AT_ONCE with a sealed batch. The ticker
+ * reads these without the lock. */
+static _Atomic int64_t held_since[QUEUES], last_sealed;
 
 /* The ticker takes it under the process's lock, and sends without that. Nothing may pass it. */
 static pthread_mutex_t sending = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -103,6 +109,8 @@ static bool seal(queue *full)
     if (full->stream.owner || full->sealed.count)
         return false;
     swap(&full->sealed, &full->batch);
+    *since(full) = AT_ONCE;
+    last_sealed = full->last_added;
     return true;
 }
 
@@ -142,7 +150,7 @@ static void send_overdue(queue *from, int64_t now)
 
 static int64_t tick(int64_t now)
 {
-    int64_t next = now + GS_HOLD_NS;
+    int64_t next = now + (now - last_sealed < GS_MS ? QUICK_TICK_NS : GS_HOLD_NS);
     for (size_t i = 0; i < QUEUES; i++) {
         int64_t began = held_since[i];
         if (began && began + GS_HOLD_NS <= now) {
@@ -291,7 +299,7 @@ bool gs_held_take(const gs_stream_key *stream, const gs_work *work, const gs_ord
     if (gs_cutter_advance(&into->cutter, work->shape)) {
         gs_cutter_time(&into->cutter, batch->count, now - into->batch_since);
         into->open_shape = 0;
-        if (now - into->batch_since < SLOW_HOST_NS || !seal(into))
+        if (now - into->batch_since <= SLOW_HOST_NS * (batch->count - 1) || !seal(into))
             send(into);
     } else if (gs_cutter_expects_pause(batch->shape)) {
         send_early(into);
