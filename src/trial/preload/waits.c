@@ -90,11 +90,11 @@ static void note_finished(const gs_stream_key *stream, uint64_t begun)
         paid_serial = owed_serial;
 }
 
-static void pay(void)
+/* With the lock, which it gives up meanwhile. */
+static void wait_for(gs_stream_key stream)
 {
     gs_held_send_all(true);
-    gs_stream_key stream = owed;
-    uint64_t serial = owed_serial, begun = work_serial;
+    uint64_t begun = work_serial;
     if (stream.owner && stream.owner != gs_process_thread())
         stream = (gs_stream_key){stream.context};
     gs_process_unlock();
@@ -104,6 +104,12 @@ static void pay(void)
     gs_context_leave(entered);
     gs_process_lock();
     note_finished(&stream, begun);
+}
+
+static void pay(void)
+{
+    uint64_t serial = owed_serial;
+    wait_for(owed);
     if (serial > paid_serial)
         paid_serial = serial;
 }
@@ -204,7 +210,12 @@ gs_hindrance gs_waits_put_off(const gs_stream_key *stream, bool is_sync, bool in
         hindrance = GS_UNHINDERED;
         covering = (gs_stream_key){stream->context};
     }
-    if (!hindrance && covering.context) {
+    /* Only one wait can be owed, so this thread makes its own now. */
+    if (independent && !is_sync && hindrance == GS_HINDERED_BY_STREAMS && covering.handle &&
+        !own_work()->spans_contexts && covering.context == stream->context) {
+        wait_for(covering);
+        hindrance = GS_UNHINDERED;
+    } else if (!hindrance && covering.context) {
         owed = covering;
         owed_to_no_work = !covering.handle;
         owed_by_sync = is_sync;
