@@ -272,7 +272,7 @@ static int read_experiment(reader *in, const yaml_node_t *item)
     int64_t period = 0, length = 0;
     const char *assumption;
     if (kind < 0 || check_keys(in, &entry, (gs_experiment_kind)kind) < 0 ||
-        read_number(in, entry.period, "period", 0, UINT32_MAX, &period) < 0 ||
+        read_number(in, entry.period, "period", 0, INT32_MAX, &period) < 0 ||
         read_number(in, entry.length, "length", 1, GS_LONGEST_GRAPH, &length) < 0 ||
         read_text(in, entry.assumes, "assumes", &assumption) < 0)
         return -1;

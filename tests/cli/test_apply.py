@@ -346,6 +346,7 @@ DAMAGED = [
     (with_experiment("name: graph\n  length: 0"), 5, "from 1 to 256"),
     (with_experiment("name: graph\n  period: -1"), 5, "not a whole number"),
     (with_experiment("name: graph\n  period: 4294967296"), 5, "out of range"),
+    (with_experiment("name: graph\n  period: 2147483648"), 5, "out of range"),
     (with_experiment("name: graph\n  measured: fast"), 5, "not a number"),
     (with_experiment("name: graph\n  places:"), 5, "places needs a list"),
     (with_experiment("name: reuse\n  period: 2"), 5, "'reuse' takes no period"),
