@@ -23,6 +23,7 @@ EXTRA_DIST += tests/cli/test_commands.py tests/cli/test_examples.py tests/cli/te
 EXTRA_DIST += tests/cli/test_live.py tests/release/test_bootstrap.py
 EXTRA_DIST += tests/cli/test_symbols.py tests/release/test_release.py tests/support/stand_in.py
 EXTRA_DIST += tests/support/__init__.py
+EXTRA_DIST += tests/support/driver.py
 EXTRA_DIST += tests/support/program.h
 EXTRA_DIST += tests/support/program.py
 EXTRA_DIST += tests/support/tracefile.py

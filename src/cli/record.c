@@ -165,7 +165,7 @@ int gs_record_export(const gs_arguments *arguments, const char *folder, gs_error
         return -1;
     if (folder)
         setenv("GAPSCOPE_OUTPUT", folder, 1);
-    return gs_preload_add(error);
+    return gs_preload_add(&gs_recorder_library, error);
 }
 
 void gs_record_complete(const gs_folder *folder, const gs_child_end *end)
@@ -195,7 +195,7 @@ int gs_record(const gs_arguments *arguments, gs_record_sequel *sequel, const voi
     int refusal = gs_child_check(run.program, error);
     if (!refusal) {
         bool replace = gs_argument(arguments, "force") != NULL;
-        if (gs_preload_add(error) < 0)
+        if (gs_preload_add(&gs_recorder_library, error) < 0)
             return -1;
         if (gs_folder_open(&run.folder, recording.output, replace, error) < 0) {
             refusal = GS_EXIT_LAUNCH_FAILED;

@@ -87,7 +87,7 @@ static void join_variable(gs_arena *arena, const char *name, const char *first, 
         1);
 }
 
-int gs_preload_add_library(const gs_preloaded *library, gs_error *error)
+int gs_preload_add(const gs_preloaded *library, gs_error *error)
 {
     gs_arena arena = {0};
     const char *shim = gs_preload_find(&arena, library, error);
@@ -100,9 +100,4 @@ int gs_preload_add_library(const gs_preloaded *library, gs_error *error)
     }
     gs_arena_free(&arena);
     return shim ? 0 : -1;
-}
-
-int gs_preload_add(gs_error *error)
-{
-    return gs_preload_add_library(&gs_recorder_library, error);
 }

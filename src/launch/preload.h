@@ -18,8 +18,6 @@ const char *gs_preload_find(gs_arena *arena, const gs_preloaded *library, gs_err
 /* The same, but only if the core is where the shim will look for it. */
 const char *gs_preload_find_whole(gs_arena *arena, const gs_preloaded *library, gs_error *error);
 /* Adds the shim to this process's LD_PRELOAD, after what is there. */
-int gs_preload_add_library(const gs_preloaded *library, gs_error *error);
-/* That for the recorder. */
-int gs_preload_add(gs_error *error);
+int gs_preload_add(const gs_preloaded *library, gs_error *error);
 
 #endif

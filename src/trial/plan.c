@@ -68,7 +68,7 @@ int gs_plan_export(const gs_plan *plan, gs_orders *orders, gs_error *error)
     GS_EACH(experiment, plan->experiments)
         if (order(orders, experiment, error) < 0)
             return -1;
-    if (gs_preload_add_library(&gs_trial_library, error) < 0)
+    if (gs_preload_add(&gs_trial_library, error) < 0)
         return -1;
     if (orders->settings & GS_SET_QUEUES)
         setenv("CUDA_DEVICE_MAX_CONNECTIONS", MOST_HARDWARE_QUEUES, 0);

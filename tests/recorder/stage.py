@@ -1,6 +1,5 @@
 """Runs actor.cc, untraced or under the real recorder, on the fakes or on a GPU."""
 
-import ctypes
 import json
 import os
 import resource
@@ -14,6 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+
+from support.driver import load_or_skip
 
 MS = 1_000_000
 TIMEOUT = 60
@@ -104,10 +105,7 @@ class Stage:
 
     @classmethod
     def on_gpu(cls, build):
-        try:
-            ctypes.CDLL("libcuda.so.1")
-        except OSError:
-            pytest.skip("there is no NVIDIA driver here")
+        load_or_skip()
         return cls(build, live=True)
 
     def needs_fakes(self):

@@ -1,6 +1,5 @@
 """Runs the scenarios, alone or under the library, on the simulated driver or on a GPU."""
 
-import ctypes
 import os
 import resource
 import struct
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from support.driver import load_or_skip
 from trial import orders
 
 TIMEOUT = 60
@@ -64,10 +64,7 @@ class Rig:
 
     @classmethod
     def on_gpu(cls, build):
-        try:
-            ctypes.CDLL("libcuda.so.1")
-        except OSError:
-            pytest.skip("there is no NVIDIA driver here")
+        load_or_skip()
         return cls(build, live=True)
 
     @property
