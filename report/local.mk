@@ -75,8 +75,9 @@ EMBEDDED += report/page/loops.js
 EMBEDDED += report/page/kernels.js
 EMBEDDED += report/page/phases.js
 EMBEDDED += report/page/ranks.js
+include report/page/top.mk
 EMBEDDED += report/page/report.js
 EMBEDDED += report/page/diff.js
 EMBEDDED += report/page/main.js
-EXTRA_DIST += report/page/types.d.ts report/page/tsconfig.json
+EXTRA_DIST += report/page/tables.d.ts report/page/types.d.ts report/page/tsconfig.json
 EXTRA_DIST += package.json package-lock.json eslint.config.js .prettierignore

@@ -172,6 +172,7 @@ void gs_page_report(gs_page_input *page)
     gs_page_kernels(page);
     put_devices(page);
     put_processes(page);
+    gs_page_top(page);
     gs_page_timeline(page);
     gs_json_end(&page->json);
 }

@@ -26,6 +26,7 @@ void gs_page_diff(gs_page_input *page, const gs_diff *diff);
 void gs_page_findings(gs_page_input *page);
 void gs_page_loops(gs_page_input *page);
 void gs_page_kernels(gs_page_input *page);
+void gs_page_top(gs_page_input *page);
 void gs_page_timeline(gs_page_input *page);
 
 /* A copy that takes about `room` bytes of the page at most; `used` is what it takes. */

@@ -10,6 +10,7 @@ import { phasesSection } from "./phases.js";
 import { devicesSection, ranksSection } from "./ranks.js";
 import { timelineRows } from "./rows.js";
 import { Timeline } from "./timeline.js";
+import { topSections } from "./top.js";
 
 const LONGEST_HEADLINE = 110;
 
@@ -114,6 +115,7 @@ export function reportSections(report) {
     noGainSection(report, reveal),
     failuresSection(report),
     ranksSection(report),
+    ...topSections(report, timeline),
     timeline?.element ?? section("timeline", "Timeline", absent),
     loopsSection(report, timeline),
     kernelsSection(report),

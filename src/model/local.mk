@@ -36,6 +36,7 @@ libanalyzer_a_SOURCES += src/model/place.c src/model/place.h
 libanalyzer_a_SOURCES += src/model/settings.h
 libanalyzer_a_SOURCES += src/model/sites.c src/model/sites.h
 libanalyzer_a_SOURCES += src/model/sites_owner.c src/model/sites_owner.h
+libanalyzer_a_SOURCES += src/model/stack.c src/model/stack.h
 libanalyzer_a_SOURCES += src/model/threads.c src/model/threads.h
 libanalyzer_a_SOURCES += src/model/thresholds.h
 libanalyzer_a_SOURCES += src/model/topics.c src/model/topics.h

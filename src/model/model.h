@@ -66,6 +66,16 @@ static inline const gs_site *gs_model_site(const gs_model *model, uint32_t call)
     return &model->sites.list.at[gs_sites_index(&model->sites, model->trace->calls.at[call].stack)];
 }
 
+/* Where an operation was issued: for a graph's node, where it was captured. */
+static inline const gs_site *gs_model_op_site(const gs_model *model, uint32_t op)
+{
+    uint32_t captured = gs_op_node_stack(model->trace, op);
+    uint32_t call = model->trace->ops.at[op].call;
+    if (captured == GS_NONE && call != GS_NONE)
+        return gs_model_site(model, call);
+    return &model->sites.list.at[gs_sites_index(&model->sites, captured)];
+}
+
 /* A framework's own threads have no line to change, and their pauses are waits for work. */
 bool gs_model_is_frameworks_loop(const gs_model *model, const gs_loop *loop);
 

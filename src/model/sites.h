@@ -2,10 +2,8 @@
 #ifndef GS_MODEL_SITES_H
 #define GS_MODEL_SITES_H
 
-#include "model/dialect.h"
-#include "model/settings.h"
+#include "model/stack.h"
 #include "model/topics.h"
-#include "trace/trace.h"
 
 /* Text that is not known is NULL. */
 typedef struct {
@@ -28,6 +26,7 @@ typedef struct {
 } gs_site;
 
 typedef struct {
+    gs_stacks stacks;
     GS_LIST(gs_site) list; /* site 0 is the unknown one: all NULL */
     uint32_t *of_frame;    /* for each frame that is the innermost of some stack */
     /* Likewise. Equal for stacks that pass through the same lines of the user's, all the way out.

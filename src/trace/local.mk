@@ -16,6 +16,7 @@ libanalyzer_a_SOURCES += src/trace/builder/catalogues.c
 libanalyzer_a_SOURCES += src/trace/builder/details.c
 libanalyzer_a_SOURCES += src/trace/builder/facts.c
 libanalyzer_a_SOURCES += src/trace/builder/joins.c
+libanalyzer_a_SOURCES += src/trace/builder/nodes.c
 libanalyzer_a_SOURCES += src/trace/builder/placement.c
 libanalyzer_a_SOURCES += src/trace/builder/rows.c
 libanalyzer_a_SOURCES += src/trace/builder/stacks.c

@@ -147,6 +147,15 @@ typedef struct {
     gs_spans collections;                /* of Python's garbage; merged */
 } gs_thread;
 
+/* Memory that a call allocated or freed. */
+typedef struct {
+    uint32_t call;
+    gs_memory_kind memory;
+    bool freed;
+    uint64_t address; /* 0 for an array or physical memory, which have handles */
+    int64_t bytes;
+} gs_allocation;
+
 /* An operation with no usable times: counted, but not in `ops`. */
 typedef struct {
     uint32_t call, shape;
@@ -180,6 +189,8 @@ typedef struct {
     GS_LIST(gs_transfer) transfers;       /* by call */
     GS_LIST(gs_setting_row) settings;     /* by time; empty where a trace has no mappings either */
     GS_LIST(gs_mapping_row) mappings;     /* by time */
+    GS_LIST(gs_allocation) allocations;   /* by call */
+    uint32_t *node_stacks;                /* for each operation, or NULL */
     gs_map graph_sizes;                   /* the number of nodes, by a shape's `graph` */
     gs_arena arena;
 } gs_trace;
@@ -207,6 +218,18 @@ static inline const gs_api *gs_call_api(const gs_trace *trace, const gs_call *ca
 static inline const gs_shape_row *gs_op_shape(const gs_trace *trace, const gs_op *op)
 {
     return &trace->shapes.at[op->shape];
+}
+
+/* The name of the kernel that it is; else NULL, as for no operation. */
+static inline const char *gs_op_kernel(const gs_trace *trace, const gs_op *op)
+{
+    return op && gs_op_shape(trace, op)->kind == GS_OP_KERNEL ? gs_op_shape(trace, op)->name : NULL;
+}
+
+/* For a node of a graph, the stack that captured or added it; else GS_NONE. */
+static inline uint32_t gs_op_node_stack(const gs_trace *trace, uint32_t op)
+{
+    return trace->node_stacks ? trace->node_stacks[op] : GS_NONE;
 }
 
 static inline uint32_t gs_op_device(const gs_trace *trace, const gs_op *op)

@@ -69,7 +69,7 @@ static void add_op(gs_builder *builder, const gs_op_row *row)
         .end = row->end_ns,
         .bytes = gs_bytes_in_range(row->bytes),
         .call = gs_correlation_key(row->correlation),
-        .next = GS_NONE,
+        .next = row->node ? gs_id_set_number(&builder->nodes, row->node) : GS_NONE,
         .shape = gs_id_set_number(&builder->shapes, row->shape),
         .stream = number_stream(builder, stream),
         .channel = row->channel > 0 ? 1 + (row->channel - 1) % CHANNELS : 0,
@@ -92,13 +92,6 @@ static void add_link(gs_builder *builder, const gs_link_row *row)
         .kind = (uint32_t)row->kind,
     };
     GS_PUSH(builder->links, link);
-}
-
-static void count_node(gs_trace *trace, const gs_graph_node_row *row)
-{
-    uint32_t before = gs_map_get(&trace->graph_sizes, (uint64_t)row->graph);
-    if (row->graph)
-        gs_map_set(&trace->graph_sizes, (uint64_t)row->graph, before == GS_NONE ? 1 : before + 1);
 }
 
 static int check_limits(gs_builder *builder, gs_table table)
@@ -140,8 +133,6 @@ static int add(gs_sink *sink, gs_table table, const void *row)
         gs_builder_add_arguments(builder, row);
     else if (table == GS_TABLE_TRANSFERS)
         gs_builder_add_transfer(builder, row);
-    else if (table == GS_TABLE_GRAPH_NODES)
-        count_node(builder->trace, row);
     else
         gs_builder_keep_row(builder, table, row);
     return check_limits(builder, table);
@@ -216,6 +207,7 @@ gs_trace *gs_builder_finish(gs_builder *builder, gs_error *error)
             gs_builder_sort_rows(builder, table);
         gs_build_stacks(builder);
         gs_build_catalogues(builder);
+        gs_build_nodes(builder);
         gs_build_placement(builder);
         gs_build_streams(builder);
         gs_build_times(builder);
@@ -252,6 +244,7 @@ void gs_builder_free(gs_builder *builder)
     gs_id_set_free(&builder->stacks);
     gs_id_set_free(&builder->shapes);
     gs_id_set_free(&builder->devices);
+    gs_id_set_free(&builder->nodes);
     gs_map_free(&builder->text_numbers);
     gs_map_free(&builder->stream_numbers);
     gs_map_free(&builder->thread_indexes);

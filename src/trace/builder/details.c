@@ -104,6 +104,29 @@ static int by_correlation(const void *a, const void *b)
     return order ? order : gs_rows_compare(GS_TABLE_ALLOCATIONS, a, b, 1);
 }
 
+/* Where an id repeats, the address is of one call among several. */
+static void list_allocation(gs_trace *trace, uint32_t call, const gs_allocation_row *row,
+                            bool alone)
+{
+    GS_PUSH(trace->allocations,
+            (gs_allocation){call, (gs_memory_kind)row->memory, row->freed != 0,
+                            alone ? (uint64_t)row->address : 0, gs_bytes_in_range(row->bytes)});
+}
+
+static int frees_first(const void *a, const void *b)
+{
+    const gs_allocation *left = a;
+    const gs_allocation *right = b;
+    if (left->call != right->call)
+        return GS_ORDER(left->call, right->call);
+    if (left->freed != right->freed)
+        return GS_ORDER(right->freed, left->freed);
+    if (left->address != right->address)
+        return GS_ORDER(left->address, right->address);
+    return left->bytes != right->bytes ? GS_ORDER(left->bytes, right->bytes)
+                                       : GS_ORDER(left->memory, right->memory);
+}
+
 static void build_allocations(gs_builder *builder)
 {
     gs_allocation_row *rows = (void *)builder->rows[GS_TABLE_ALLOCATIONS].at;
@@ -127,10 +150,14 @@ static void build_allocations(gs_builder *builder)
         }
         if (calls.count > 1)
             bytes = gs_bytes_in_range(rows[first].bytes);
-        GS_EACH(call, calls)
+        GS_EACH(call, calls) {
             add_memory(builder->trace, &builder->trace->calls.at[*call], bytes, rows[first].memory);
+            for (size_t i = first; i < (calls.count > 1 ? first + 1 : end); i++)
+                list_allocation(builder->trace, *call, &rows[i], calls.count == 1);
+        }
     }
     free(calls.at);
+    GS_SORT(builder->trace->allocations, frees_first);
 }
 
 static int by_call(const void *a, const void *b)

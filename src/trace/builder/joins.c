@@ -132,6 +132,17 @@ static void join_untimed(gs_builder *builder)
     GS_SORT(builder->trace->untimed, by_call);
 }
 
+static void take_node_stack(gs_trace *trace, size_t index)
+{
+    gs_op *op = &trace->ops.at[index];
+    if (op->next == GS_NONE)
+        return;
+    if (!trace->node_stacks)
+        trace->node_stacks = gs_alloc_indexes(trace->ops.count);
+    trace->node_stacks[index] = op->next;
+    op->next = GS_NONE;
+}
+
 void gs_build_joins(gs_builder *builder)
 {
     gs_trace *trace = builder->trace;
@@ -139,6 +150,7 @@ void gs_build_joins(gs_builder *builder)
     gs_span calls = {0};
     for (size_t i = trace->ops.count; i-- > 0;) {
         gs_op *op = &trace->ops.at[i];
+        take_node_stack(trace, i);
         calls = gs_builder_find_calls(builder, op->call, calls.start);
         op->call = gs_builder_find_issuer(builder, calls, op->start);
         if (op->call != GS_NONE) {

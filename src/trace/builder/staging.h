@@ -64,8 +64,9 @@ struct gs_builder {
     /* Until they are joined, a call's `op` and an operation's or a transfer's `call` hold the
      * correlation id.
      * Until the catalogues are built, a call's `api`, `thread` and `stack`, an operation's `shape`
-     * and `stream` and a link's `stream` are numbers in these sets. */
-    gs_id_set names, threads, stacks, shapes, devices;
+     * and `stream` and a link's `stream` are numbers in these sets. An operation's `next` is its
+     * number among the nodes, and then until the join its node's stack. */
+    gs_id_set names, threads, stacks, shapes, devices, nodes;
     gs_map stream_numbers;
     GS_LIST(gs_stream_name) streams;
     GS_LIST(gs_staged_link) links;
@@ -120,6 +121,7 @@ const char *gs_builder_string(gs_builder *builder, int64_t id);
 /* The steps, in their order. */
 void gs_build_stacks(gs_builder *builder);
 void gs_build_catalogues(gs_builder *builder);
+void gs_build_nodes(gs_builder *builder);
 void gs_build_placement(gs_builder *builder);
 void gs_build_streams(gs_builder *builder);
 void gs_build_times(gs_builder *builder);

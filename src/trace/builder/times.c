@@ -39,6 +39,7 @@ static int op_order(const void *a, const void *b)
     RETURN_IF_UNEQUAL(left->call, right->call);
     RETURN_IF_UNEQUAL(left->shape, right->shape);
     RETURN_IF_UNEQUAL(left->bytes, right->bytes);
+    RETURN_IF_UNEQUAL(left->next, right->next);
     return GS_ORDER(left->channel, right->channel);
 }
 

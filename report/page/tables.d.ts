@@ -1,0 +1,146 @@
+// The data of the loops, kernels, devices and ranks. Times are nanoseconds.
+
+interface Iteration {
+  index: number;
+  start: number;
+  time: number;
+}
+
+interface Step extends Iteration {
+  /** Where the host runs ahead, the GPU's time for it if that is longer; else `time`. */
+  pace: number;
+}
+
+interface Spike extends Iteration {
+  extra: number;
+  cause: string;
+  evidence: string | null;
+  site: string;
+}
+
+interface Histogram {
+  least: number;
+  most: number;
+  byRatio: boolean;
+  counts: number[];
+}
+
+interface Series {
+  warmUp: number;
+  typicalIndex: number;
+  typical: Span;
+  /** Each column is the longest of so many iterations. */
+  step: number;
+  columns: Step[];
+  /** Of the pace. */
+  histogram: Histogram;
+}
+
+interface Quantiles {
+  p50: number;
+  p99: number;
+  p999: number;
+  max: number;
+}
+
+interface Loop {
+  title: string;
+  slow: string | null;
+  worst: string | null;
+  paced: boolean;
+  iterations: number;
+  /** 0 for none. */
+  deadline: number;
+  /** The host only queued the work of some iterations, so its times are not the loop's pace. */
+  runsAhead: boolean;
+  time: Quantiles;
+  pace: Quantiles;
+  gpuTime: number;
+  series: Series | null;
+  spikeCount: number;
+  /** Worst first. */
+  spikes: Spike[];
+}
+
+interface IterationLine {
+  what: string;
+  site: string;
+  time: number;
+  typical: number;
+}
+
+interface Curve {
+  now: number;
+  last: number;
+  /** Pairs of a value and the occupancy from there on. */
+  steps: number[];
+}
+
+interface Occupancy {
+  share: number;
+  limiter: string;
+  blocksPerSm: number;
+  blocks: number;
+  /** The blocks that the GPU holds at once; 0 where not known. */
+  capacity: number;
+  filled: number;
+  threads: Curve;
+  registers: Curve;
+  shared: Curve;
+}
+
+interface Kernel {
+  name: string;
+  fullName: string | null;
+  launch: string | null;
+  count: number;
+  total: number;
+  longest: number;
+  share: number;
+  occupancy: Occupancy | null;
+}
+
+/** Time by kind: "busy", and the causes of idle time. */
+type Use = Record<string, number>;
+
+interface Device {
+  name: string | null;
+  uuid: string;
+  use: Use;
+}
+
+interface Process {
+  /** -1 outside a launcher. */
+  rank: number;
+  pid: number;
+  host: string | null;
+  verdict: string;
+  iteration: number;
+  waiting: number;
+  use: Use;
+}
+
+interface ReportData {
+  command: "report";
+  generator: string;
+  subject: string | null;
+  verdict: Verdict;
+  notes: string[];
+  failedCalls: string[];
+  findings: Finding[];
+  noGain: Candidate[];
+  remarks: string | null;
+  /** Empty where the verdict says all. */
+  phases: { number: number; text: string; span: Span }[];
+  loops: Loop[];
+  iteration: number;
+  iterationLines: IterationLine[];
+  /** What to say of graphs that were recorded whole, whose kernels are not listed. */
+  graphs: string | null;
+  kernelCount: number;
+  kernels: Kernel[];
+  devices: Device[];
+  processCount: number;
+  processes: Process[];
+  timeline: TimelineData | null;
+}

@@ -1,0 +1,2 @@
+libanalyzer_a_SOURCES += report/page/top.c
+EMBEDDED += report/page/top.js
