@@ -1,5 +1,6 @@
 libanalyzer_a_SOURCES += src/model/account.h
 libanalyzer_a_SOURCES += src/model/activity.c src/model/activity.h
+libanalyzer_a_SOURCES += src/model/backward.c src/model/backward.h
 libanalyzer_a_SOURCES += src/model/build.c src/model/build.h
 libanalyzer_a_SOURCES += src/model/costs.c src/model/costs.h
 libanalyzer_a_SOURCES += src/model/delays.c src/model/delays.h

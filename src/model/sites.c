@@ -64,27 +64,9 @@ static uint32_t find_route(builder *b, size_t place, bool python)
     return gs_map_number(&b->route_ids, hash);
 }
 
-static const char *keep(const builder *b, const char *text)
-{
-    return *text ? gs_arena_copy(&b->sites->arena, text) : NULL;
-}
-
 static gs_place make_place(const builder *b, size_t index)
 {
-    if (index == b->stack.depth)
-        return (gs_place){0};
-    const gs_stack_level *at = &b->stack.at[index];
-    const char *module = gs_frame_module(b->trace, at->frame);
-    const char *slash = strrchr(module, '/');
-    gs_place place = {.file = keep(b, at->symbol->file),
-                      .line = at->symbol->line,
-                      .module = keep(b, slash ? slash + 1 : module),
-                      .offset = (int64_t)at->frame->address};
-    if (!gs_stack_level_is_native(at))
-        place.function = keep(b, at->symbol->function);
-    else if (!gs_symbol_is_nameless(at->symbol))
-        place.function = keep(b, gs_name_function(at->symbol->function).text);
-    return place;
+    return gs_stack_place_at(&b->stack, index, &b->sites->arena);
 }
 
 static bool is_in_module(const builder *b, size_t place)
@@ -96,7 +78,7 @@ static bool is_in_module(const builder *b, size_t place)
 
 static void add_site(builder *b, uint32_t stack)
 {
-    size_t place = gs_stack_place(&b->stack);
+    size_t place = gs_stack_users_level(&b->stack);
     bool found = place < b->stack.depth;
     bool python = found && !gs_stack_level_is_native(&b->stack.at[place]);
     size_t caller =
@@ -117,8 +99,8 @@ static void add_site(builder *b, uint32_t stack)
     if (site == b->sites->list.count)
         GS_PUSH(b->sites->list,
                 (gs_site){make_place(b, place), make_place(b, caller), make_place(b, inner),
-                          keep(b, via.text), dialect, is_in_module(b, place),
-                          gs_map_number(&b->line_ids, line)});
+                          *via.text ? gs_arena_copy(&b->sites->arena, via.text) : NULL, dialect,
+                          is_in_module(b, place), gs_map_number(&b->line_ids, line)});
     b->sites->of_frame[stack] = site;
     if (found)
         b->sites->place_of_frame[stack] =

@@ -5,15 +5,6 @@
 #include "model/stack.h"
 #include "model/topics.h"
 
-/* Text that is not known is NULL. */
-typedef struct {
-    const char *file;
-    int64_t line;
-    const char *function; /* without parameters or template arguments */
-    const char *module;   /* the file's name alone */
-    int64_t offset;       /* in the module */
-} gs_place;
-
 /* Stacks that agree on the place, its caller and the way into a library share one site. */
 typedef struct {
     gs_place place;  /* the first frame outside CUDA, its libraries and Python packages */

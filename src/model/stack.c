@@ -149,12 +149,35 @@ void gs_stack_read(gs_stack *stack, const gs_stacks *all, uint32_t frame, const 
 }
 
 /* Python wins over native code; where all of the Python is installed, a package's line will do. */
-size_t gs_stack_place(const gs_stack *stack)
+size_t gs_stack_users_level(const gs_stack *stack)
 {
     size_t place = gs_stack_next(stack, 0, GS_OWNER_USER, true);
     if (place == stack->depth)
         place = gs_stack_next(stack, 0, GS_OWNER_PACKAGE, true);
     return place < stack->depth ? place : gs_stack_next(stack, 0, GS_OWNER_USER, false);
+}
+
+static const char *keep(gs_arena *arena, const char *text)
+{
+    return *text ? gs_arena_copy(arena, text) : NULL;
+}
+
+gs_place gs_stack_place_at(const gs_stack *stack, size_t index, gs_arena *arena)
+{
+    if (index == stack->depth)
+        return (gs_place){0};
+    const gs_stack_level *at = &stack->at[index];
+    const char *module = gs_frame_module(stack->all->trace, at->frame);
+    const char *slash = strrchr(module, '/');
+    gs_place place = {.file = keep(arena, at->symbol->file),
+                      .line = at->symbol->line,
+                      .module = keep(arena, slash ? slash + 1 : module),
+                      .offset = (int64_t)at->frame->address};
+    if (!gs_stack_level_is_native(at))
+        place.function = keep(arena, at->symbol->function);
+    else if (!gs_symbol_is_nameless(at->symbol))
+        place.function = keep(arena, gs_name_function(at->symbol->function).text);
+    return place;
 }
 
 /* Thrust and CUB hide their version and the GPU's in inline namespaces. */
@@ -190,6 +213,20 @@ gs_name gs_stack_level_operator(const gs_stack_level *level)
         if (length && function[length] >= 'A' && function[length] <= 'Z')
             length--;
         (void)snprintf(name.text, sizeof name.text, "aten::%.*s", (int)gs_min((int64_t)length, 80),
+                       function);
+    }
+    return name;
+}
+
+gs_name gs_stack_level_backward_step(const gs_stack_level *level)
+{
+    static const char scope[] = "torch::autograd::generated::";
+    gs_name name = {""};
+    const char *function = level->symbol->function;
+    const char *end = strstr(function, "::apply(");
+    if (end && strncmp(function, scope, sizeof scope - 1) == 0) {
+        function += sizeof scope - 1;
+        (void)snprintf(name.text, sizeof name.text, "%.*s", (int)gs_clamp(end - function, 0, 80),
                        function);
     }
     return name;

@@ -10,6 +10,15 @@
 /* Bounds the work on a hostile trace; real stacks are far shallower. */
 #define GS_DEEPEST_STACK 512
 
+/* Text that is not known is NULL. */
+typedef struct {
+    const char *file;
+    int64_t line;
+    const char *function; /* without parameters or template arguments */
+    const char *module;   /* the file's name alone */
+    int64_t offset;       /* in the module */
+} gs_place;
+
 /* The owners of all of a trace's frames, each judged by itself. */
 typedef struct {
     const gs_trace *trace;
@@ -41,10 +50,14 @@ void gs_stack_read(gs_stack *stack, const gs_stacks *all, uint32_t frame, const 
 /* The first level from `from` outwards with such an owner, Python's or native; or the depth. */
 size_t gs_stack_next(const gs_stack *stack, size_t from, gs_owner_kind kind, bool python);
 /* The level of the user's own line, or the depth. */
-size_t gs_stack_place(const gs_stack *stack);
+size_t gs_stack_users_level(const gs_stack *stack);
+/* All unknown for the depth. Its text lives in `arena`. */
+gs_place gs_stack_place_at(const gs_stack *stack, size_t index, gs_arena *arena);
 
 /* The PyTorch operator that a level is, as its profiler would name it; else empty. */
 gs_name gs_stack_level_operator(const gs_stack_level *level);
+/* The step of PyTorch's backward pass that a level runs, such as AddmmBackward0; else empty. */
+gs_name gs_stack_level_backward_step(const gs_stack_level *level);
 /* A library's function as its users know it; else empty. */
 gs_name gs_stack_level_public_name(const gs_stack_level *level);
 

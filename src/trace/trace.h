@@ -97,6 +97,7 @@ typedef struct {
 typedef struct {
     const char *function, *file;
     uint32_t line;
+    const char *scope; /* the class or function that a Python function is defined in, or NULL */
 } gs_symbol;
 
 typedef struct {
