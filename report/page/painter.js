@@ -95,9 +95,9 @@ export class Painter {
   }
 
   paint() {
-    const { rows, view, zero, mark, until } = this.scene;
+    const { rows, view, zero, marks, until } = this.scene;
     if (zero !== undefined) this.paintAxis(zero);
-    if (mark) this.paintMark(mark);
+    if (marks) this.paintMarks(marks);
     /** @type {Map<number, Anchor[]>} */
     const links = new Map();
     rows.forEach((row, index) => {
@@ -126,13 +126,23 @@ export class Painter {
     }
   }
 
-  /** @param {Span} span */
-  paintMark([start, end]) {
-    const [left, width] = this.extent(start, end);
+  /**
+   * As one shape, so that spans which share a pixel do not darken it.
+   * @param {Span[]} spans
+   */
+  paintMarks(spans) {
+    const [from, to] = this.scene.view;
+    const [shade, caps] = [new Path2D(), new Path2D()];
+    for (const [start, end] of spans) {
+      if (end < from || start > to) continue;
+      const [left, width] = this.extent(start, end);
+      shade.rect(left, this.top, Math.max(width, NARROWEST), this.height);
+      caps.rect(left, this.top - 2, Math.max(width, NARROWEST), 3);
+    }
     this.context.fillStyle = this.colour("--mark");
-    this.context.fillRect(left, this.top, Math.max(width, 2), this.height);
+    this.context.fill(shade);
     this.context.fillStyle = this.colour("--accent");
-    this.context.fillRect(left, this.top - 2, Math.max(width, 2), 3);
+    this.context.fill(caps);
   }
 
   /**

@@ -94,10 +94,10 @@ function makeTimeline({ timeline: data, findings, loops }) {
   const timeline = new Timeline(data, timelineRows(data), pace);
   const finding = findings.find(({ instance }) => instance[1] > instance[0]);
   if (finding) {
-    timeline.mark(finding.instance, finding.title);
+    timeline.mark([finding.instance], finding.title);
   } else if (loop?.series) {
     const { typical } = loop.series;
-    timeline.mark(typical, "a typical iteration");
+    timeline.mark([typical], "a typical iteration");
     timeline.showAround([typical[0], typical[0] + pace], 1);
   }
   return timeline;

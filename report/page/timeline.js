@@ -9,6 +9,7 @@ import { Strip, describeSlice } from "./strip.js";
 
 const SHORTEST_VIEW = 200;
 const WIDEST_MARGIN = 150;
+const SEVERAL_MARGIN = 0.1;
 const ZOOM_STEP = 2;
 const PAN_SHARE = 0.2;
 const WHEEL_ZOOM = 1 / 400;
@@ -88,20 +89,37 @@ export class Timeline {
     this.show([start - margin * (end - start), end + margin * (end - start)]);
   }
 
-  /** @type {Reveal} */
-  mark = (span, label) => {
+  /**
+   * Shades the spans, and fits them in the view.
+   * @param {Span[]} spans by start, at least one
+   * @param {string} label
+   */
+  mark(spans, label) {
+    const end = spans.reduce((latest, span) => Math.max(latest, span[1]), -Infinity);
+    const length = end - spans[0][0] || 1;
     // One short call means little by itself, so up to an iteration is shown around it.
-    this.showAround(span, clamp(this.iteration / (span[1] - span[0] || 1) / 2, 1, WIDEST_MARGIN));
-    this.strip.update({ mark: span, selected: undefined });
-    this.details.replaceChildren(html("strong", {}, "Shaded: "), label);
-  };
+    const margin = clamp(this.iteration / length / 2, 1, WIDEST_MARGIN);
+    const several = spans.length > 1;
+    this.showAround([spans[0][0], end], several ? SEVERAL_MARGIN : margin);
+    this.strip.update({ marks: spans, selected: undefined });
+    const times = several && `, ${countText(spans.length)} times`;
+    this.details.replaceChildren(html("span", {}, html("strong", {}, "Shaded: "), label, times));
+  }
 
-  /** @type {Reveal} */
-  reveal = (span, label) => {
-    this.mark(span, label);
+  /**
+   * Shades every span, and takes the reader to them.
+   * @param {Span[]} spans by start; with none, nothing happens
+   * @param {string} label
+   */
+  highlight = (spans, label) => {
+    if (spans.length === 0) return;
+    this.mark(spans, label);
     this.element.scrollIntoView();
     this.strip.canvas.focus({ preventScroll: true });
   };
+
+  /** @type {Reveal} */
+  reveal = (span, label) => this.highlight([span], label);
 
   /** @param {number} factor above 1 zooms out */
   zoom(factor, around = (this.view[0] + this.view[1]) / 2) {

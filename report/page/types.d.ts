@@ -165,8 +165,8 @@ interface Scene {
   zero?: number;
   /** For rows with an overview. */
   timeline?: TimelineData;
-  /** Shaded. */
-  mark?: Span;
+  /** Shaded; by start. */
+  marks?: Span[];
   /** The rest of the view is covered, and labelled. */
   until?: { time: number; label: string };
   selected?: Slice;
