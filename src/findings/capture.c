@@ -79,7 +79,7 @@ static void describe_tensor_loop(gs_finding *finding, const gs_search *search,
     GS_EACH_STEP(step, dag, candidate) {
         const gs_site *site = gs_step_site(dag, step);
         if (site->dialect == GS_DIALECT_PYTORCH && site->place.line && !site->inner.file &&
-            !site->in_module && gs_step_task(dag, step))
+            !site->in_module && !site->in_backward && gs_step_task(dag, step))
             gs_tally_add(&lines, site->line_id, gs_step_index(dag, step), 1);
     }
     gs_tally_entry top = gs_tally_finish(&lines);

@@ -65,6 +65,8 @@ gs_site gs_site_copy(gs_arena *arena, const gs_site *site)
     copy.caller = gs_place_copy(arena, &site->caller);
     copy.inner = gs_place_copy(arena, &site->inner);
     copy.via = gs_arena_copy(arena, site->via);
+    copy.backward_step = gs_arena_copy(arena, site->backward_step);
+    copy.forward = gs_place_copy(arena, &site->forward);
     return copy;
 }
 

@@ -2,7 +2,6 @@
 
 gs_backward gs_model_backward(const gs_model *model, uint32_t call)
 {
-    (void)model;
-    (void)call;
-    return (gs_backward){GS_NONE, GS_NONE, GS_NONE};
+    const gs_tie *tie = gs_ties_of(&model->ties, call);
+    return tie ? tie->backward : (gs_backward){GS_NONE, GS_NONE, GS_NONE};
 }

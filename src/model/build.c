@@ -41,6 +41,7 @@ int gs_model_build(gs_model *model, const gs_trace *trace, const gs_settings *se
         return -1;
     model->holes = gs_holes_find(trace);
     gs_sites_build(&model->sites, trace, settings);
+    model->ties = gs_ties_find(trace, &model->sites);
     model->threads = gs_threads_link(trace);
     model->tracer = gs_delays_by_thread(trace, GS_DELAY_TRACER_FLUSH, GS_DELAY_TRACER);
     model->first_use = gs_delays_by_thread(trace, GS_DELAY_CONTEXT, GS_DELAY_MANAGED_START);
@@ -81,6 +82,7 @@ void gs_model_free(gs_model *model)
     gs_spans_free_all(model->loading, model->trace->threads.count);
     gs_order_free(&model->order);
     gs_threads_free(&model->threads);
+    gs_ties_free(&model->ties);
     gs_sites_free(&model->sites);
     gs_holes_free(&model->holes);
     *model = (gs_model){0};

@@ -1,5 +1,9 @@
 libanalyzer_a_SOURCES += src/model/account.h
 libanalyzer_a_SOURCES += src/model/activity.c src/model/activity.h
+libanalyzer_a_SOURCES += src/model/autograd/engine.c src/model/autograd/engine.h
+libanalyzer_a_SOURCES += src/model/autograd/forward.c src/model/autograd/forward.h
+libanalyzer_a_SOURCES += src/model/autograd/passes.c src/model/autograd/passes.h
+libanalyzer_a_SOURCES += src/model/autograd/ties.c src/model/autograd/ties.h
 libanalyzer_a_SOURCES += src/model/backward.c src/model/backward.h
 libanalyzer_a_SOURCES += src/model/build.c src/model/build.h
 libanalyzer_a_SOURCES += src/model/costs.c src/model/costs.h
@@ -30,6 +34,7 @@ libanalyzer_a_SOURCES += src/model/loose_work.c src/model/loose_work.h
 libanalyzer_a_SOURCES += src/model/managed.c src/model/managed.h
 libanalyzer_a_SOURCES += src/model/model.c src/model/model.h
 libanalyzer_a_SOURCES += src/model/occupancy.c src/model/occupancy.h
+libanalyzer_a_SOURCES += src/model/operators.c src/model/operators.h
 libanalyzer_a_SOURCES += src/model/order.c src/model/order.h
 libanalyzer_a_SOURCES += src/model/phase.h
 libanalyzer_a_SOURCES += src/model/phases.c src/model/phases.h

@@ -58,7 +58,7 @@ int64_t gs_model_queued_until(const gs_model *model, uint32_t op)
 bool gs_model_is_frameworks_loop(const gs_model *model, const gs_loop *loop)
 {
     const gs_loop *main = gs_model_main_loop(model);
-    const gs_site *site = gs_model_site(model, loop->iterations.at[loop->typical].first_call);
+    const gs_site *site = gs_model_own_site(model, loop->iterations.at[loop->typical].first_call);
     return main && !gs_indexes_have(&main->workers, loop->workers.at[0]) &&
            site->dialect >= GS_DIALECT_PYTORCH && !gs_place_known(&site->place);
 }

@@ -3,6 +3,7 @@
 #define GS_MODEL_MODEL_H
 
 #include "model/account.h"
+#include "model/autograd/ties.h"
 #include "model/costs.h"
 #include "model/delays.h"
 #include "model/holes.h"
@@ -21,6 +22,7 @@ typedef struct {
     gs_window window;
     gs_holes holes;
     gs_sites sites;
+    gs_ties ties;
     gs_threads threads;
     gs_spans *tracer;    /* for each thread, the tracer's own delays, merged */
     gs_spans *first_use; /* for each thread, context creation, loading and compiling, merged */
@@ -61,9 +63,17 @@ static inline const gs_loop *gs_model_main_loop(const gs_model *model)
     return model->loops.has_main ? model->loops.list.at : NULL;
 }
 
-static inline const gs_site *gs_model_site(const gs_model *model, uint32_t call)
+/* What the call's own stack shows, as the program could see it when it made the call. */
+static inline const gs_site *gs_model_own_site(const gs_model *model, uint32_t call)
 {
     return &model->sites.list.at[gs_sites_index(&model->sites, model->trace->calls.at[call].stack)];
+}
+
+/* The same, but that the autograd engine's calls stand at the line that called backward(). */
+static inline const gs_site *gs_model_site(const gs_model *model, uint32_t call)
+{
+    const gs_tie *tie = gs_ties_of(&model->ties, call);
+    return tie ? &model->sites.list.at[tie->site] : gs_model_own_site(model, call);
 }
 
 /* Where an operation was issued: for a graph's node, where it was captured. */

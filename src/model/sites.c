@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-typedef struct {
+typedef struct gs_site_builder {
     gs_sites *sites;
     const gs_trace *trace;
     gs_map site_ids, line_ids, route_ids;
@@ -125,31 +125,81 @@ void gs_sites_build(gs_sites *sites, const gs_trace *trace, const gs_settings *s
                         .route_of_frame = gs_alloc(frames, sizeof(uint32_t)),
                         .place_of_frame = gs_alloc_indexes(frames),
                         .topics_of_frame = gs_topics_find(trace)};
-    builder b = {.sites = sites, .trace = trace, .done = gs_alloc(frames, sizeof(bool))};
+    builder *b = sites->builder = gs_alloc(1, sizeof *b);
+    b->sites = sites;
+    b->trace = trace;
+    b->done = gs_alloc(frames, sizeof(bool));
     GS_PUSH(sites->list, (gs_site){0});
-    gs_map_number(&b.site_ids, 0);
-    gs_map_number(&b.line_ids, 0);
-    gs_map_number(&b.route_ids, 0);
+    gs_map_number(&b->site_ids, 0);
+    gs_map_number(&b->line_ids, 0);
+    gs_map_number(&b->route_ids, 0);
 
     GS_EACH(call, trace->calls) {
         const gs_api *api = gs_call_api(trace, call);
         bool launched = api->class == GS_API_LAUNCH && call->op != GS_NONE;
-        resolve(&b, call->stack, api, launched ? &trace->ops.at[call->op] : NULL);
+        resolve(b, call->stack, api, launched ? &trace->ops.at[call->op] : NULL);
     }
     for (uint32_t op = 0; trace->node_stacks && op < trace->ops.count; op++)
-        resolve(&b, trace->node_stacks[op], NULL, &trace->ops.at[op]);
+        resolve(b, trace->node_stacks[op], NULL, &trace->ops.at[op]);
     GS_EACH(thread, trace->threads) {
         GS_EACH(sample, thread->samples)
-            resolve(&b, (uint32_t)sample->stack, NULL, NULL);
+            resolve(b, (uint32_t)sample->stack, NULL, NULL);
     }
-    free(b.done);
-    gs_map_free(&b.site_ids);
-    gs_map_free(&b.line_ids);
-    gs_map_free(&b.route_ids);
+}
+
+static const gs_site *site_of(const gs_sites *sites, uint32_t stack)
+{
+    return &sites->list.at[gs_sites_index(sites, stack)];
+}
+
+/* A forward line may be known in one pass and not in the next, so it is no part of `line_id`. */
+uint32_t gs_sites_add_backward(gs_sites *sites, uint32_t stack, uint32_t backward, uint32_t forward)
+{
+    builder *b = sites->builder;
+    b->sites = sites;
+    resolve(b, backward, NULL, NULL);
+    resolve(b, forward, NULL, NULL);
+    bool has_line = gs_sites_place_frame(sites, backward) != GS_NONE;
+    uint32_t outer = has_line ? backward : forward;
+    if (gs_sites_place_frame(sites, stack) != GS_NONE ||
+        gs_sites_place_frame(sites, outer) == GS_NONE)
+        return gs_sites_index(sites, stack);
+
+    gs_stack_read(&b->stack, &sites->stacks, stack, NULL, NULL);
+    gs_name step = gs_stack_backward_step(&b->stack);
+    uint64_t key = gs_hash_text(gs_hash_mix(has_line, gs_sites_index(sites, stack)), step.text);
+    key =
+        gs_hash_mix(gs_hash_mix(key, gs_sites_index(sites, outer)), gs_sites_index(sites, forward));
+    uint32_t index = gs_map_number(&b->site_ids, key);
+    if (index < sites->list.count)
+        return index;
+    gs_site site = *site_of(sites, stack);
+    site.place = site_of(sites, outer)->place;
+    site.caller = site_of(sites, outer)->caller;
+    if (has_line)
+        site.line_id =
+            gs_map_number(&b->line_ids, gs_hash_text(site_of(sites, outer)->line_id, step.text));
+    site.in_backward = true;
+    site.backward_step = *step.text ? gs_arena_copy(&sites->arena, step.text) : NULL;
+    site.forward = site_of(sites, forward)->place;
+    GS_PUSH(sites->list, site);
+    return index;
+}
+
+static void free_builder(builder *b)
+{
+    if (!b)
+        return;
+    free(b->done);
+    gs_map_free(&b->site_ids);
+    gs_map_free(&b->line_ids);
+    gs_map_free(&b->route_ids);
+    free(b);
 }
 
 void gs_sites_free(gs_sites *sites)
 {
+    free_builder(sites->builder);
     gs_stacks_free(&sites->stacks);
     free(sites->list.at);
     free(sites->of_frame);

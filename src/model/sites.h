@@ -14,6 +14,11 @@ typedef struct {
     gs_dialect dialect;
     bool in_module;   /* the place was called by PyTorch, as a module's forward pass is */
     uint32_t line_id; /* equal for sites with the same `place` and `inner`, whatever their caller */
+    /* The autograd engine made the call. The place is the line that called backward(), or the
+     * forward line where only that is known, and each step is a line of its own. */
+    bool in_backward;
+    const char *backward_step; /* such as AddmmBackward0, or NULL */
+    gs_place forward;          /* of the operation that the step is the gradient of */
 } gs_site;
 
 typedef struct {
@@ -26,9 +31,15 @@ typedef struct {
     uint32_t *place_of_frame; /* likewise: the frame that holds the place, or GS_NONE */
     gs_topics *topics_of_frame;
     gs_arena arena;
+    struct gs_site_builder *builder;
 } gs_sites;
 
 void gs_sites_build(gs_sites *sites, const gs_trace *trace, const gs_settings *settings);
+/* The site of the autograd engine's call with that stack, which is its own if that has a place.
+ * The other two stacks are as in gs_backward, and are given sites too. Pointers to sites do not
+ * survive it. */
+uint32_t gs_sites_add_backward(gs_sites *sites, uint32_t stack, uint32_t backward,
+                               uint32_t forward);
 void gs_sites_free(gs_sites *sites);
 
 static inline gs_topics gs_sites_topics(const gs_sites *sites, uint32_t stack)

@@ -1,5 +1,9 @@
 #include "model/stack.h"
 
+#include "model/operators.h"
+#include "trace/autograd.h"
+#include "util/text.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -135,11 +139,41 @@ static void disown_kernel_wrapper(gs_stack *stack, const char *kernel)
         stack->at[next].owner.kind = GS_OWNER_SYSTEM;
 }
 
+static bool runs_python_step(const gs_stack_level *level)
+{
+    return gs_text_starts_with(level->symbol->function,
+                               "torch::autograd::" GS_PYTHON_STEP "::apply(");
+}
+
+/* The engine enters a function that is written in Python through `apply`, and decorators may lie
+ * between that and its `backward`. Both kinds of frame come innermost first, so they pair up. */
+static void name_python_steps(gs_stack *stack)
+{
+    const char *class = NULL;
+    size_t node = 0;
+    for (size_t i = 0; i < stack->depth; i++) {
+        const gs_symbol *symbol = stack->at[i].symbol;
+        if (stack->at[i].frame->kind != GS_FRAME_PYTHON)
+            continue;
+        if (gs_text_matches("backward vjp forward", symbol->function))
+            class = *symbol->function == 'f' ? NULL : symbol->scope;
+        if (!class || !gs_text_matches("apply apply_boxed", symbol->function) ||
+            !gs_text_ends_with(symbol->file, "torch/autograd/function.py"))
+            continue;
+        while (node < i && !runs_python_step(&stack->at[node]))
+            node++;
+        if (node < i)
+            stack->at[node++].python_class = class;
+        class = NULL;
+    }
+}
+
 void gs_stack_read(gs_stack *stack, const gs_stacks *all, uint32_t frame, const gs_api *api,
                    const char *kernel)
 {
     stack->all = all;
     load_stack(stack, frame);
+    name_python_steps(stack);
     bool entered = disown_library_insides(stack);
     if (api && !entered && strncmp(api->name, "cuda", 4) == 0)
         disown_stripped_runtime(stack);
@@ -199,36 +233,29 @@ static gs_name library_name(const char *function)
 
 gs_name gs_stack_level_operator(const gs_stack_level *level)
 {
-    static const char dispatcher[] = "at::_ops::";
-    gs_name name = {""};
     const char *function = level->symbol->function;
-    if (level->frame->kind == GS_FRAME_OPERATOR && strncmp(function, "aten::", 6) == 0)
+    if (level->frame->kind == GS_FRAME_OPERATOR && gs_text_starts_with(function, "aten::"))
         return gs_name_function(function);
-    if (strncmp(function, dispatcher, sizeof dispatcher - 1) == 0) {
-        function += sizeof dispatcher - 1;
-        /* An overload follows the operator's name: to_dtype_layout, add_Tensor. */
-        size_t length = strncmp(function, "to_", 3) == 0
-                            ? 2
-                            : strspn(function, "abcdefghijklmnopqrstuvwxyz0123456789_");
-        if (length && function[length] >= 'A' && function[length] <= 'Z')
-            length--;
-        (void)snprintf(name.text, sizeof name.text, "aten::%.*s", (int)gs_min((int64_t)length, 80),
-                       function);
-    }
-    return name;
+    return gs_operator_dispatched(function);
 }
 
 gs_name gs_stack_level_backward_step(const gs_stack_level *level)
 {
-    static const char scope[] = "torch::autograd::generated::";
-    gs_name name = {""};
-    const char *function = level->symbol->function;
-    const char *end = strstr(function, "::apply(");
-    if (end && strncmp(function, scope, sizeof scope - 1) == 0) {
-        function += sizeof scope - 1;
-        (void)snprintf(name.text, sizeof name.text, "%.*s", (int)gs_clamp(end - function, 0, 80),
-                       function);
+    gs_name name = gs_autograd_step(level->frame->kind, level->symbol->function);
+    if (level->python_class) {
+        const char *dot = strrchr(level->python_class, '.');
+        (void)snprintf(name.text, sizeof name.text, "%.80sBackward",
+                       dot ? dot + 1 : level->python_class);
+        gs_utf8_repair(name.text);
     }
+    return name;
+}
+
+gs_name gs_stack_backward_step(const gs_stack *stack)
+{
+    gs_name name = {""};
+    for (size_t i = 0; i < stack->depth && !*name.text; i++)
+        name = gs_stack_level_backward_step(&stack->at[i]);
     return name;
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     const gs_frame *frame;
     const gs_symbol *symbol;
     gs_owner owner;
+    const char *python_class; /* of the autograd function whose backward step it runs, or NULL */
 } gs_stack_level;
 
 typedef struct {
@@ -58,6 +59,8 @@ gs_place gs_stack_place_at(const gs_stack *stack, size_t index, gs_arena *arena)
 gs_name gs_stack_level_operator(const gs_stack_level *level);
 /* The step of PyTorch's backward pass that a level runs, such as AddmmBackward0; else empty. */
 gs_name gs_stack_level_backward_step(const gs_stack_level *level);
+/* The innermost such step on a stack. */
+gs_name gs_stack_backward_step(const gs_stack *stack);
 /* A library's function as its users know it; else empty. */
 gs_name gs_stack_level_public_name(const gs_stack_level *level);
 

@@ -3,6 +3,7 @@ libanalyzer_a_SOURCES += src/trace/trace.h
 libanalyzer_a_SOURCES += src/trace/schema.c src/trace/schema.h src/trace/views.c
 libanalyzer_a_SOURCES += src/trace/writer.c src/trace/writer.h
 libanalyzer_a_SOURCES += src/trace/api.c src/trace/api.h
+libanalyzer_a_SOURCES += src/trace/autograd.c src/trace/autograd.h
 libanalyzer_a_SOURCES += src/trace/collective.c src/trace/collective.h
 libanalyzer_a_SOURCES += src/trace/database.c src/trace/database.h
 libanalyzer_a_SOURCES += src/trace/reader.c src/trace/reader.h

@@ -146,7 +146,7 @@ bool gs_places_fill(gs_experiment *experiment, const gs_model *model, const gs_i
     gs_map lines = {0};
     GS_EACH(call, *calls)
         if (acts_on(experiment->kind, model->trace, &model->trace->calls.at[*call]))
-            gs_map_set(&lines, gs_model_site(model, *call)->line_id, 0);
+            gs_map_set(&lines, gs_model_own_site(model, *call)->line_id, 0);
     bool any = lines.count > 0;
     /* A launch that is left out would cut a graph short, and a free would leave nothing to keep. */
     bool needs_all =

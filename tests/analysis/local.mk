@@ -14,3 +14,6 @@ EXTRA_DIST += tests/analysis/test_slow_calls.py
 EXTRA_DIST += tests/analysis/test_tracer_cost.py
 EXTRA_DIST += tests/analysis/test_windows.py
 EXTRA_DIST += tests/analysis/test_wording.py
+
+check_PROGRAMS += tests/analysis/ties
+tests_analysis_ties_LDADD = $(ANALYZER_LIBS)
