@@ -240,6 +240,29 @@ static const char *startup_sentence(gs_arena *arena, const gs_analysis *analysis
     return gs_arena_print(arena, "Start-up (%s%s) is left out.", gs_time_text(startup).text, part);
 }
 
+const char *gs_wording_verdict(gs_arena *arena, const gs_analysis *analysis)
+{
+    return gs_wording_join(arena, analysis->verdict.text.text, " ",
+                           gs_wording_misses(arena, analysis));
+}
+
+int64_t gs_wording_idle(const int64_t *idle_by_cause)
+{
+    int64_t idle = 0;
+    for (gs_idle_cause cause = 0; cause < GS_IDLE_CAUSE_COUNT; cause++)
+        if (cause != GS_IDLE_STARTUP && cause != GS_IDLE_OTHER_PROCESS && cause != GS_IDLE_MISSING)
+            idle += gs_max(idle_by_cause[cause], 0);
+    return idle;
+}
+
+const char *gs_wording_summed(gs_arena *arena, const gs_analysis *analysis)
+{
+    if (analysis->processes.count < 2)
+        return NULL;
+    return gs_arena_print(arena, "summed over %s processes",
+                          gs_count_text((int64_t)analysis->processes.count).text);
+}
+
 const char *gs_wording_coverage(gs_arena *arena, const gs_analysis *analysis)
 {
     const gs_verdict *verdict = &analysis->verdict;

@@ -41,6 +41,12 @@ const char *gs_wording_measured_range(gs_arena *arena, const gs_trial_outcome *t
 /* `the results differ: the host reads a value after it`. */
 const char *gs_wording_trial_result(gs_arena *arena, const gs_trial_outcome *trial);
 
+/* The verdict, and how many iterations missed the deadline. */
+const char *gs_wording_verdict(gs_arena *arena, const gs_analysis *analysis);
+/* As in the verdict, start-up, other processes' turns and holes are no idle time. */
+int64_t gs_wording_idle(const int64_t *idle_by_cause);
+/* `summed over 4 processes`. */
+const char *gs_wording_summed(gs_arena *arena, const gs_analysis *analysis);
 /* What is left out, what tracing cost and what was lost. */
 const char *gs_wording_coverage(gs_arena *arena, const gs_analysis *analysis);
 /* The entry of no_gain that the coverage tells of, as a part of start-up; or NULL. */
@@ -68,6 +74,8 @@ const char *gs_wording_loop(gs_arena *arena, const gs_analysis *analysis,
 bool gs_wording_enqueues(const gs_loop_summary *loop);
 /* For graphs that were recorded whole: their share of the main loop, and how to see inside. */
 const char *gs_wording_graphs(gs_arena *arena, const gs_analysis *analysis);
+/* `3 of 200 iterations missed the deadline of 2 ms.` */
+const char *gs_wording_misses(gs_arena *arena, const gs_analysis *analysis);
 /* How many iterations were slow, by cause. */
 const char *gs_wording_slow(gs_arena *arena, const gs_analysis *analysis,
                             const gs_loop_summary *loop);

@@ -48,6 +48,22 @@ const char *gs_wording_graphs(gs_arena *arena, const gs_analysis *analysis)
                           gs_percent_text(share).text, remedy);
 }
 
+const char *gs_wording_misses(gs_arena *arena, const gs_analysis *analysis)
+{
+    int64_t misses = 0, iterations = 0;
+    GS_EACH(loop, analysis->loops) {
+        if (analysis->has_main_loop ? loop != analysis->loops.at : loop->parent >= 0)
+            continue;
+        misses = gs_add(misses, loop->deadline_misses);
+        iterations = gs_add(iterations, loop->iterations);
+    }
+    if (analysis->deadline <= 0 || iterations == 0)
+        return NULL;
+    return gs_arena_print(
+        arena, "%s of %s missed the deadline of %s.", misses ? gs_count_text(misses).text : "None",
+        gs_wording_count(arena, iterations, "iteration"), gs_time_text(analysis->deadline).text);
+}
+
 typedef struct {
     const char *cause;
     int64_t count;

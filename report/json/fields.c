@@ -396,6 +396,16 @@ static const gs_key limits_fields[] = {
 static const gs_record limits = RECORD(limits_fields, );
 #undef OWNER
 
+#define OWNER gs_launcher
+static const gs_key launcher_fields[] = {
+    TEXT("operator", via),
+    OBJECT("site", place, place),
+    INTEGER("count", count),
+    INTEGER("total_ns", total),
+};
+static const gs_record launcher = RECORD(launcher_fields, );
+#undef OWNER
+
 #define OWNER gs_kernel_summary
 static const gs_key kernel_fields[] = {
     REQUIRED("name", shape.name),
@@ -414,6 +424,7 @@ static const gs_key kernel_fields[] = {
     WIDE("dynamic_shared_bytes", shape.dynamic_shared),
     OPTIONAL("carveout_percent", shape.carveout, -1),
     OBJECT("device", device, limits),
+    LIST("launchers", launchers, launcher),
 };
 static const gs_record kernel = RECORD(kernel_fields, );
 #undef OWNER
@@ -487,6 +498,7 @@ static const gs_key analysis_fields[] = {
     OPTIONAL("iteration", iteration, -1),
     LIST("iteration_lines", iteration_lines, iteration_line),
     LIST("processes", processes, process),
+    OPTIONAL("straggler", straggler, -1),
     LIST("kernels", kernels, kernel),
     LIST("phases", phases, phase),
     OBJECT("explain", explanation, explanation),

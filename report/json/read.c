@@ -279,6 +279,8 @@ static const char *inconsistency(const reader *in)
     GS_EACH(finding, analysis->findings)
         if (finding->phase >= (int64_t)analysis->phases.count)
             return "phase";
+    if (analysis->straggler < -1 || analysis->straggler >= (int64_t)analysis->processes.count)
+        return "straggler";
     return NULL;
 }
 

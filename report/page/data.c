@@ -76,7 +76,7 @@ static void put_verdict(gs_page_input *page, const char *key, const gs_analysis 
 {
     gs_json_begin(&page->json, key);
     gs_json_text(&page->json, "kind", gs_verdict_name(analysis->verdict.kind));
-    gs_page_text(page, "text", analysis->verdict.text.text);
+    gs_page_text(page, "text", gs_wording_verdict(&page->arena, analysis));
     gs_page_text(page, "coverage", gs_wording_coverage(&page->arena, analysis));
     gs_json_text(&page->json, "scope", gs_wording_scope(analysis));
     gs_json_text(&page->json, "ncu", analysis->verdict.ncu);
@@ -119,6 +119,7 @@ static void put_phases(gs_page_input *page)
 /* As in the verdict, start-up is left out. */
 static void put_use(gs_page_input *page, int64_t busy, const int64_t *idle_by_cause)
 {
+    gs_json_integer(&page->json, "idle", gs_wording_idle(idle_by_cause));
     gs_json_begin(&page->json, "use");
     gs_json_integer(&page->json, "busy", busy);
     for (gs_idle_cause cause = 0; cause < GS_IDLE_CAUSE_COUNT; cause++)
@@ -154,6 +155,7 @@ static void put_processes(gs_page_input *page)
         gs_json_text(&page->json, "verdict", gs_verdict_name(process->verdict));
         gs_json_integer(&page->json, "iteration", process->iteration);
         gs_json_integer(&page->json, "waiting", process->waiting);
+        gs_json_bool(&page->json, "straggler", (int64_t)i == page->analysis->straggler);
         put_use(page, process->busy, process->idle_by_cause);
         gs_json_end(&page->json);
     }

@@ -1,6 +1,14 @@
 // Quantities as the text report writes them.
 
 /**
+ * So that every tie rounds away from zero, as in src/util/units.c.
+ * @param {number} value
+ */
+function pastTie(value) {
+  return value * (1 + 1e-12);
+}
+
+/**
  * @param {number} value
  * @param {number} step
  * @param {string[]} units
@@ -8,6 +16,7 @@
  */
 function scaled(value, step, units, digits) {
   let unit = 0;
+  value = pastTie(value);
   for (; unit + 1 < units.length && Math.abs(value) >= step - 0.5; unit++) value /= step;
   const rounded = Math.abs(value) >= 999.5 ? Math.round(value) : Number(value.toPrecision(digits));
   return `${rounded} ${units[unit]}`;
@@ -20,7 +29,7 @@ export function timeText(ns, digits = 3) {
 
 /** @param {number} bytes */
 export function bytesText(bytes) {
-  return scaled(bytes, 1024, ["bytes", "KiB", "MiB", "GiB", "TiB"], 3);
+  return bytes === 1 ? "1 byte" : scaled(bytes, 1024, ["bytes", "KiB", "MiB", "GiB", "TiB"], 3);
 }
 
 /** @param {number} count */
@@ -30,7 +39,7 @@ export function countText(count) {
 
 /** @param {number} share */
 export function percentText(share) {
-  return share > 0 && share < 0.01 ? "under 1%" : `${Math.round(100 * share)}%`;
+  return share > 0 && share < 0.01 ? "under 1%" : `${Math.round(pastTie(100 * share))}%`;
 }
 
 /**

@@ -1,11 +1,14 @@
 #include "report/page/data.h"
 
+#include "analysis/kernels.h"
 #include "model/occupancy.h"
 #include "model/place.h"
 #include "report/events.h"
 #include "report/wording.h"
 
 #define MAX_KERNELS 300
+#define MAX_VARIANTS 12
+#define MAX_LAUNCHERS 8
 #define WARP_SIZE 32
 #define MAX_BLOCK_SIZE 1024
 #define MAX_REGISTERS 255
@@ -102,29 +105,69 @@ static bool has_whole_graphs(const gs_page_input *page)
     return false;
 }
 
+static void put_variant(gs_page_input *page, const gs_kernel_summary *kernel)
+{
+    gs_json *json = &page->json;
+    gs_json_begin(json, NULL);
+    gs_page_text(page, "fullName", kernel->shape.name);
+    gs_json_text(json, "launch", gs_event_shape_text(&page->arena, &kernel->shape));
+    gs_json_integer(json, "count", kernel->count);
+    gs_json_integer(json, "total", kernel->total);
+    put_occupancy(json, kernel);
+    gs_json_end(json);
+}
+
+static void put_launchers(gs_page_input *page, gs_launchers launchers)
+{
+    gs_json *json = &page->json;
+    gs_json_begin_list(json, "launchers");
+    for (size_t i = 0; i < launchers.count && i < MAX_LAUNCHERS; i++) {
+        gs_json_begin(json, NULL);
+        gs_page_text(page, "operator", launchers.at[i].via);
+        gs_json_text(json, "site", gs_place_text(&launchers.at[i].place).text);
+        gs_json_integer(json, "count", launchers.at[i].count);
+        gs_json_integer(json, "total", launchers.at[i].total);
+        gs_json_end(json);
+    }
+    gs_json_end_list(json);
+}
+
+static void put_kernel(gs_page_input *page, const gs_kernel_row *kernel)
+{
+    gs_json *json = &page->json;
+    const gs_kernel_summary *all = page->analysis->kernels.at;
+    int64_t longest = 0;
+    GS_EACH(variant, kernel->variants)
+        longest = gs_max(longest, all[*variant].longest);
+    gs_json_begin(json, NULL);
+    gs_json_text(json, "name", kernel->sum.name.text);
+    gs_json_integer(json, "count", kernel->sum.count);
+    gs_json_integer(json, "total", kernel->sum.total);
+    gs_json_integer(json, "longest", longest);
+    gs_json_real(json, "share", kernel->sum.share);
+    put_launchers(page, kernel->launchers);
+    gs_json_integer(json, "variantCount", (int64_t)kernel->variants.count);
+    gs_json_begin_list(json, "variants");
+    /* Past the analysis's first kernels, each name keeps only its largest. */
+    for (size_t i = 0; i < kernel->variants.count && i < MAX_VARIANTS; i++)
+        if (i == 0 || kernel->variants.at[i] < MAX_KERNELS)
+            put_variant(page, &all[kernel->variants.at[i]]);
+    gs_json_end_list(json);
+    gs_json_end(json);
+}
+
 void gs_page_kernels(gs_page_input *page)
 {
     const gs_analysis *analysis = page->analysis;
     gs_json *json = &page->json;
-    double total = 0;
-    GS_EACH(kernel, analysis->kernels)
-        total += (double)kernel->total;
+    gs_kernel_table kernels = gs_kernel_table_of(analysis);
     gs_json_text(json, "graphs",
                  has_whole_graphs(page) ? gs_wording_graphs(&page->arena, analysis) : NULL);
-    gs_json_integer(json, "kernelCount", (int64_t)analysis->kernels.count);
+    gs_json_text(json, "summed", gs_wording_summed(&page->arena, analysis));
+    gs_json_integer(json, "kernelCount", (int64_t)kernels.count);
     gs_json_begin_list(json, "kernels");
-    for (size_t i = 0; i < analysis->kernels.count && i < MAX_KERNELS; i++) {
-        const gs_kernel_summary *kernel = &analysis->kernels.at[i];
-        gs_json_begin(json, NULL);
-        gs_json_text(json, "name", gs_shape_text(&kernel->shape).text);
-        gs_page_text(page, "fullName", kernel->shape.name);
-        gs_json_text(json, "launch", gs_event_shape_text(&page->arena, &kernel->shape));
-        gs_json_integer(json, "count", kernel->count);
-        gs_json_integer(json, "total", kernel->total);
-        gs_json_integer(json, "longest", kernel->longest);
-        gs_json_real(json, "share", total > 0 ? (double)kernel->total / total : 0);
-        put_occupancy(json, kernel);
-        gs_json_end(json);
-    }
+    for (size_t i = 0; i < kernels.count && i < MAX_KERNELS; i++)
+        put_kernel(page, &kernels.at[i]);
     gs_json_end_list(json);
+    gs_kernel_table_free(&kernels);
 }

@@ -5,6 +5,8 @@ import { button, html, section, svg } from "./dom.js";
 import { bytesText, countText, percentText, timeText } from "./format.js";
 import { NOTHING, sortableTable } from "./table.js";
 
+/** @import { Column } from "./table.js" */
+
 const OCCUPANCY_CHART_HEIGHT = 150;
 const KIB = 1024;
 const OCCUPANCY_HINT =
@@ -58,12 +60,14 @@ function occupancyText({ share, limiter, blocksPerSm, blocks, capacity }) {
   return `${limit} The GPU holds ${countText(capacity)} at once, and a launch has ${countText(blocks)}: ${fill}.`;
 }
 
-/** @param {Kernel} kernel */
-function kernelDetails({ name, fullName, launch, occupancy }) {
+/**
+ * @param {string} name
+ * @param {Variant} variant
+ */
+function variantDetails(name, { fullName, launch, occupancy }) {
   return html(
     "div",
     {},
-    html("h4", {}, name),
     fullName !== name && html("p", "full-name", html("code", {}, fullName)),
     html(
       "p",
@@ -77,17 +81,82 @@ function kernelDetails({ name, fullName, launch, occupancy }) {
 }
 
 /**
- * Instances of one template are told apart by their arguments, where those are short.
- * @param {Kernel[]} kernels
+ * @param {Kernel} kernel
+ * @returns {Column<Variant | Launcher>[]}
  */
-function withDistinctNames(kernels) {
-  return kernels.map((kernel) => {
-    const shared = kernels.some((other) => other !== kernel && other.name === kernel.name);
-    const own = kernel.fullName?.match(/^[^<(]*(<[^<>]{1,24}>)\(/)?.[1];
-    return shared && own && !kernel.name.includes("<")
-      ? { ...kernel, name: kernel.name + own }
-      : kernel;
-  });
+function partColumns(kernel) {
+  const share = (/** @type {number} */ total) => percentText(total / (kernel.total || 1));
+  return [
+    { title: "Of its time", value: ({ total }) => total, show: ({ total }) => share(total) },
+    { title: "Launches", value: ({ count }) => count, show: ({ count }) => countText(count) },
+  ];
+}
+
+/**
+ * Instances of one template are told apart by their arguments, where those are short.
+ * @param {Variant} variant
+ */
+function variantName({ fullName, launch }) {
+  const instance = fullName?.match(/^[^<(]*(<[^<>]{1,24}>)\(/)?.[1];
+  return [instance, launch ?? "Unknown geometry"].filter(Boolean).join(" ");
+}
+
+/**
+ * @param {Kernel} kernel
+ * @param {(variant: Variant) => void} open
+ */
+function variantTable(kernel, open) {
+  const { variants, variantCount } = kernel;
+  const cut = variantCount > variants.length ? `: the largest of ${countText(variantCount)}` : "";
+  /** @type {Column<Variant>} */
+  const names = {
+    title: `Template instances and block shapes${cut}`,
+    value: variantName,
+    show: (variant) => button(variantName(variant), () => open(variant), "link variant"),
+  };
+  return sortableTable(variants, [names, ...partColumns(kernel)]);
+}
+
+/** @param {Kernel} kernel */
+function launcherTable(kernel) {
+  /** @type {Column<Launcher>[]} */
+  const columns = [
+    { title: "Launched by", value: ({ operator }) => operator ?? "" },
+    { title: "Launched at", value: ({ site }) => site },
+  ];
+  return sortableTable(kernel.launchers, [...columns, ...partColumns(kernel)]);
+}
+
+/** @param {Kernel} kernel */
+function kernelDetails(kernel) {
+  const chosen = html("div", {}, variantDetails(kernel.name, kernel.variants[0]));
+  return html(
+    "div",
+    "kernel-details",
+    html("h4", {}, kernel.name),
+    kernel.launchers.length > 1 && launcherTable(kernel),
+    kernel.variantCount > 1 &&
+      variantTable(kernel, (variant) =>
+        chosen.replaceChildren(variantDetails(kernel.name, variant)),
+      ),
+    chosen,
+  );
+}
+
+/**
+ * What launched most of its time, and how much came from elsewhere.
+ * @param {Kernel} kernel
+ */
+function launchedBy({ launchers: [top], count, total }) {
+  if (!top) return "";
+  const others = top.count < count && `and others: ${percentText(1 - top.total / (total || 1))}`;
+  return html(
+    "div",
+    "launcher",
+    top.operator && html("div", {}, wrappable(top.operator)),
+    top.site && html("code", {}, `${top.site} `),
+    others && html("small", {}, others),
+  );
 }
 
 /**
@@ -99,28 +168,27 @@ function wrappable(name) {
   return html("span", {}, ...words.flatMap((word) => [word, html("wbr")]));
 }
 
-/**
- * @param {Kernel[]} kernels
- * @param {number} count of all kernels, listed or not
- */
-function kernelsIntroduction(kernels, count) {
+/** @param {ReportData} report */
+function kernelsIntroduction({ kernels, kernelCount, summed }) {
+  const variants = kernels.flatMap((kernel) => kernel.variants);
   const sentences = [
-    kernels.some(({ occupancy }) => occupancy)
+    summed && `Launches and times are ${summed}.`,
+    variants.some(({ occupancy }) => occupancy)
       ? "Click a kernel to see what limits how much of the GPU it can use."
       : "Click a kernel for its full name and launch.",
-    kernels.some(({ occupancy }) => occupancy?.capacity) &&
+    variants.some(({ occupancy }) => occupancy?.capacity) &&
       "Occupancy is how full it can keep an SM; GPU filled also counts the room that its grid leaves empty.",
-    new Set(kernels.map(({ name }) => name)).size < kernels.length &&
-      "A name has a row for each template instance and block shape.",
-    count > kernels.length &&
-      `These are the ${countText(kernels.length)} of ${countText(count)} that take most time.`,
+    kernels.some(({ variantCount }) => variantCount > 1) &&
+      "A row sums a name's template instances and block shapes, and has the occupancy of the largest.",
+    kernelCount > kernels.length &&
+      `These are the ${countText(kernels.length)} of ${countText(kernelCount)} that take most time.`,
   ];
   return sentences.filter(Boolean).join(" ");
 }
 
 /** @param {ReportData} report */
-export function kernelsSection({ kernels: listed, kernelCount, graphs }) {
-  const kernels = withDistinctNames(listed);
+export function kernelsSection(report) {
+  const { kernels, graphs } = report;
   const omitted =
     graphs &&
     html("ul", "notes", html("li", {}, `Kernels inside CUDA graphs are not listed. ${graphs}`));
@@ -130,12 +198,17 @@ export function kernelsSection({ kernels: listed, kernelCount, graphs }) {
     panel.replaceChildren(kernelDetails(kernel));
     panel.scrollIntoView({ block: "nearest" });
   };
-  const mean = (/** @type {Kernel} */ { total, count }) => total / Math.max(count, 1);
+  const mean = (/** @type {Kernel} */ { total, count }) => Math.floor(total / Math.max(count, 1));
   const table = sortableTable(kernels, [
     {
       title: "Kernel",
       value: ({ name }) => name,
       show: (kernel) => button(wrappable(kernel.name), () => open(kernel), "link name"),
+    },
+    {
+      title: "Launched by",
+      value: ({ launchers: [top] }) => `${top?.operator ?? ""} ${top?.site ?? ""}`,
+      show: launchedBy,
     },
     { title: "Share", value: ({ share }) => share, show: ({ share }) => percentText(share) },
     { title: "Total", value: ({ total }) => total, show: ({ total }) => timeText(total) },
@@ -144,15 +217,16 @@ export function kernelsSection({ kernels: listed, kernelCount, graphs }) {
     { title: "Longest", value: ({ longest }) => longest, show: ({ longest }) => timeText(longest) },
     {
       title: "Occupancy",
-      value: ({ occupancy }) => occupancy?.share ?? -1,
-      show: ({ occupancy }) => (occupancy ? percentText(occupancy.share) : NOTHING),
+      value: ({ variants: [{ occupancy }] }) => occupancy?.share ?? -1,
+      show: ({ variants: [{ occupancy }] }) => (occupancy ? percentText(occupancy.share) : NOTHING),
     },
     {
       title: "GPU filled",
-      value: ({ occupancy }) => occupancy?.filled ?? -1,
-      show: ({ occupancy }) => (occupancy?.capacity ? percentText(occupancy.filled) : NOTHING),
+      value: ({ variants: [{ occupancy }] }) => occupancy?.filled ?? -1,
+      show: ({ variants: [{ occupancy }] }) =>
+        occupancy?.capacity ? percentText(occupancy.filled) : NOTHING,
     },
   ]);
-  const introduction = kernelsIntroduction(kernels, kernelCount);
+  const introduction = kernelsIntroduction(report);
   return section("kernels", "Kernels", introduction, omitted, html("div", "card", table, panel));
 }

@@ -121,7 +121,10 @@ export function iterationChart(loop, series, open) {
     /** @type {(event: MouseEvent) => Step | Spike | undefined} */
     const under = ({ target, clientX }) => {
       const index = target instanceof SVGElement ? Number(target.dataset.index) : NaN;
-      const column = Math.floor((clientX - root.getBoundingClientRect().left - x(0)) / width);
+      // A click has whole pixels, and a move has fractions.
+      const column = Math.floor(
+        (Math.floor(clientX) - root.getBoundingClientRect().left - x(0)) / width,
+      );
       return loop.spikes.find((spike) => spike.index === index) ?? columns[column];
     };
     addTooltip(root, (event) => {

@@ -77,9 +77,20 @@ static int64_t time_of(const series *of, size_t index)
                        : gs_iteration_time(of->loop, iteration);
 }
 
-/* Each column is the longest of `step` iterations, so no spike is averaged away. */
-static void put_columns(gs_json *json, const series *of)
+/* Where the GPU sets its pace, the host has long moved on when the work runs. */
+static gs_span shown_span(const series *of, size_t index)
 {
+    const gs_iteration *iteration = &of->loop->iterations.at[index];
+    int64_t time = time_of(of, index);
+    bool queued = time > gs_iteration_time(of->loop, iteration);
+    int64_t end = iteration->start + (queued ? gs_max(iteration->latency, time) : time);
+    return (gs_span){end - time, end};
+}
+
+/* Each column is the longest of `step` iterations, so no spike is averaged away. */
+static void put_columns(gs_page_input *page, const series *of)
+{
+    gs_json *json = &page->json;
     const gs_loop *loop = of->loop;
     size_t count = loop->iterations.count;
     size_t step = (count + MAX_COLUMNS - 1) / MAX_COLUMNS;
@@ -91,7 +102,7 @@ static void put_columns(gs_json *json, const series *of)
             longest = time_of(of, i) > time_of(of, longest) ? i : longest;
         gs_json_begin(json, NULL);
         gs_json_integer(json, "index", (int64_t)longest);
-        gs_json_integer(json, "start", loop->iterations.at[longest].start);
+        gs_page_span(page, "span", shown_span(of, longest));
         gs_json_integer(json, "time", gs_iteration_time(loop, &loop->iterations.at[longest]));
         gs_json_integer(json, "pace", time_of(of, longest));
         gs_json_end(json);
@@ -137,13 +148,13 @@ static void put_series(gs_page_input *page, const series *of)
     gs_json_begin(json, "series");
     gs_json_integer(json, "warmUp", (int64_t)loop->warm_up);
     gs_json_integer(json, "typicalIndex", (int64_t)loop->typical);
-    gs_page_span(page, "typical", gs_page_iteration_span(loop, (int64_t)loop->typical));
-    put_columns(json, of);
+    gs_page_span(page, "typical", shown_span(of, loop->typical));
+    put_columns(page, of);
     put_histogram(json, of);
     gs_json_end(json);
 }
 
-static void put_spikes(gs_page_input *page, const gs_loop_summary *loop)
+static void put_spikes(gs_page_input *page, const gs_loop_summary *loop, const series *of)
 {
     gs_json *json = &page->json;
     gs_spikes spikes = gs_page_spikes(loop);
@@ -152,7 +163,10 @@ static void put_spikes(gs_page_input *page, const gs_loop_summary *loop)
     GS_EACH(spike, spikes) {
         gs_json_begin(json, NULL);
         gs_json_integer(json, "index", spike->index);
-        gs_json_integer(json, "start", spike->start);
+        gs_span span = {spike->start, spike->start + spike->duration};
+        if (of->loop && spike->duration == time_of(of, (size_t)spike->index))
+            span = shown_span(of, (size_t)spike->index);
+        gs_page_span(page, "span", span);
         gs_json_integer(json, "time", spike->duration);
         gs_json_integer(json, "extra", spike->extra);
         gs_page_text(page, "cause", spike->cause);
@@ -193,7 +207,7 @@ static void put_loop(gs_page_input *page, size_t index)
     put_quantiles(json, "pace", of.by_pace ? &loop->pace : &loop->time);
     gs_json_integer(json, "gpuTime", loop->gpu_time);
     put_series(page, &of);
-    put_spikes(page, loop);
+    put_spikes(page, loop, &of);
     gs_json_end(json);
 }
 

@@ -68,11 +68,12 @@ function sideBySide({ data, rows: all }, shown) {
  * @param {Iteration} iteration
  * @param {Timeline | null} timeline
  */
-function comparison(loop, { index, start, time }, timeline) {
+function comparison(loop, { index, span, time }, timeline) {
   const spike = loop.spikes.find((candidate) => candidate.index === index);
   const name = `Iteration ${index}`;
-  /** @type {Span} */
-  const span = [start, start + time];
+  const queued =
+    span[1] - span[0] > time &&
+    html("p", {}, `The host queued it in ${timeText(time)}. This is when the GPU did its work.`);
   const cause =
     spike &&
     html(
@@ -95,6 +96,7 @@ function comparison(loop, { index, start, time }, timeline) {
     {},
     html("h4", {}, `${name} beside a typical one`),
     cause,
+    queued,
     pictures,
     timeline && button("Show in the timeline", () => timeline.reveal(span, name)),
   );

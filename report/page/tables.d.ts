@@ -2,8 +2,9 @@
 
 interface Iteration {
   index: number;
-  start: number;
   time: number;
+  /** What shows it in the timeline: where the GPU sets its pace, the time of its GPU work. */
+  span: Span;
 }
 
 interface Step extends Iteration {
@@ -89,15 +90,32 @@ interface Occupancy {
   shared: Curve;
 }
 
-interface Kernel {
-  name: string;
+/** A template instance with one block shape and use of resources. */
+interface Variant {
   fullName: string | null;
   launch: string | null;
   count: number;
   total: number;
+  occupancy: Occupancy | null;
+}
+
+interface Launcher {
+  operator: string | null;
+  site: string;
+  count: number;
+  total: number;
+}
+
+/** All that have one short name. Its lists have the largest first, and may be cut. */
+interface Kernel {
+  name: string;
+  count: number;
+  total: number;
   longest: number;
   share: number;
-  occupancy: Occupancy | null;
+  launchers: Launcher[];
+  variantCount: number;
+  variants: Variant[];
 }
 
 /** Time by kind: "busy", and the causes of idle time. */
@@ -106,6 +124,8 @@ type Use = Record<string, number>;
 interface Device {
   name: string | null;
   uuid: string;
+  /** Without other processes' turns and holes. */
+  idle: number;
   use: Use;
 }
 
@@ -116,7 +136,10 @@ interface Process {
   host: string | null;
   verdict: string;
   iteration: number;
+  /** Over the whole run. */
   waiting: number;
+  straggler: boolean;
+  idle: number;
   use: Use;
 }
 
@@ -137,6 +160,8 @@ interface ReportData {
   iterationLines: IterationLine[];
   /** What to say of graphs that were recorded whole, whose kernels are not listed. */
   graphs: string | null;
+  /** Says that the kernels are those of several processes. */
+  summed: string | null;
   kernelCount: number;
   kernels: Kernel[];
   devices: Device[];

@@ -37,21 +37,48 @@ static bool is_mostly_graphs(const gs_analysis *analysis)
            analysis->loops.at->graph_time > analysis->loops.at->gpu_time / 2;
 }
 
+/* For each kernel, what launched most of its time. */
+static void put_launchers(gs_screen *screen, const gs_kernel_table *kernels)
+{
+    gs_text_table table = {.alignment = "lllr"};
+    GS_EACH(row, *kernels) {
+        if (!row->launchers.count)
+            continue;
+        const gs_launcher *top = row->launchers.at;
+        gs_label others = gs_percent_text(1 - gs_share(top->total, row->sum.total));
+        if (!table.cells.count)
+            GS_SCREEN_CELLS(screen, &table, "kernel", "operator", "line", "others");
+        GS_SCREEN_CELLS(screen, &table, row->sum.name.text, top->via ? top->via : "",
+                        gs_place_text(&top->place).text,
+                        top->count < row->sum.count ? others.text : "");
+    }
+    if (!table.cells.count)
+        return;
+    gs_screen_heading(
+        screen, "Each kernel's chief launcher, and the share of its time that others launched");
+    gs_screen_table(screen, &table);
+}
+
 static void put_kernel_table(gs_screen *screen, const gs_analysis *analysis, bool all)
 {
-    gs_kernel_shares kernels = gs_kernel_shares_of(analysis);
+    gs_kernel_table kernels = gs_kernel_table_of(analysis);
     gs_text_table table = {.alignment = "lrrrr"};
     GS_SCREEN_CELLS(screen, &table, "kernel", "share", "launches", "mean", "total");
-    kernels.count = gs_text_shown(kernels.count, SHOWN_KERNELS, all);
-    GS_EACH(kernel, kernels)
+    size_t shown = gs_text_shown(kernels.count, SHOWN_KERNELS, all);
+    for (size_t i = 0; i < shown; i++) {
+        const gs_kernel_share *kernel = &kernels.at[i].sum;
         GS_SCREEN_CELLS(screen, &table, kernel->name.text, gs_percent_text(kernel->share).text,
                         gs_count_text(kernel->count).text,
                         gs_time_text(kernel->total / gs_max(kernel->count, 1)).text,
                         gs_time_text(kernel->total).text);
-    gs_screen_heading(screen,
-                      is_mostly_graphs(analysis) ? "Kernels outside graphs" : "Top kernels");
+    }
+    const char *heading = is_mostly_graphs(analysis) ? "Kernels outside graphs" : "Top kernels";
+    gs_screen_heading(screen, gs_wording_join(&screen->arena, heading, ", ",
+                                              gs_wording_summed(&screen->arena, analysis)));
     gs_screen_table(screen, &table);
-    free(kernels.at);
+    if (all)
+        put_launchers(screen, &kernels);
+    gs_kernel_table_free(&kernels);
 }
 
 static void put_graphs(gs_screen *screen, const gs_analysis *analysis)
@@ -146,15 +173,11 @@ void gs_text_loops(gs_screen *screen, const gs_analysis *analysis, bool all)
     }
 }
 
-/* As in the verdict, start-up is left out. */
-static int64_t steady_idle(int64_t idle, const int64_t *by_cause)
+/* Of the time after start-up, holes apart. */
+static gs_label share_text(int64_t part, int64_t busy, const int64_t *by_cause)
 {
-    return gs_max(0, idle - by_cause[GS_IDLE_STARTUP]);
-}
-
-static gs_label idle_share_text(int64_t busy, int64_t idle)
-{
-    return gs_percent_text(gs_share(idle, busy + idle));
+    return gs_percent_text(
+        gs_share(part, busy + gs_wording_idle(by_cause) + by_cause[GS_IDLE_OTHER_PROCESS]));
 }
 
 static const char *main_cause(const int64_t *by_cause)
@@ -176,10 +199,11 @@ void gs_text_devices(gs_screen *screen, const gs_analysis *analysis, bool all)
     GS_SCREEN_CELLS(screen, &table, "device", "uuid", "busy", "idle", "idle share", "mostly");
     GS_EACH(device, analysis->devices) {
         const gs_account *account = &device->account;
-        int64_t idle = steady_idle(account->idle, account->by_cause);
+        int64_t idle = gs_wording_idle(account->by_cause);
         GS_SCREEN_CELLS(screen, &table, device->name ? device->name : "", device->uuid,
                         gs_time_text(account->busy).text, gs_time_text(idle).text,
-                        idle_share_text(account->busy, idle).text, main_cause(account->by_cause));
+                        share_text(idle, account->busy, account->by_cause).text,
+                        main_cause(account->by_cause));
     }
     gs_screen_heading(screen, "GPUs");
     gs_screen_table(screen, &table);
@@ -188,22 +212,31 @@ void gs_text_devices(gs_screen *screen, const gs_analysis *analysis, bool all)
 /* The rank that waits least is the one that the others wait for. */
 static int by_interest(const void *left, const void *right)
 {
-    const gs_process_summary *a = left, *b = right;
+    const gs_process_summary *a = *(const gs_process_summary *const *)left;
+    const gs_process_summary *b = *(const gs_process_summary *const *)right;
     if (a->waiting != b->waiting)
         return GS_ORDER(a->waiting, b->waiting);
     return a->idle != b->idle ? GS_ORDER(b->idle, a->idle) : GS_ORDER(a->rank, b->rank);
 }
 
-static void add_process(gs_screen *screen, gs_text_table *table, const gs_process_summary *process)
+static void add_process(gs_screen *screen, gs_text_table *table, const gs_analysis *analysis,
+                        const gs_process_summary *process)
 {
-    GS_SCREEN_CELLS(
-        screen, table, process->rank < 0 ? "-" : number_text(screen, process->rank),
-        process->host ? process->host : "", number_text(screen, process->pid),
-        gs_verdict_name(process->verdict),
-        process->iteration > 0 ? gs_time_text(process->iteration).text : "-",
-        gs_time_text(process->busy).text,
-        idle_share_text(process->busy, steady_idle(process->idle, process->idle_by_cause)).text,
-        process->waiting > 0 ? gs_time_text(process->waiting).text : "-");
+    const int64_t *by_cause = process->idle_by_cause;
+    int64_t others = by_cause[GS_IDLE_OTHER_PROCESS];
+    const char *waiting = process->waiting > 0
+                              ? gs_arena_copy(&screen->arena, gs_time_text(process->waiting).text)
+                              : "-";
+    if (process - analysis->processes.at == analysis->straggler)
+        waiting = process->waiting > 0 ? gs_wording_join(&screen->arena, "straggler", ", ", waiting)
+                                       : "straggler";
+    GS_SCREEN_CELLS(screen, table, process->rank < 0 ? "-" : number_text(screen, process->rank),
+                    process->host ? process->host : "", number_text(screen, process->pid),
+                    gs_verdict_name(process->verdict),
+                    process->iteration > 0 ? gs_time_text(process->iteration).text : "-",
+                    gs_time_text(process->busy).text,
+                    share_text(gs_wording_idle(by_cause), process->busy, by_cause).text,
+                    others ? share_text(others, process->busy, by_cause).text : "", waiting);
 }
 
 void gs_text_processes(gs_screen *screen, const gs_analysis *analysis, bool all)
@@ -212,21 +245,23 @@ void gs_text_processes(gs_screen *screen, const gs_analysis *analysis, bool all)
     if (count < 2)
         return;
     size_t shown = gs_text_shown(count, SHOWN_PROCESSES, all);
-    gs_process_summary *processes = gs_clone(analysis->processes.at, count, sizeof *processes);
+    GS_LIST(const gs_process_summary *) processes = {0};
+    GS_EACH(process, analysis->processes)
+        GS_PUSH(processes, process);
     if (shown < count)
-        gs_sort(processes, count, sizeof *processes, by_interest);
-    gs_text_table table = {.alignment = "rlrlrrrr"};
+        GS_SORT(processes, by_interest);
+    gs_text_table table = {.alignment = "rlrlrrrrr"};
     GS_SCREEN_CELLS(screen, &table, "rank", "host", "pid", "verdict", "iteration", "GPU busy",
-                    "GPU idle", "waits for others");
+                    "GPU idle", "others' work", "waited in all");
     for (size_t i = 0; i < shown; i++)
-        add_process(screen, &table, &processes[i]);
-    const char *heading = processes->rank < 0 ? "Processes" : "Ranks";
+        add_process(screen, &table, analysis, processes.at[i]);
+    const char *heading = processes.at[0]->rank < 0 ? "Processes" : "Ranks";
     gs_screen_heading(screen, gs_wording_join(&screen->arena, heading, " ",
                                               shown < count ? "that wait least for others" : NULL));
     gs_screen_table(screen, &table);
     gs_screen_paragraph(screen, GS_INK_FAINT, GS_SCREEN_INDENT,
                         gs_text_more(screen, count - shown, "other"));
-    free(processes);
+    free((void *)processes.at);
 }
 
 static const char *spent_text(gs_screen *screen, int64_t count, int64_t ns)

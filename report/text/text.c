@@ -14,7 +14,7 @@
 
 static void put_summary(gs_screen *screen, const gs_analysis *analysis)
 {
-    gs_screen_paragraph(screen, GS_INK_STRONG, 0, analysis->verdict.text.text);
+    gs_screen_paragraph(screen, GS_INK_STRONG, 0, gs_wording_verdict(&screen->arena, analysis));
     gs_screen_paragraph(screen, analysis->counts.lost > 0 ? GS_INK_WARNING : GS_INK_PLAIN, 0,
                         gs_wording_coverage(&screen->arena, analysis));
     const char *notes = NULL;

@@ -267,6 +267,7 @@ int gs_analyze(gs_analysis *analysis, const gs_model *model, gs_error *error)
                               .deadline = model->settings->deadline,
                               .has_main_loop = loop != NULL,
                               .iteration = model->settings->iteration,
+                              .straggler = -1,
                               .explanation.known = model->settings->explain};
     analysis->producer = gs_arena_copy(&analysis->arena, gs_trace_meta(trace, "producer"));
     if (analysis->iteration >= 0 && gs_iteration_lines_fill(analysis, model, error) < 0)

@@ -28,6 +28,8 @@ void gs_analysis_free(gs_analysis *analysis)
     free(analysis->devices.at);
     free(analysis->loops.at);
     free(analysis->iteration_lines.at);
+    GS_EACH(kernel, analysis->kernels)
+        free(kernel->launchers.at);
     free(analysis->kernels.at);
     free(analysis->failed_calls.at);
     free(analysis->processes.at);

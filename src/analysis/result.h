@@ -54,11 +54,21 @@ typedef struct {
     gs_account account;
 } gs_device_summary;
 
+/* A kernel's launches from one line through one operator. For a graph's node, its capture. */
+typedef struct {
+    const char *via; /* the operator or library function, or NULL */
+    gs_place place;
+    int64_t count, total;
+} gs_launcher;
+
+typedef GS_LIST(gs_launcher) gs_launchers;
+
 /* Launches of one kernel with one block size and one use of registers and shared memory. */
 typedef struct {
     gs_shape_row shape; /* with the grid that took most time */
     gs_device_row device;
     int64_t count, total, longest;
+    gs_launchers launchers; /* those with most of its time first */
 } gs_kernel_summary;
 
 typedef struct {
@@ -172,6 +182,7 @@ typedef struct {
     GS_LIST(gs_kernel_summary) kernels; /* by total time */
     GS_LIST(gs_failed_call) failed_calls;
     GS_LIST(gs_process_summary) processes;
+    int64_t straggler; /* the index of the process that the others wait for, or -1 */
     gs_replay_summary replay;
     GS_LIST(gs_note) notes;
     gs_explanation explanation;

@@ -19,3 +19,4 @@ libanalyzer_a_SOURCES += src/job/sharing.c
 libanalyzer_a_SOURCES += src/job/sharing.h
 libanalyzer_a_SOURCES += src/job/workers.c
 libanalyzer_a_SOURCES += src/job/workers.h
+EXTRA_DIST += tests/browser/tables.test.js tests/browser/test_tables.py

@@ -201,6 +201,19 @@ static void quote_kernels(gs_merge *merge)
     merge->result.verdict = quoted->verdict;
 }
 
+/* A report that is read alone keeps its own. */
+static void mark_straggler(gs_merge *merge)
+{
+    gs_analysis *result = &merge->result;
+    if (merge->members.count == 1)
+        return;
+    result->straggler = -1;
+    GS_EACH(process, result->processes)
+        if (merge->straggler && by_rank(process, merge->straggler->process) == 0 &&
+            process->origin == merge->straggler->process->origin)
+            result->straggler = process - result->processes.at;
+}
+
 void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_job_env *env)
 {
     *merge = (gs_merge){0};
@@ -223,6 +236,7 @@ void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_
         GS_EACH(process, (*member)->analysis.processes)
             GS_PUSH(result->processes, *process);
     GS_SORT(result->processes, by_rank);
+    mark_straggler(merge);
     gs_merge_totals(merge);
     gs_merge_census(merge);
     quote_kernels(merge);
@@ -238,6 +252,8 @@ void gs_merge_free(gs_merge *merge)
         free(finding->ranks.at);
     GS_EACH(finding, result->no_gain)
         free(finding->ranks.at);
+    GS_EACH(kernel, result->kernels)
+        free(kernel->launchers.at);
     void *lists[] = {
         result->findings.at, result->no_gain.at,        result->processes.at,
         result->devices.at,  result->kernels.at,        result->failed_calls.at,

@@ -1,4 +1,5 @@
 /* Counts, kernels and failed calls, over all members. */
+#include "analysis/kernels.h"
 #include "job/merge.h"
 #include "model/place.h"
 
@@ -33,11 +34,11 @@ static void add_kernel(gs_analysis *sum, gs_map *numbers, const gs_kernel_summar
                            shape->registers, shape->static_shared, shape->dynamic_shared};
     uint64_t key = gs_hash_text(gs_hash_text(0, kernel->device.name), shape->name);
     uint32_t number = gs_map_number(numbers, gs_hash_bytes(key, resources, sizeof resources));
-    if (number >= sum->kernels.count) {
-        GS_PUSH(sum->kernels, *kernel);
-        return;
-    }
+    if (number >= sum->kernels.count)
+        GS_PUSH(sum->kernels, (gs_kernel_summary){.shape = *shape, .device = kernel->device});
     gs_kernel_summary *known = &sum->kernels.at[number];
+    GS_EACH(launcher, kernel->launchers)
+        GS_PUSH(known->launchers, *launcher);
     known->count += kernel->count;
     known->total += kernel->total;
     known->longest = gs_max(known->longest, kernel->longest);
@@ -77,6 +78,8 @@ void gs_merge_totals(gs_merge *merge)
     }
     gs_map_free(&kernels);
     gs_map_free(&failures);
+    GS_EACH(kernel, sum.kernels)
+        gs_launchers_join(&kernel->launchers);
     GS_SORT(sum.kernels, longest_first);
     merge->result.counts = sum.counts;
     merge->result.kernels = sum.kernels;

@@ -4,9 +4,17 @@
 #include <math.h>
 #include <stdio.h>
 
+/* printf rounds a tie to even, and most decimal ties are not exact in binary. This rounds them all
+ * away from zero, as report/page/format.js does. */
+static double past_tie(double value)
+{
+    return value * (1 + 1e-12);
+}
+
 /* Three significant digits in the largest unit that leaves at least 1. */
 static gs_label scaled(double value, double step, const char *const *units)
 {
+    value = past_tie(value);
     while (units[1] && fabs(value) >= step - 0.5) {
         value /= step;
         units++;
@@ -51,6 +59,6 @@ gs_label gs_percent_text(double share)
     if (share > 0 && share < 0.01)
         return (gs_label){"under 1%"};
     gs_label label;
-    snprintf(label.text, sizeof label.text, "%.0f%%", 100 * share);
+    snprintf(label.text, sizeof label.text, "%.0f%%", past_tie(100 * share));
     return label;
 }

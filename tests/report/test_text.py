@@ -197,3 +197,49 @@ def test_try_is_offered_once_for_the_fixes_shown(
     text = gapscope("report", *options, "node.json").stdout
     offer = f"Measure {fixes} without changing the program: gapscope try -- COMMAND"
     assert [line for line in text.splitlines() if "gapscope try" in line] == [offer] * bool(fixes)
+
+
+def test_the_verdict_counts_the_misses_of_a_deadline(gapscope, frames):
+    def opening(deadline):
+        return words(gapscope("report", "--deadline", deadline, frames).stdout.split("\n\n")[0])
+
+    assert "2 of 200 iterations missed the deadline of 2 ms." in opening("2ms")
+    assert "None of 200 iterations missed the deadline of 9 ms." in opening("9ms")
+
+
+def test_ties_round_up(gapscope):
+    program = Program()
+    program.main.launch("small", 1125 * US)
+    program.main.launch("large", 7875 * US)
+    text = gapscope("report", "--all", program.write()).stdout
+    assert re.search(r"small +13% +1 +1.13 ms", text)
+    assert re.search(r"large +88% +1 +7.88 ms", text)
+
+
+def operators(**meta):
+    """One kernel from two operators, with two block sizes, and another from plain code."""
+    program = Program(**meta)
+    main = program.main
+    for _ in range(10):
+        for line, name, time, block in (7, "Gemm", 300, 256), (9, "Axpy", 100, 128):
+            at = [f"net.cu:{line} step", f"/usr/lib/libcublas.so.12!cublas{name}"]
+            main.launch("shared", time * US, block=block, at=at)
+        main.launch("plain", 50 * US, at="net.cu:11 step")
+    main.sync()
+    return program
+
+
+def test_kernels_show_what_launched_them(gapscope):
+    text = gapscope("report", "--all", operators().write()).stdout
+    assert re.search(r"shared +cublasGemm +net.cu:7 +25%\n +plain +net.cu:11\n", text)
+
+
+def test_launchers_are_summed_over_processes_and_say_so(gapscope, as_json):
+    for pid in 1000, 2000:
+        operators(pid=pid, uuids=[f"GPU-{pid}"]).write(f"{pid}.gapscope")
+    gapscope("report", "-o", "2000.json", "2000.gapscope")
+    job = "1000.gapscope", "2000.json"
+    assert "Top kernels, summed over 2 processes" in gapscope("report", *job).stdout
+    (launcher,) = as_json("report", *job)["kernels"][0]["launchers"]
+    assert (launcher["operator"], launcher["site"]["line"]) == ("cublasGemm", 7)
+    assert (launcher["count"], launcher["total_ns"]) == (20, 20 * 300 * US)

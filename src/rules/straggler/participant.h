@@ -11,6 +11,7 @@ typedef struct {
     int64_t device; /* its number where the process has several participants, else -1 */
     int64_t origin;
     gs_span steady;             /* the main loop after warm-up, else all of its activity */
+    gs_span typical;            /* an iteration, else the same */
     int64_t iterations, period; /* 0 with no main loop */
     int64_t work;               /* GPU time in `steady`, collectives apart */
     /* Where other processes use its GPU: in `steady`, how long its work was held up by theirs, and

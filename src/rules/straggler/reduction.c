@@ -9,8 +9,11 @@ static gs_participant begin_participant(const gs_model *model, gs_process_summar
 {
     gs_participant participant = {.process = process, .device = -1, .origin = model->trace->origin};
     const gs_loop *loop = gs_model_main_loop(model);
-    participant.steady = model->window.span;
+    participant.steady = participant.typical = model->window.span;
     if (loop) {
+        const gs_iteration *typical = &loop->iterations.at[loop->typical];
+        participant.typical =
+            (gs_span){typical->start, typical->start + gs_max(typical->period, typical->latency)};
         participant.steady = (gs_span){loop->iterations.at[loop->warm_up].start, loop->span.end};
         participant.iterations = (int64_t)(loop->iterations.count - loop->warm_up);
         participant.period =
@@ -60,7 +63,7 @@ static void add_devices(gs_participants *participants, const gs_model *model,
         participant.device = model->trace->devices.at[device].id;
         participant.collective = true;
         if (!participant.iterations)
-            participant.steady = model->accounts[device].active;
+            participant.steady = participant.typical = model->accounts[device].active;
         measure_sharing(&participant, model, device);
         gs_collectives_add(&participant, model, device, names, arena);
         GS_EACH(barrier, participant.barriers) {

@@ -60,6 +60,7 @@ static void name_latest(gs_finding *finding, gs_arena *arena, const gs_compariso
     gs_facts_percent(facts, arena, "others_work", gs_group_others_work(group, latest));
     if (who->process->host && who->device < 0)
         gs_facts_add(facts, arena, "host", "%s", who->process->host);
+    finding->instance = who->typical;
     finding->title.key = "straggler.title";
     finding->why.key = who->totals_only      ? "straggler.why.totals"
                        : group->by_computing ? "straggler.why.computing"
