@@ -12,7 +12,7 @@
 #include <string.h>
 
 typedef struct {
-    char *function, *file;
+    char *function, *file, *scope;
     int line;
 } python_line;
 
@@ -69,7 +69,8 @@ void gs_catalog_add_python_frame(const gs_python_frame_event *frame)
     }
     if (gs_map_put(&python_indexes, frame->key, (uint32_t)python_lines.count) == 0)
         python_lines.at[python_lines.count++] =
-            (python_line){strdup(frame->names.function), strdup(frame->names.file), frame->line};
+            (python_line){strdup(frame->names.function), strdup(frame->names.file),
+                          strdup(frame->names.scope), frame->line};
 }
 
 static int64_t add_python_frame(int64_t parent, uint64_t key)
@@ -81,8 +82,8 @@ static int64_t add_python_frame(int64_t parent, uint64_t key)
     if (number(&frames, gs_hash_mix(key, (uint64_t)parent), &row.id)) {
         const python_line *line = &python_lines.at[index];
         gs_store_add(GS_TABLE_FRAMES, &row);
-        gs_store_add(GS_TABLE_SYMBOLS,
-                     &(gs_symbol_row){row.id, 0, line->function, line->file, line->line});
+        gs_store_add(GS_TABLE_SYMBOLS, &(gs_symbol_row){row.id, 0, line->function, line->file,
+                                                        line->line, line->scope});
     }
     return row.id;
 }

@@ -44,6 +44,13 @@ static inline gs_python_text text_at(const char *code, int field)
     return gs_python_text_of(string, string);
 }
 
+static gs_python_texts texts_of(const char *code)
+{
+    const gs_python_layout *at = &gs_python.at;
+    return (gs_python_texts){text_at(code, at->code.file), text_at(code, at->code.name),
+                             text_at(code, at->code.qualified_name)};
+}
+
 static inline gs_python_text table_of(const char *code)
 {
     const char *table = gs_python_pointer(code, gs_python.at.code.table);
@@ -67,7 +74,9 @@ static uint64_t stamp_of(const sighting *seen)
     if (serial)
         return gs_hash_fold(gs_hash_fold(seen->place, serial), gs_python_word(code, at->code.file));
     gs_python_text table = table_of(code);
-    uint64_t stamp = gs_hash_fold(seen->place, (uintptr_t)table.data);
+    /* Of the qualified name only the address goes in, since the rest would cost a cache line. */
+    uint64_t stamp = gs_hash_fold(
+        seen->place, (uintptr_t)table.data ^ gs_python_word(code, at->code.qualified_name) << 16);
     stamp = gs_hash_fold(stamp,
                          table.length << 32 | (uint32_t)gs_python_int(code, at->code.first_line));
     table.length = table.length < TABLE_HEAD ? table.length : TABLE_HEAD;
@@ -111,12 +120,11 @@ static void remember(memo *set, uint64_t stamp, const gs_python_frame *frame)
 __attribute__((noinline)) static bool work_out(const sighting *seen, uint64_t stamp,
                                                gs_python_frame *result)
 {
-    const gs_python_layout *at = &gs_python.at;
     const char *code = seen->code;
     int offset = gs_python_offset(code, bytecode_of(seen), gs_python_instruction_of(seen->frame));
     int line = gs_python_line(code, table_of(code), offset);
-    uint64_t key = gs_python_key(text_at(code, at->code.file), text_at(code, at->code.name), line);
-    *result = (gs_python_frame){key, code, line};
+    gs_python_texts texts = texts_of(code);
+    *result = (gs_python_frame){gs_python_key(&texts, line), code, line};
     remember(memos_for(seen), stamp, result);
     return line >= 0;
 }
@@ -243,10 +251,9 @@ size_t gs_python_capture(gs_python_frame *frames, size_t capacity)
 
 void gs_python_describe(const gs_python_frame *frame, gs_python_names *names)
 {
-    const gs_python_layout *at = &gs_python.at;
-    *names->file = *names->function = '\0';
+    *names->file = *names->function = *names->scope = '\0';
     if (!gs_python.is_running())
         return;
-    gs_python_encode(text_at(frame->code, at->code.file), names->file, sizeof names->file);
-    gs_python_encode(text_at(frame->code, at->code.name), names->function, sizeof names->function);
+    gs_python_texts texts = texts_of(frame->code);
+    gs_python_encode(&texts, names);
 }

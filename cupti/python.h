@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 typedef struct {
-    uint64_t key; /* a hash of file, function and line: the same for as long as the process lives */
+    uint64_t key; /* a hash of its names and line: the same for as long as the process lives */
     const void *code;
     int line;
 } gs_python_frame;
@@ -18,6 +18,7 @@ typedef struct {
 /* UTF-8, cut short where need be. */
 typedef struct {
     char file[1024], function[256];
+    char scope[256]; /* its qualified name without its own; empty before 3.11 */
 } gs_python_names;
 
 /* Looks for an interpreter, once, before all else. False if none can be read; nothing is captured

@@ -14,9 +14,10 @@ int gs_python_offset(const char *code, const char *bytecode, uint64_t instructio
                                                                                       : -1;
 }
 
-uint64_t gs_python_key(gs_python_text file, gs_python_text function, int line)
+uint64_t gs_python_key(const gs_python_texts *texts, int line)
 {
-    return gs_hash_mix(gs_python_hash(gs_python_hash(0, file), function), (uint64_t)line);
+    uint64_t key = gs_python_hash(gs_python_hash(0, texts->file), texts->function);
+    return gs_hash_mix(gs_python_hash(key, texts->qualified), (uint64_t)line);
 }
 
 /* 3.9: pairs of a step in the bytecode and the step in lines that takes effect after it. */
@@ -106,7 +107,7 @@ static size_t encode(uint32_t character, char *out)
     return size;
 }
 
-void gs_python_encode(gs_python_text text, char *out, size_t capacity)
+static void encode_text(gs_python_text text, char *out, size_t capacity)
 {
     size_t used = 0;
     for (size_t i = 0; i < text.length && used + 4 < capacity; i++) {
@@ -115,4 +116,14 @@ void gs_python_encode(gs_python_text text, char *out, size_t capacity)
         used += encode(character, out + used);
     }
     out[used] = '\0';
+}
+
+/* A qualified name that was cut short, or whose code was renamed, gives no scope. */
+void gs_python_encode(const gs_python_texts *texts, gs_python_names *names)
+{
+    encode_text(texts->file, names->file, sizeof names->file);
+    encode_text(texts->function, names->function, sizeof names->function);
+    encode_text(texts->qualified, names->scope, sizeof names->scope);
+    char *dot = strrchr(names->scope, '.');
+    *(dot && strcmp(dot + 1, names->function) == 0 ? dot : names->scope) = '\0';
 }

@@ -3,6 +3,7 @@
 #ifndef GS_CUPTI_PYTHON_CODE_H
 #define GS_CUPTI_PYTHON_CODE_H
 
+#include "cupti/python.h"
 #include "cupti/python_layout.h"
 #include "util/map.h"
 
@@ -119,11 +120,15 @@ static inline uint64_t gs_python_hash(uint64_t hash, gs_python_text text)
     return gs_hash_fold(hash + size, word);
 }
 
-/* As UTF-8, cut short where need be. */
-void gs_python_encode(gs_python_text text, char *out, size_t capacity);
+/* The names that a code object has. */
+typedef struct {
+    gs_python_text file, function, qualified;
+} gs_python_texts;
+
+void gs_python_encode(const gs_python_texts *texts, gs_python_names *names);
 
 /* Negative for an instruction that belongs to no line. */
 int gs_python_line(const char *code, gs_python_text table, int offset);
-uint64_t gs_python_key(gs_python_text file, gs_python_text function, int line);
+uint64_t gs_python_key(const gs_python_texts *texts, int line);
 
 #endif

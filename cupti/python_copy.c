@@ -13,6 +13,7 @@
 enum {
     FILE_NAME,
     FUNCTION_NAME,
+    QUALIFIED_NAME,
     LINE_TABLE,
     PARTS
 };
@@ -60,7 +61,8 @@ size_t gs_python_code_size(void)
 static const char *part_of(const char *head, int part)
 {
     const gs_python_layout *at = &gs_python.at;
-    const int fields[PARTS] = {at->code.file, at->code.name, at->code.table};
+    const int fields[PARTS] = {at->code.file, at->code.name, at->code.qualified_name,
+                               at->code.table};
     return gs_python_pointer(head, fields[part]);
 }
 
@@ -148,10 +150,10 @@ static bool work_out(const gs_python_position *position, const char *head, entry
         }
         gs_python_place *place = &result->place;
         place->line = gs_python_line(head, contents[LINE_TABLE], offset);
-        place->key = gs_python_key(contents[FILE_NAME], contents[FUNCTION_NAME], place->line);
-        gs_python_encode(contents[FILE_NAME], place->names.file, sizeof place->names.file);
-        gs_python_encode(contents[FUNCTION_NAME], place->names.function,
-                         sizeof place->names.function);
+        gs_python_texts texts = {contents[FILE_NAME], contents[FUNCTION_NAME],
+                                 contents[QUALIFIED_NAME]};
+        place->key = gs_python_key(&texts, place->line);
+        gs_python_encode(&texts, &place->names);
     }
     free(data);
     return is_read;

@@ -22,22 +22,22 @@ gs_python_interpreter gs_python;
 static const gs_python_layout layouts[FIRST_WITH_TABLE - OLDEST] = {
     {.thread = {24, ABSENT, 176},
      .frame = {24, 32, 104, ABSENT, 1, ABSENT},
-     .code = {36, 40, ABSENT, 104, 112, 120, ABSENT, ABSENT},
+     .code = {36, 40, ABSENT, 104, 112, 120, ABSENT, ABSENT, 112},
      .text = {24, 32, 48, 72, 2},
      .object = {8, 16, 32}},
     {.thread = {24, ABSENT, 176},
      .frame = {24, 32, 96, ABSENT, 2, ABSENT},
-     .code = {36, 40, ABSENT, 104, 112, 120, ABSENT, ABSENT},
+     .code = {36, 40, ABSENT, 104, 112, 120, ABSENT, ABSENT, 112},
      .text = {24, 32, 48, 72, 2},
      .object = {8, 16, 32}},
     {.thread = {56, 8, 152},
      .frame = {48, 32, 56, 69, 0, ABSENT},
-     .code = {48, 72, ABSENT, 112, 120, 136, ABSENT, 184},
+     .code = {48, 72, ABSENT, 112, 120, 136, ABSENT, 184, 128},
      .text = {24, 32, 48, 72, 2},
      .object = {8, 16, 32}},
     {.thread = {56, 0, 136},
      .frame = {8, 0, 56, 70, 0, ABSENT},
-     .code = {48, 68, 92, 112, 120, 136, ABSENT, 192},
+     .code = {48, 68, 92, 112, 120, 136, ABSENT, 192, 128},
      .text = {24, 32, 40, 56, 2},
      .object = {8, 16, 32}},
 };
@@ -66,6 +66,7 @@ enum {
     FRAME_OWNER = 5,
     CODE_FILE = 1,
     CODE_NAME = 2,
+    CODE_QUALIFIED_NAME = 3,
     CODE_TABLE = 4,
     CODE_FIRST_LINE = 5,
     CODE_LOCAL_NAMES = 7,
@@ -111,6 +112,7 @@ static bool read_table(const uint64_t *words, int minor, gs_python_layout *at)
     at->code.first_line = offset_in(&from, in->code, CODE_FIRST_LINE);
     at->code.file = offset_in(&from, in->code, CODE_FILE);
     at->code.name = offset_in(&from, in->code, CODE_NAME);
+    at->code.qualified_name = offset_in(&from, in->code, CODE_QUALIFIED_NAME);
     at->code.table = offset_in(&from, in->code, CODE_TABLE);
     at->code.copies = has_copies ? offset_in(&from, in->code, in->code_copies - in->code) : ABSENT;
     at->code.bytecode = offset_in(&from, in->code, CODE_BYTECODE);
@@ -129,7 +131,8 @@ static bool read_table(const uint64_t *words, int minor, gs_python_layout *at)
     at->text.kind_bit = has_copies ? 8 : 2;
     return from.is_sound && at->code.first_line == at->code.flags + 20 &&
            at->code.serial == at->code.first_line + 24 && at->code.name == at->code.file + 8 &&
-           at->object.size == at->object.type + 8 &&
+           at->code.qualified_name == at->code.name + 8 &&
+           at->code.table > at->code.qualified_name && at->object.size == at->object.type + 8 &&
            at->object.size == offset_in(&from, in->text, TEXT_LENGTH) &&
            at->text.hash == at->object.size + 8 && at->text.ascii_data == at->text.state + 8;
 }

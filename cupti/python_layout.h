@@ -20,6 +20,7 @@ typedef struct {
     } frame;
     struct {
         int flags, first_line, serial, file, name, table, copies, bytecode;
+        int qualified_name; /* where a version has none, the name serves */
     } code;
     struct {
         int hash, state, ascii_data, other_data;

@@ -141,6 +141,7 @@ static void resolve(reading *stack, gs_python_frame *frames, gs_python_names *na
         frames[at] = (gs_python_frame){place->key, NULL, place->line};
         memcpy(names[at].file, place->names.file, strlen(place->names.file) + 1);
         memcpy(names[at].function, place->names.function, strlen(place->names.function) + 1);
+        memcpy(names[at].scope, place->names.scope, strlen(place->names.scope) + 1);
         stack->first = at;
     }
 }

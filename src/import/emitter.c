@@ -51,13 +51,14 @@ int64_t gs_emit_frame(gs_emitter *emitter, int64_t parent, const gs_frame_facts 
     gs_frame_row row = {0, parent, facts->kind, emit_module(emitter, facts->module),
                         facts->address};
     uint64_t key = gs_hash_mix(gs_hash_bytes(0, &row, sizeof row), (uint64_t)facts->line);
-    key = gs_hash_text(gs_hash_text(key, facts->function), facts->file);
+    key = gs_hash_text(gs_hash_text(gs_hash_text(key, facts->function), facts->file), facts->scope);
     if (!is_new(&emitter->frames, key, &row.id))
         return row.id;
     gs_emit(emitter, GS_TABLE_FRAMES, &row);
     if (facts->function)
-        gs_emit(emitter, GS_TABLE_SYMBOLS,
-                &(gs_symbol_row){row.id, 0, facts->function, facts->file, facts->line});
+        gs_emit(
+            emitter, GS_TABLE_SYMBOLS,
+            &(gs_symbol_row){row.id, 0, facts->function, facts->file, facts->line, facts->scope});
     return row.id;
 }
 

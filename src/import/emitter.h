@@ -21,6 +21,7 @@ typedef struct {
     gs_frame_kind kind;
     const char *module, *function, *file;
     int64_t address, line;
+    const char *scope;
 } gs_frame_facts;
 
 /* Returns the emitter's result. */

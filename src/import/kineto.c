@@ -86,6 +86,8 @@ static const field argument_fields[] = {
     FIELD("block", AS_TRIPLE, event.block),
     FIELD("wait_on_stream", AS_NUMBER, event.awaited_stream),
     FIELD("wait_on_cuda_event_record_corr_id", AS_NUMBER, event.awaited_record),
+    FIELD("Sequence number", AS_NUMBER, event.sequence),
+    FIELD("Fwd thread id", AS_NUMBER, event.forward_thread),
     {0},
 };
 static const field device_fields[] = {
@@ -131,7 +133,8 @@ static void begin_item(parser *state)
                                    .duration = GS_KINETO_ABSENT,
                                    .device = GS_KINETO_ABSENT,
                                    .stream = GS_KINETO_ABSENT,
-                                   .channel = -1}};
+                                   .channel = -1,
+                                   .sequence = -1}};
     for (size_t i = 0; i < TEXT_COUNT; i++)
         set_text(state, i, "", 0);
     state->field = NULL;

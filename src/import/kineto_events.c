@@ -181,12 +181,18 @@ static void add_operator(gs_kineto *kineto, const gs_kineto_event *event)
     }
     widen(&kineto->host, span_of(event));
     gs_scopes_add_operator(&kineto->scopes, event->tid, span_of(event), event->name);
+    gs_numbered_span span = {span_of(event), event->tid, event->sequence, event->forward_thread};
+    gs_gradients_add_operator(&kineto->gradients, span, event->name);
 }
 
 static void add_python(gs_kineto *kineto, const gs_kineto_event *event)
 {
-    kineto->has_python |=
+    const gs_frame_facts *function =
         gs_scopes_add_python(&kineto->scopes, event->tid, span_of(event), event->name);
+    if (!function)
+        return;
+    kineto->has_python = true;
+    gs_gradients_add_python(&kineto->gradients, event->tid, span_of(event), function);
 }
 
 static void add_overhead(gs_kineto *kineto, const gs_kineto_event *event)
@@ -300,6 +306,7 @@ void gs_kineto_finish(gs_kineto *kineto)
         row.stack = gs_scopes_stack(&kineto->scopes, emitter, &row);
         gs_emit(emitter, GS_TABLE_API_CALLS, &row);
     }
+    gs_gradients_emit(&kineto->gradients, &kineto->scopes, emitter);
     gs_emit_meta(emitter, "producer", "kineto");
     gs_emit_number(emitter, "complete", 1);
     gs_emit_number(emitter, "graph_nodes", 1);
@@ -317,6 +324,7 @@ void gs_kineto_finish(gs_kineto *kineto)
 void gs_kineto_free(gs_kineto *kineto)
 {
     gs_emitter_finish(&kineto->emitter);
+    gs_gradients_free(&kineto->gradients);
     gs_scopes_free(&kineto->scopes);
     free(kineto->calls.at);
     free(kineto->delays.at);

@@ -2,7 +2,7 @@
 #ifndef GS_IMPORT_KINETO_EVENTS_H
 #define GS_IMPORT_KINETO_EVENTS_H
 
-#include "import/scopes.h"
+#include "import/gradients.h"
 
 #define GS_KINETO_ABSENT INT64_MIN
 
@@ -13,16 +13,17 @@ typedef struct {
     const char *group, *group_ranks; /* of a collective */
     int64_t pid, tid;
     int64_t start, duration, device, stream; /* these are GS_KINETO_ABSENT instead */
-    int64_t channel;                         /* and this is -1 */
+    int64_t channel, sequence;               /* and these are -1 */
     int64_t context, correlation, bytes, graph;
     int64_t registers, shared, grid[3], block[3];
-    int64_t awaited_stream, awaited_record;
+    int64_t awaited_stream, awaited_record, forward_thread;
 } gs_kineto_event;
 
 /* Start it zeroed, with its emitter's sink. */
 typedef struct {
     gs_emitter emitter;
     gs_scopes scopes;
+    gs_gradients gradients;
     /* These wait for the end of the file, when all that was open around them is known. */
     GS_LIST(struct gs_kineto_call) calls;
     GS_LIST(gs_delay_row) delays;

@@ -12,6 +12,7 @@ libanalyzer_a_SOURCES += src/import/nsys_devices.c
 libanalyzer_a_SOURCES += src/import/nsys_host.c
 libanalyzer_a_SOURCES += src/import/nsys_operations.c
 libanalyzer_a_SOURCES += src/import/nsys_tables.h
+libanalyzer_a_SOURCES += src/import/gradients.c src/import/gradients.h
 libanalyzer_a_SOURCES += src/import/scopes.c
 libanalyzer_a_SOURCES += src/import/scopes.h
 libanalyzer_a_SOURCES += src/import/source.c

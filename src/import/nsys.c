@@ -181,6 +181,7 @@ static int copy_notes(gs_nsys *nsys)
 static void release(gs_nsys *nsys)
 {
     gs_emitter_finish(&nsys->emitter);
+    gs_gradients_free(&nsys->gradients);
     gs_scopes_free(&nsys->scopes);
     gs_map_free(&nsys->string_numbers);
     gs_map_free(&nsys->context_devices);

@@ -3,6 +3,7 @@
 #include "trace/api.h"
 #include "util/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* ENUM_NSYS_EVENT_TYPE. */
@@ -11,6 +12,8 @@ enum {
     NVTX_PUSH_POP = 59,
     NVTX_START_END = 60,
 };
+
+#define SEQUENCE ", seq = "
 
 /* A record that ends this long after all the others has a damaged time. */
 #define WILD_GAP (86400 * GS_SECOND)
@@ -68,10 +71,16 @@ static void emit_chains(gs_nsys *nsys)
  * such a label, and 0 for any other. */
 static size_t operator_length(const char *label)
 {
-    const char *end = strstr(label, ", seq = ");
+    const char *end = strstr(label, SEQUENCE);
     if (!end)
         end = strstr(label, ", op_id = ");
     return end ? (size_t)(end - label) : 0;
+}
+
+/* From what follows the name in such a label; -1 where it has none. */
+static int64_t sequence_number(const char *rest)
+{
+    return gs_text_starts_with(rest, SEQUENCE) ? strtoll(rest + strlen(SEQUENCE), NULL, 10) : -1;
 }
 
 static uint32_t whole_ranges(const gs_nsys *nsys, const gs_range_row *range)
@@ -94,7 +103,9 @@ static int add_range(void *context, gs_row row)
     char name[256] = "";
     size_t length = operator_length(label);
     if (length && length < sizeof name) {
+        gs_numbered_span numbered = {span, thread_of(row, 2), sequence_number(label + length)};
         label = memcpy(name, label, length);
+        gs_gradients_add_operator(&nsys->gradients, numbered, name);
         gs_scopes_add_operator(&nsys->scopes, thread_of(row, 2), span, name);
         if (gs_text_starts_with(name, "aten::")) /* the others may be the user's own labels */
             return 0;
@@ -207,5 +218,6 @@ int gs_nsys_copy_host(gs_nsys *nsys)
     if (gs_nsys_scan(nsys, surroundings) < 0 || emit_open_ranges(nsys) < 0)
         return -1;
     emit_chains(nsys);
+    gs_gradients_emit(&nsys->gradients, &nsys->scopes, &nsys->emitter);
     return gs_nsys_scan(nsys, calls);
 }

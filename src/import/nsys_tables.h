@@ -3,7 +3,7 @@
 #ifndef GS_IMPORT_NSYS_TABLES_H
 #define GS_IMPORT_NSYS_TABLES_H
 
-#include "import/scopes.h"
+#include "import/gradients.h"
 #include "trace/database.h"
 
 #define GS_NSYS_CUPTI(kind) "CUPTI_ACTIVITY_KIND_" kind
@@ -27,6 +27,7 @@ typedef struct {
     GS_LIST(gs_range_row) open_ranges; /* the capture stopped inside them */
     gs_map whole_ranges;               /* how many ended, by name */
     int64_t last_time;
+    gs_gradients gradients;
     gs_scopes scopes;
     bool has_devices, has_migrations, has_nodes, has_waits, has_records;
 } gs_nsys;

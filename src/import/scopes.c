@@ -1,6 +1,7 @@
 #include "import/scopes.h"
 
 #include "trace/limits.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,12 +29,31 @@ void gs_scopes_add_operator(gs_scopes *scopes, int64_t thread, gs_span span, con
     add_span(scopes, thread, span, label);
 }
 
-bool gs_scopes_add_python(gs_scopes *scopes, int64_t thread, gs_span span, const char *label)
+/* A module's span is no frame: its label has a scope, and no function. The number after the class
+ * tells its instances apart. */
+static void add_module(gs_scopes *scopes, int64_t thread, gs_span span, const char *instance)
 {
+    const char *end = strrchr(instance, '_');
+    size_t length = end ? (size_t)(end - instance) : strlen(instance);
+    uint32_t label =
+        gs_map_number(&scopes->label_numbers, gs_hash_bytes(GS_FRAME_NATIVE, instance, length));
+    if (label == scopes->labels.count)
+        GS_PUSH(scopes->labels, (gs_frame_facts){.scope = gs_arena_print(&scopes->arena, "%.*s",
+                                                                         (int)length, instance)});
+    add_span(scopes, thread, span, label);
+}
+
+const gs_frame_facts *gs_scopes_add_python(gs_scopes *scopes, int64_t thread, gs_span span,
+                                           const char *label)
+{
+    static const char module[] = "nn.Module: ";
     const char *close = strstr(label, "): ");
     const char *open = close ? memrchr(label, '(', (size_t)(close - label)) : NULL;
-    if (!open)
-        return false;
+    if (!open) {
+        if (gs_text_starts_with(label, module))
+            add_module(scopes, thread, span, label + sizeof module - 1);
+        return NULL;
+    }
     uint32_t number = gs_map_number(&scopes->label_numbers, gs_hash_text(GS_FRAME_PYTHON, label));
     if (number == scopes->labels.count) {
         gs_frame_facts facts = {
@@ -45,7 +65,7 @@ bool gs_scopes_add_python(gs_scopes *scopes, int64_t thread, gs_span span, const
         GS_PUSH(scopes->labels, facts);
     }
     add_span(scopes, thread, span, number);
-    return true;
+    return &scopes->labels.at[number];
 }
 
 static int outer_first(const void *a, const void *b, void *context)
@@ -101,6 +121,25 @@ static uint32_t find_innermost(const gs_scopes *scopes, uint32_t thread, const g
     return found;
 }
 
+static bool is_forward(const gs_frame_facts *label)
+{
+    return label->kind == GS_FRAME_PYTHON && strcmp(label->function, "forward") == 0;
+}
+
+/* A `forward` that another one calls directly is not known to be the same module's. */
+static const char *class_of(const gs_scopes *scopes, const struct gs_scope *scope)
+{
+    if (!is_forward(&scopes->labels.at[scope->label]))
+        return NULL;
+    while (scope->parent != GS_NONE) {
+        scope = &scopes->spans.at[scope->parent];
+        const gs_frame_facts *label = &scopes->labels.at[scope->label];
+        if (label->scope || is_forward(label))
+            return label->scope;
+    }
+    return NULL;
+}
+
 int64_t gs_scopes_stack(gs_scopes *scopes, gs_emitter *emitter, const gs_call_row *call)
 {
     if (!scopes->spans.count)
@@ -117,7 +156,10 @@ int64_t gs_scopes_stack(gs_scopes *scopes, gs_emitter *emitter, const gs_call_ro
     int64_t frame = at == GS_NONE ? 0 : spans[at].frame;
     while (count) {
         struct gs_scope *scope = &spans[unsent[--count]];
-        frame = gs_emit_frame(emitter, frame, &scopes->labels.at[scope->label]);
+        gs_frame_facts facts = scopes->labels.at[scope->label];
+        facts.scope = class_of(scopes, scope);
+        if (facts.function)
+            frame = gs_emit_frame(emitter, frame, &facts);
         scope->frame = (uint32_t)frame;
     }
     return frame;

@@ -15,8 +15,10 @@ typedef struct {
 } gs_scopes;
 
 void gs_scopes_add_operator(gs_scopes *scopes, int64_t thread, gs_span span, const char *name);
-/* Takes "file.py(12): function", and returns false for any other label. */
-bool gs_scopes_add_python(gs_scopes *scopes, int64_t thread, gs_span span, const char *label);
+/* Takes "file.py(12): function", and returns its facts, which last until the next span is added.
+ * NULL for any other label, of which "nn.Module: Linear_0" names the class of a `forward` in it. */
+const gs_frame_facts *gs_scopes_add_python(gs_scopes *scopes, int64_t thread, gs_span span,
+                                           const char *label);
 /* The innermost frame around the call, or 0. Only frames that are asked for are emitted. */
 int64_t gs_scopes_stack(gs_scopes *scopes, gs_emitter *emitter, const gs_call_row *call);
 void gs_scopes_free(gs_scopes *scopes);

@@ -49,7 +49,8 @@ gs_name gs_autograd_step(gs_frame_kind kind, const char *function)
 bool gs_autograd_starts_pass(gs_frame_kind kind, const char *function, const char *file)
 {
     if (kind == GS_FRAME_PYTHON)
-        return gs_text_matches("backward grad _engine_run_backward", function) &&
+        return (strcmp(after(function, "_engine_run_"), "backward") == 0 ||
+                strcmp(function, "grad") == 0) &&
                gs_text_matches("*torch/_tensor.py *torch/tensor.py *torch/autograd/__init__.py "
                                "*torch/autograd/graph.py",
                                file);

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #define GS_APPLICATION_ID 0x47415053 /* "GAPS" */
-#define GS_FORMAT_VERSION 2
+#define GS_FORMAT_VERSION 3
 #define GS_TRACE_SUFFIX ".gapscope"
 
 typedef enum {
@@ -44,6 +44,7 @@ typedef enum {
     GS_TABLE_GRAPH_NODES,
     GS_TABLE_COLLECTIONS,
     GS_TABLE_GAP_SAMPLES,
+    GS_TABLE_BACKWARD_SPANS,
     GS_TABLE_COUNT,
 } gs_table;
 
@@ -124,11 +125,13 @@ typedef struct {
     int64_t id, parent, kind, module, address;
 } gs_frame_row;
 
-/* What a frame resolves to. Depth 0 is the innermost inlined function. Text may be empty. */
+/* What a frame resolves to. Depth 0 is the innermost inlined function. Text may be empty.
+ * `scope` is what a Python function's qualified name has before its own, such as its class. */
 typedef struct {
     int64_t frame, depth;
     const char *function, *file;
     int64_t line;
+    const char *scope;
 } gs_symbol_row;
 
 typedef enum {
@@ -388,5 +391,15 @@ typedef enum {
 typedef struct {
     int64_t time_ns, thread, state, system_call, stack;
 } gs_gap_sample_row;
+
+typedef enum {
+    GS_BACKWARD_PASS, /* it is in backward(); `stack` is its own */
+    GS_BACKWARD_STEP, /* it computes the gradient of the operation that had `stack` */
+} gs_backward_span_kind;
+
+/* What a thread does for a backward pass of PyTorch's, where a profiler says so. They may nest. */
+typedef struct {
+    int64_t start_ns, end_ns, thread, kind, stack;
+} gs_backward_span_row;
 
 #endif

@@ -57,6 +57,7 @@ static const char *const node_kinds[] = {
     "semaphore-wait", "allocation", "free",       "values",       "conditional",
 };
 static const char *const thread_activities[] = {"unknown", "running", "waiting"};
+static const char *const backward_span_kinds[] = {"pass", "step"};
 
 _Static_assert(GS_COUNT(delay_kinds) == GS_DELAY_TRACER + 1, "a label for each kind of delay");
 _Static_assert(GS_COUNT(hole_reasons) == GS_HOLE_FAULT + 1, "a label for each reason for a hole");
@@ -72,6 +73,8 @@ _Static_assert(GS_COUNT(setting_names) == GS_SETTING_POOL_RELEASE_THRESHOLD + 1,
     {#member, GS_COLUMN_ENUM, offsetof(gs_##row##_row, member), labels, GS_COUNT(labels)}
 #define INTEGER_SINCE(version, row, member) \
     {#member, GS_COLUMN_INTEGER, offsetof(gs_##row##_row, member), NULL, 0, version}
+#define TEXT_SINCE(version, row, member) \
+    {#member, GS_COLUMN_TEXT, offsetof(gs_##row##_row, member), NULL, 0, version}
 #define TABLE(version, name, row, keys) \
     {#name, name, GS_COUNT(name), keys, sizeof(gs_##row##_row), version}
 /* clang-format on */
@@ -119,7 +122,7 @@ static const gs_column frames[] = {
 };
 static const gs_column symbols[] = {
     INTEGER(symbol, frame), INTEGER(symbol, depth), TEXT(symbol, function),
-    TEXT(symbol, file),     INTEGER(symbol, line),
+    TEXT(symbol, file),     INTEGER(symbol, line),  TEXT_SINCE(3, symbol, scope),
 };
 static const gs_column shapes[] = {
     INTEGER(shape, id),
@@ -257,6 +260,11 @@ static const gs_column gap_samples[] = {
     INTEGER(gap_sample, system_call),
     INTEGER(gap_sample, stack),
 };
+static const gs_column backward_spans[] = {
+    INTEGER(backward_span, start_ns), INTEGER(backward_span, end_ns),
+    INTEGER(backward_span, thread),   ENUM(backward_span, kind, backward_span_kinds),
+    INTEGER(backward_span, stack),
+};
 
 static const gs_table_schema tables[GS_TABLE_COUNT] = {
     [GS_TABLE_META] = TABLE(1, meta, meta, 1),
@@ -289,6 +297,7 @@ static const gs_table_schema tables[GS_TABLE_COUNT] = {
     [GS_TABLE_GRAPH_NODES] = TABLE(2, graph_nodes, graph_node, 1),
     [GS_TABLE_COLLECTIONS] = TABLE(2, collections, collection, 0),
     [GS_TABLE_GAP_SAMPLES] = TABLE(2, gap_samples, gap_sample, 0),
+    [GS_TABLE_BACKWARD_SPANS] = TABLE(3, backward_spans, backward_span, 0),
 };
 
 const gs_table_schema *gs_schema_table(gs_table table)

@@ -19,7 +19,7 @@ typedef struct {
     size_t offset;
     const char *const *labels;
     size_t label_count;
-    int since; /* the format version that added it to its table, or 0; before that it reads as 0 */
+    int since; /* the format version that added it to its table, or 0; before that it is empty */
 } gs_column;
 
 typedef struct {

@@ -87,13 +87,16 @@ void gs_trace_free(gs_trace *trace)
         free(thread->collections.at);
     }
     void *lists[] = {
-        trace->meta.at,           trace->devices.at,     trace->streams.at,   trace->threads.at,
-        trace->apis.at,           trace->shapes.at,      trace->modules.at,   trace->frames.at,
-        trace->calls.at,          trace->details.at,     trace->ops.at,       trace->untimed.at,
-        trace->ranges.at,         trace->delays.at,      trace->symbols.at,   trace->submissions.at,
-        trace->holes.at,          trace->migrations.at,  trace->throttles.at, trace->clocks.at,
-        trace->arguments,         trace->transfers.at,   trace->settings.at,  trace->mappings.at,
+        trace->meta.at,           trace->devices.at,     trace->streams.at,
+        trace->threads.at,        trace->apis.at,        trace->shapes.at,
+        trace->modules.at,        trace->frames.at,      trace->calls.at,
+        trace->details.at,        trace->ops.at,         trace->untimed.at,
+        trace->ranges.at,         trace->delays.at,      trace->symbols.at,
+        trace->submissions.at,    trace->holes.at,       trace->migrations.at,
+        trace->throttles.at,      trace->clocks.at,      trace->arguments,
+        trace->transfers.at,      trace->settings.at,    trace->mappings.at,
         (void *)trace->groups.at, trace->allocations.at, trace->node_stacks,
+        trace->backward_spans.at,
     };
     for (size_t i = 0; i < GS_COUNT(lists); i++)
         free(lists[i]);

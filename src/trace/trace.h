@@ -192,7 +192,9 @@ typedef struct {
     GS_LIST(gs_mapping_row) mappings;     /* by time */
     GS_LIST(gs_allocation) allocations;   /* by call */
     uint32_t *node_stacks;                /* for each operation, or NULL */
-    gs_map graph_sizes;                   /* the number of nodes, by a shape's `graph` */
+    /* By start, outer first. `thread` and `stack` are indexes, and never GS_NONE. */
+    GS_LIST(gs_backward_span_row) backward_spans;
+    gs_map graph_sizes; /* the number of nodes, by a shape's `graph` */
     gs_arena arena;
 } gs_trace;
 

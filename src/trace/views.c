@@ -43,7 +43,7 @@ const char *const gs_schema_views[] = {
     "    SELECT stack, level + 1, parent FROM walk JOIN frames ON id = frame\n"
     "    WHERE parent > 0 AND parent < id)\n"
     "  SELECT stack, level, coalesce(s.depth, 0) AS depth, f.kind, s.function, s.file, s.line,\n"
-    "         m.path AS module, f.address\n"
+    "         m.path AS module, f.address, s.scope\n"
     "  FROM walk JOIN frames f ON f.id = walk.frame\n"
     "  LEFT JOIN symbols s ON s.frame = f.id LEFT JOIN modules m ON m.id = f.module",
 

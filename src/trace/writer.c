@@ -26,6 +26,7 @@ struct gs_writer {
     gs_sink sink; /* first, so that it converts back */
     sqlite3 *db;
     char *path;
+    int64_t version; /* of the file */
     table_state tables[GS_TABLE_COUNT];
     bool failed;
     gs_error failure;
@@ -70,6 +71,15 @@ static int64_t query_number(gs_writer *writer, const char *sql)
     return number;
 }
 
+/* A file of an earlier version lacks a table's last columns. */
+static size_t count_columns(const gs_writer *writer, const gs_table_schema *schema)
+{
+    size_t count = schema->column_count;
+    while (schema->columns[count - 1].since > writer->version)
+        count--;
+    return count;
+}
+
 static sqlite3_stmt *prepare_insert(gs_writer *writer, const gs_table_schema *schema, size_t rows)
 {
     sqlite3_str *text = sqlite3_str_new(writer->db);
@@ -78,7 +88,7 @@ static sqlite3_stmt *prepare_insert(gs_writer *writer, const gs_table_schema *sc
                         schema->key_count ? "REPLACE" : "FAIL", schema->name);
     for (size_t row = 0; row < rows; row++) {
         sqlite3_str_appendall(text, row ? ",(?" : "(?");
-        for (size_t i = 1; i < schema->column_count; i++)
+        for (size_t i = 1; i < count_columns(writer, schema); i++)
             sqlite3_str_appendall(text, ",?");
         sqlite3_str_appendall(text, ")");
     }
@@ -115,8 +125,9 @@ static int insert_rows(gs_writer *writer, gs_table table, const char *rows, size
     if (sqlite3_get_autocommit(writer->db) && execute(writer, "BEGIN") < 0)
         return -1;
     int place = 1;
+    size_t columns = count_columns(writer, schema);
     for (size_t row = 0; row < count; row++)
-        for (size_t i = 0; i < schema->column_count; i++)
+        for (size_t i = 0; i < columns; i++)
             bind_column(*insert, place++, &schema->columns[i], rows + row * schema->row_size);
     int status = sqlite3_step(*insert) == SQLITE_DONE ? 0 : fail(writer);
     sqlite3_reset(*insert);
@@ -216,6 +227,7 @@ static gs_writer *open_file(const char *path, gs_error *error)
         return NULL;
     }
     writer->sink.add = add_row;
+    writer->version = GS_FORMAT_VERSION;
     for (gs_table table = 0; table < GS_TABLE_COUNT; table++)
         if (!gs_schema_has_text(gs_schema_table(table)))
             writer->tables[table].batch = malloc(BATCH_ROWS * gs_schema_table(table)->row_size);
@@ -257,8 +269,10 @@ gs_writer *gs_writer_append(const char *path, gs_error *error)
     gs_writer *writer = open_file(path, error);
     if (!writer)
         return NULL;
+    if (!writer->failed)
+        writer->version = gs_max(query_number(writer, "PRAGMA user_version"), 1);
     if (!writer->failed && query_number(writer, "PRAGMA application_id") == GS_APPLICATION_ID &&
-        query_number(writer, "PRAGMA user_version") <= GS_FORMAT_VERSION)
+        writer->version <= GS_FORMAT_VERSION)
         return writer;
     gs_fail(error, GS_BAD_TRACE,
             "cannot add to %s: it is not a writable trace of format %d or older.", path,

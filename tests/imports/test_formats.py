@@ -9,7 +9,7 @@ import pytest
 
 from support.foreign import SESSION, Export, kineto, write_json
 from support.program import US, Program
-from support.tracefile import COLUMNS_2
+from support.tracefile import COLUMNS
 from support.workloads import pipeline, report
 
 
@@ -52,7 +52,7 @@ def test_constructed_traces_have_the_real_tables(gapscope):
     gapscope("import", Export(pipeline(1)).write(), "-o", "real.gapscope")
     tables = query("real.gapscope", "SELECT name FROM sqlite_master WHERE type = 'table'")
     real = {t: [c[1] for c in query("real.gapscope", f"PRAGMA table_info({t})")] for t, in tables}
-    assert real == COLUMNS_2
+    assert real == COLUMNS
 
 
 def test_processes_of_one_export_stay_apart(gapscope):

@@ -9,7 +9,7 @@ import os
 import sys
 import threading
 
-from reader import Frame, Names, reader, start
+from reader import Frame, Names, full_name, reader, start
 
 DEPTH = 200
 place_of_key, key_of_place, compared, failures = {}, {}, [], []
@@ -19,7 +19,7 @@ def expected_places(frame):
     places = []
     while frame:
         file = frame.f_code.co_filename.encode("utf-8", "surrogateescape")
-        places.append((file, frame.f_code.co_name.encode(), frame.f_lineno))
+        places.append((file, full_name(frame.f_code).encode(), frame.f_lineno))
         frame = frame.f_back
     return places[:DEPTH]
 
@@ -27,7 +27,7 @@ def expected_places(frame):
 def describe(frame):
     names = Names()
     reader.gs_python_describe(ctypes.byref(frame), ctypes.byref(names))
-    return names.file, names.function, frame.line
+    return names.file, (names.scope + b"." if names.scope else b"") + names.function, frame.line
 
 
 def check():
@@ -135,6 +135,20 @@ def edited_code():
         scope.clear()
 
 
+def classes():
+    """They differ in nothing but their names, and one has code that was renamed."""
+    made = []
+    for name in ["Attention", "Mlp", "Größe", "层"]:
+        scope = {"check": check}
+        exec(compile(f"class {name}:\n def forward(self): check()", "model.py", "exec"), scope)
+        made.append(scope[name])
+    made[-1].forward.__code__ = made[-1].forward.__code__.replace(co_name="resumed")
+    for each in made * 3:
+        each().forward()
+    names = {name for file, name, _ in key_of_place if file == b"model.py"}
+    assert (b"Mlp.forward" if sys.version_info >= (3, 11) else b"forward") in names
+
+
 def long_code():
     """Steps in lines and in bytecode of every size, forwards and backwards."""
     source = "for _ in range(2):\n"
@@ -188,6 +202,7 @@ frames_that_are_ending()
 under_a_debugger()
 short_lived_code()
 edited_code()
+classes()
 long_code()
 more_places_than_are_remembered()
 in_a_forked_child()

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 
-from reader import Frame, reader, start
+from reader import Frame, full_name, reader, start
 
 reader.list_stacks.restype = ctypes.c_size_t
 text = ctypes.create_string_buffer(1 << 24)
@@ -47,7 +47,7 @@ def own_stack(frame):
     frames = (Frame * 128)()
     count, places = reader.gs_python_capture(frames, 128), []
     while frame:
-        places.append((frame.f_code.co_filename, frame.f_code.co_name, frame.f_lineno))
+        places.append((frame.f_code.co_filename, full_name(frame.f_code), frame.f_lineno))
         frame = frame.f_back
     assert count == len(places) + 1
     return [(*place, each.key) for place, each in zip(places, frames[1:count])]
@@ -109,7 +109,7 @@ LINES = {"spin": (1, 2, 3, 4), "left": (5, 6), "right": (7, 8), "left_leaf": (9,
 
 def verify_spinner(stack, first_line=1):
     """Returns the name of the innermost of the spinner's functions."""
-    assert stack[-1][1] == "_bootstrap", stack
+    assert stack[-1][1] in ("_bootstrap", "Thread._bootstrap"), stack
     ours = [frame for frame in stack if frame[0].startswith("spinner")]
     assert len({frame[0] for frame in ours}) <= 1, stack
     places = [(name, line - first_line + 1) for _, name, line, _ in ours]

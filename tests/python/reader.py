@@ -9,13 +9,20 @@ class Frame(ctypes.Structure):
 
 
 class Names(ctypes.Structure):
-    _fields_ = [("file", ctypes.c_char * 1024), ("function", ctypes.c_char * 256)]
+    _fields_ = [("file", ctypes.c_char * 1024), ("function", ctypes.c_char * 256),
+                ("scope", ctypes.c_char * 256)]
 
 
 reader = ctypes.CDLL(sys.argv[1])
 reader.gs_python_start.restype = ctypes.c_bool
 reader.gs_python_capture.restype = ctypes.c_size_t
 reader.gs_python_thread.restype = ctypes.c_void_p
+
+
+def full_name(code):
+    """With its scope, where the interpreter has that and the code has not been renamed."""
+    qualified = getattr(code, "co_qualname", "")
+    return qualified if qualified.endswith("." + code.co_name) else code.co_name
 
 
 def start():

@@ -37,7 +37,8 @@ size_t list_stacks(const void *state, pthread_t thread, int peeks, char *out, si
         if (!count || gs_map_get(&seen, key) != GS_NONE || gs_map_put(&seen, key, 0) < 0)
             continue;
         for (size_t i = 0; i < count; i++)
-            fprintf(text, "%s\t%s\t%d\t%ju%c", names[i].file, names[i].function, frames[i].line,
+            fprintf(text, "%s\t%s%s%s\t%d\t%ju%c", names[i].file, names[i].scope,
+                    *names[i].scope ? "." : "", names[i].function, frames[i].line,
                     (uintmax_t)frames[i].key, i + 1 < count ? '\v' : '\n');
     }
     gs_map_free(&seen);

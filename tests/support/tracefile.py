@@ -47,16 +47,25 @@ SINCE_2 = {
     "collections": "start_ns end_ns thread generation collected",
     "gap_samples": "time_ns thread state system_call stack",
 }
-COLUMNS = {table: columns.split() for table, columns in TABLES.items()}
-COLUMNS_2 = {
-    table: COLUMNS.get(table, []) + SINCE_2.get(table, "").split() for table in TABLES | SINCE_2
-}
+SINCE_3 = {"symbols": "scope", "backward_spans": "start_ns end_ns thread kind stack"}
+VERSIONS = [TABLES, SINCE_2, SINCE_3]
 DEFAULTS = {
     "carveout": -1,
     "direction": "none",
     **dict.fromkeys(["source", "destination", "memory"], "unknown"),
-    **dict.fromkeys(["uuid", "name", "build_id", "function", "file"], ""),
+    **dict.fromkeys(["uuid", "name", "build_id", "function", "file", "scope"], ""),
 }
+
+
+def columns_of(version):
+    tables = defaultdict(list)
+    for added in VERSIONS[:version]:
+        for table, columns in added.items():
+            tables[table] += columns.split()
+    return dict(tables)
+
+
+COLUMNS = columns_of(len(VERSIONS))
 
 
 class TraceFile:
@@ -70,7 +79,7 @@ class TraceFile:
 
     def add(self, table, **columns):
         """Adds a row and returns it. Columns left out are 0, empty or unknown."""
-        assert set(columns) <= set(COLUMNS_2[table]), columns
+        assert set(columns) <= set(COLUMNS[table]), columns
         self.rows[table].append(columns)
         return columns
 
@@ -94,7 +103,7 @@ class TraceFile:
             f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {self.version};"
             "PRAGMA synchronous = OFF; BEGIN"
         )
-        for table, columns in (COLUMNS if self.version == 1 else COLUMNS_2).items():
+        for table, columns in columns_of(self.version).items():
             values = [
                 [row.get(column, DEFAULTS.get(column, 0)) for column in columns]
                 for row in rows.get(table, [])

@@ -112,7 +112,7 @@ static void find_unnamed_threads(gs_autograd *engine)
 bool gs_autograd_find(gs_autograd *engine, const gs_trace *trace)
 {
     *engine = (gs_autograd){trace, .owns_thread = gs_alloc(trace->threads.count, sizeof(bool))};
-    bool found = read_frames(engine);
+    bool found = read_frames(engine) || trace->backward_spans.count;
     if (found)
         find_unnamed_threads(engine);
     for (size_t i = 0; i < trace->threads.count; i++) {

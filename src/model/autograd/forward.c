@@ -254,9 +254,38 @@ static uint32_t first_call_before(const gs_passes *passes, const gs_pass *pass)
     return 0;
 }
 
+/* A profiler's spans need no matching. Of those around a call, the innermost counts. */
+static void read_spans(const gs_trace *trace, uint32_t *forward)
+{
+    const gs_backward_span_row *spans = trace->backward_spans.at;
+    uint32_t *innermost = gs_alloc_indexes(trace->threads.count);
+    uint32_t *outer = gs_alloc(trace->backward_spans.count, sizeof *outer);
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < trace->calls.count; i++) {
+        const gs_call *call = &trace->calls.at[i];
+        for (; next < trace->backward_spans.count && spans[next].start_ns <= call->start; next++) {
+            if (spans[next].kind != GS_BACKWARD_STEP)
+                continue;
+            outer[next] = innermost[spans[next].thread];
+            innermost[spans[next].thread] = next;
+        }
+        uint32_t *open = &innermost[call->thread];
+        while (*open != GS_NONE && spans[*open].end_ns < (call->start + call->end) / 2)
+            *open = outer[*open];
+        if (*open != GS_NONE)
+            forward[i] = (uint32_t)spans[*open].stack;
+    }
+    free(innermost);
+    free(outer);
+}
+
 uint32_t *gs_forward_find(const gs_autograd *engine, const gs_passes *passes)
 {
     uint32_t *forward = gs_alloc_indexes(engine->trace->calls.count);
+    if (engine->trace->backward_spans.count) {
+        read_spans(engine->trace, forward);
+        return forward;
+    }
     matcher m = {engine, gs_alloc_indexes(engine->trace->frames.count)};
     number_kind(&m, 0);
     GS_EACH(pass, *passes) {

@@ -54,6 +54,12 @@ static void gather_sightings(search *s)
     const gs_trace *trace = s->engine->trace;
     GS_EACH(call, trace->calls)
         sight(s, call->thread, call->start, call->stack);
+    GS_EACH(span, trace->backward_spans) {
+        if (span->kind != GS_BACKWARD_PASS)
+            continue;
+        sight(s, (uint32_t)span->thread, span->start_ns, (uint32_t)span->stack);
+        sight(s, (uint32_t)span->thread, span->end_ns, (uint32_t)span->stack);
+    }
     for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
         GS_EACH(sample, trace->threads.at[thread].samples)
             sight(s, thread, sample->time_ns, (uint32_t)sample->stack);

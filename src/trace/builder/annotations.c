@@ -245,6 +245,27 @@ static void build_host_records(gs_builder *builder)
     }
 }
 
+static int outer_span_first(const void *a, const void *b)
+{
+    const gs_backward_span_row *left = a;
+    const gs_backward_span_row *right = b;
+    if (left->start_ns == right->start_ns && left->end_ns != right->end_ns)
+        return GS_ORDER(right->end_ns, left->end_ns);
+    return gs_rows_compare(GS_TABLE_BACKWARD_SPANS, a, b, 0);
+}
+
+static void build_backward_spans(gs_builder *builder)
+{
+    GS_EACH_ROW(gs_backward_span_row, row, builder, GS_TABLE_BACKWARD_SPANS) {
+        row->thread = gs_map_get(&builder->thread_indexes, (uint64_t)row->thread);
+        row->stack = gs_map_get(&builder->frame_indexes, (uint64_t)row->stack);
+        if (row->thread != GS_NONE && row->stack != GS_NONE &&
+            place(builder, &row->start_ns, &row->end_ns))
+            GS_PUSH(builder->trace->backward_spans, *row);
+    }
+    GS_SORT(builder->trace->backward_spans, outer_span_first);
+}
+
 void gs_build_annotations(gs_builder *builder)
 {
     build_ranges(builder);
@@ -253,4 +274,5 @@ void gs_build_annotations(gs_builder *builder)
     build_device_records(builder);
     build_thread_states(builder);
     build_host_records(builder);
+    build_backward_spans(builder);
 }

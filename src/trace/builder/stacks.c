@@ -52,7 +52,8 @@ static void build_symbols(gs_builder *builder)
             continue;
         if (frame->symbol_count++ == 0)
             frame->first_symbol = (uint32_t)trace->symbols.count;
-        gs_symbol symbol = {row->function, row->file, (uint32_t)gs_clamp(row->line, 0, INT32_MAX)};
+        gs_symbol symbol = {row->function, row->file, (uint32_t)gs_clamp(row->line, 0, INT32_MAX),
+                            *row->scope ? row->scope : NULL};
         GS_PUSH(trace->symbols, symbol);
     }
 }
