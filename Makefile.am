@@ -33,6 +33,7 @@ include src/model/local.mk
 include src/replay/local.mk
 include src/findings/local.mk
 include src/rules/local.mk
+include src/breakdown/local.mk
 include src/analysis/local.mk
 include src/job/local.mk
 include src/calibrate/local.mk
@@ -40,6 +41,7 @@ include src/check/local.mk
 include src/launch/local.mk
 include src/cli/local.mk
 include report/local.mk
+include report/top/local.mk
 include cupti/local.mk
 include src/trial/local.mk
 include samples/local.mk

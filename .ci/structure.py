@@ -14,7 +14,7 @@ from pathlib import Path, PurePath
 
 MOST_BARE_THRESHOLDS = 5
 THRESHOLDS = "src/model/thresholds.h"
-ANALYSIS = ("model", "replay", "findings", "rules", "analysis")
+ANALYSIS = ("model", "replay", "findings", "rules", "breakdown", "analysis")
 
 # The direction of the data. A stage may include those on earlier lines.
 STAGES = [

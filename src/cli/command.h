@@ -57,8 +57,8 @@ int gs_argument_count(const gs_arguments *arguments, const char *name, int64_t *
 
 void gs_command_print_help(const gs_command *command);
 
-extern const gs_command gs_run_command, gs_record_command, gs_report_command, gs_try_command,
-    gs_apply_command, gs_diff_command, gs_check_command, gs_import_command, gs_ctl_command,
-    gs_calibrate_command, gs_doctor_command;
+extern const gs_command gs_run_command, gs_record_command, gs_report_command, gs_top_command,
+    gs_try_command, gs_apply_command, gs_diff_command, gs_check_command, gs_import_command,
+    gs_ctl_command, gs_calibrate_command, gs_doctor_command;
 
 #endif

@@ -12,5 +12,5 @@ gapscope_SOURCES += src/cli/report.c src/cli/report.h src/cli/diff.c
 gapscope_SOURCES += src/cli/output.c src/cli/output.h src/cli/selection.c src/cli/selection.h
 gapscope_SOURCES += src/cli/check.c
 gapscope_SOURCES += src/cli/run.c
-gapscope_SOURCES += src/cli/try.c
+gapscope_SOURCES += src/cli/top.c src/cli/try.c
 gapscope_SOURCES += src/cli/apply.c

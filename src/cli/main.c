@@ -9,9 +9,19 @@
 
 /* In the order in which --help lists them. */
 static const gs_command *const commands[] = {
-    &gs_run_command,   &gs_record_command,    &gs_report_command, &gs_try_command,
-    &gs_apply_command, &gs_diff_command,      &gs_check_command,  &gs_import_command,
-    &gs_ctl_command,   &gs_calibrate_command, &gs_doctor_command, NULL,
+    &gs_run_command,
+    &gs_record_command,
+    &gs_report_command,
+    &gs_top_command,
+    &gs_try_command,
+    &gs_apply_command,
+    &gs_diff_command,
+    &gs_check_command,
+    &gs_import_command,
+    &gs_ctl_command,
+    &gs_calibrate_command,
+    &gs_doctor_command,
+    NULL,
 };
 
 static void print_overview(FILE *stream)

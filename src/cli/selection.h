@@ -1,4 +1,4 @@
-/* The options that say what to analyse, shared by run, report, diff and check. */
+/* The options that say what to analyse, shared by run, report, top, diff and check. */
 #ifndef GS_CLI_SELECTION_H
 #define GS_CLI_SELECTION_H
 

@@ -14,6 +14,7 @@ struct gs_job {
     GS_LIST(gs_member) members;
     gs_job_env env;
     gs_merge merge;
+    gs_breakdown breakdown;
     gs_loaded kept; /* the quoted member's, once it has been loaded for good */
 };
 
@@ -152,11 +153,9 @@ static int check_settings(const gs_job *job, gs_error *error)
     return 0;
 }
 
-const gs_analysis *gs_job_analyze(gs_job *job, gs_error *error)
+static int analyze_members(gs_job *job, gs_error *error)
 {
     size_t count = job->members.count;
-    if (check_settings(job, error) < 0)
-        return NULL;
     gs_workers_run(analyze_alone, job, count, "analysing");
     bool shared = false;
     GS_EACH(member, job->members)
@@ -165,10 +164,41 @@ const gs_analysis *gs_job_analyze(gs_job *job, gs_error *error)
         gs_workers_run(add_first_user, job, count, "reading shared GPUs");
         gs_workers_run(analyze_sharing, job, count, "analysing shared GPUs");
     }
-    if (check_members(job, error) < 0)
+    return check_members(job, error);
+}
+
+const gs_analysis *gs_job_analyze(gs_job *job, gs_error *error)
+{
+    if (check_settings(job, error) < 0 || analyze_members(job, error) < 0)
         return NULL;
-    gs_merge_build(&job->merge, job->members.at, count, &job->env);
+    gs_merge_build(&job->merge, job->members.at, job->members.count, &job->env);
     return &job->merge.result;
+}
+
+const gs_breakdown *gs_job_break_down(gs_job *job, const gs_breakdown_request *request,
+                                      gs_error *error)
+{
+    GS_EACH(member, job->members) {
+        member->request = request;
+        if (!member->is_report)
+            continue;
+        gs_fail(error, GS_BAD_TRACE,
+                "%s is a JSON report, which holds no events to divide. Name the traces instead.",
+                member->source->path);
+        return NULL;
+    }
+    if (analyze_members(job, error) < 0)
+        return NULL;
+    bool any_works = false;
+    GS_EACH(member, job->members)
+        any_works |= member->state == GS_MEMBER_ANALYSED && !member->bystander;
+    GS_EACH(member, job->members) {
+        if (member->state == GS_MEMBER_ANALYSED && !(member->bystander && any_works))
+            gs_breakdown_merge(&job->breakdown, &member->breakdown);
+        else if (member->state == GS_MEMBER_FAILED && !member->inactive)
+            GS_PUSH(job->breakdown.left_out, member->error.message);
+    }
+    return &job->breakdown;
 }
 
 int gs_job_check_coverage(const gs_job *job, gs_error *error)
@@ -224,6 +254,7 @@ void gs_job_free(gs_job *job)
     if (!job)
         return;
     gs_merge_free(&job->merge);
+    gs_breakdown_free(&job->breakdown);
     gs_loaded_free(&job->kept);
     GS_EACH(member, job->members)
         gs_member_clear(member);

@@ -6,6 +6,7 @@
 #define GS_JOB_JOB_H
 
 #include "analysis/result.h"
+#include "breakdown/breakdown.h"
 
 typedef struct gs_job gs_job;
 
@@ -20,6 +21,10 @@ gs_job *gs_job_open(const char *const *paths, size_t count, const gs_settings *s
 void gs_job_take_census(gs_job *job);
 /* The result belongs to the job. Fails with GS_BAD_TRACE where no process has CUDA activity. */
 const gs_analysis *gs_job_analyze(gs_job *job, gs_error *error);
+/* In place of gs_job_analyze: the sum of all processes' breakdowns, which belongs to the job. Fails
+ * likewise, and for a JSON report. `request` has no visitor. */
+const gs_breakdown *gs_job_break_down(gs_job *job, const gs_breakdown_request *request,
+                                      gs_error *error);
 /* After gs_job_analyze: fails, with GS_BAD_TRACE, where the analysis cannot vouch for the job: a
  * file of it was unusable, or no GPU work was selected. */
 int gs_job_check_coverage(const gs_job *job, gs_error *error);

@@ -101,9 +101,24 @@ static bool issues_unrecorded_work(const gs_model *model)
     return false;
 }
 
+/* Of the analysis, a job needs only the devices, to see which are shared. */
+static int break_down(gs_member *member, const gs_model *model)
+{
+    gs_analysis *analysis = &member->analysis;
+    member->breakdown = gs_breakdown_take(model, member->request);
+    GS_EACH(device, model->trace->devices)
+        GS_PUSH(analysis->devices,
+                (gs_device_summary){gs_arena_copy(&analysis->arena, device->uuid)});
+    member->bystander = only_asks(model->trace);
+    member->state = GS_MEMBER_ANALYSED;
+    return 0;
+}
+
 int gs_member_analyze(gs_member *member, const gs_loaded *loaded)
 {
     gs_analysis *analysis = &member->analysis;
+    if (member->request)
+        return break_down(member, &loaded->model);
     if (gs_analyze(analysis, &loaded->model, &member->error) < 0)
         return fail(member);
     gs_advice_word(analysis);
@@ -160,6 +175,7 @@ void gs_member_clear(gs_member *member)
         gs_participant_free(participant);
     free(member->participants.at);
     member->participants = (gs_participants){0};
+    gs_breakdown_free(&member->breakdown);
     gs_analysis_free(&member->analysis);
     member->analysis = (gs_analysis){0};
 }

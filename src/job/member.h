@@ -3,6 +3,7 @@
 #define GS_JOB_MEMBER_H
 
 #include "analysis/result.h"
+#include "breakdown/breakdown.h"
 #include "import/source.h"
 #include "job/sharing.h"
 #include "rules/straggler/straggler.h"
@@ -26,10 +27,12 @@ typedef struct {
     bool works;     /* its window holds GPU work; with no GPU times, calls that issue some */
     bool shares;
     bool takes_census;
+    const gs_breakdown_request *request; /* with one, a breakdown takes the analysis's place */
     gs_member_state state;
     gs_error error;
     gs_analysis analysis; /* worded, with a summary of each of its processes */
     gs_participants participants;
+    gs_breakdown breakdown;
 } gs_member;
 
 /* What all members use. Threads share it. */

@@ -1,0 +1,128 @@
+#include "breakdown/origin.h"
+
+#include "model/place.h"
+#include "trace/api.h"
+
+static const gs_backward not_backward = {GS_NONE, GS_NONE, GS_NONE};
+
+gs_origin gs_origin_of_call(const gs_viewer *viewer, uint32_t index)
+{
+    const gs_trace *trace = viewer->model->trace;
+    const gs_call *call = &trace->calls.at[index];
+    bool alone = call->op != GS_NONE && gs_call_api(trace, call)->class != GS_API_GRAPH_LAUNCH;
+    return (gs_origin){call->stack, call->api, alone ? trace->ops.at[call->op].shape : GS_NONE,
+                       GS_NONE, gs_model_backward(viewer->model, index)};
+}
+
+/* A node has only a stack. In a backward pass that has no line, but the captured call has one. */
+static gs_backward backward_of_node(gs_viewer *viewer, uint32_t stack)
+{
+    const gs_trace *trace = viewer->model->trace;
+    if (!viewer->captures.count) {
+        gs_map_set(&viewer->captures, GS_NONE, 0);
+        for (uint32_t i = (uint32_t)trace->calls.count; i-- > 0;) {
+            const gs_call *call = &trace->calls.at[i];
+            if (call->op == GS_NONE && gs_api_issues_work(gs_call_api(trace, call)))
+                gs_map_set(&viewer->captures, call->stack, i);
+        }
+    }
+    uint32_t call = gs_map_get(&viewer->captures, stack);
+    gs_backward backward = call == GS_NONE ? not_backward : gs_model_backward(viewer->model, call);
+    backward.forward = GS_NONE; /* one stack serves many forward operations */
+    return backward;
+}
+
+gs_origin gs_origin_of_work(gs_viewer *viewer, const gs_issued_work *work)
+{
+    gs_origin origin = work->call == GS_NONE ? gs_origin_of_sample(GS_NONE)
+                                             : gs_origin_of_call(viewer, work->call);
+    origin.shape = work->shape;
+    if (work->node_stack == GS_NONE)
+        return origin;
+    return (gs_origin){work->node_stack, GS_NONE, work->shape, origin.stack,
+                       backward_of_node(viewer, work->node_stack)};
+}
+
+gs_origin gs_origin_of_sample(uint32_t stack)
+{
+    return (gs_origin){stack, GS_NONE, GS_NONE, GS_NONE, not_backward};
+}
+
+uint32_t gs_origin_row(gs_viewer *viewer, gs_origin origin, gs_row_finder *find)
+{
+    uint64_t key = gs_hash_bytes((uintptr_t)find, &origin, sizeof origin);
+    uint32_t row = gs_map_get(&viewer->remembered, key);
+    if (row == GS_NONE) {
+        row = find(viewer, &origin);
+        gs_map_set(&viewer->remembered, key, row);
+        gs_arena_free(&viewer->scratch);
+    }
+    return row;
+}
+
+static const gs_shape_row *kernel_of(const gs_trace *trace, const gs_origin *origin)
+{
+    const gs_shape_row *shape = origin->shape == GS_NONE ? NULL : &trace->shapes.at[origin->shape];
+    return shape && shape->kind == GS_OP_KERNEL ? shape : NULL;
+}
+
+void gs_origin_read(gs_viewer *viewer, const gs_origin *origin)
+{
+    const gs_trace *trace = viewer->model->trace;
+    const gs_shape_row *kernel = kernel_of(trace, origin);
+    gs_stack_read(&viewer->stack, &viewer->model->sites.stacks, origin->stack,
+                  origin->api == GS_NONE ? NULL : &trace->apis.at[origin->api],
+                  kernel ? kernel->name : NULL);
+}
+
+gs_row_label gs_work_label(gs_viewer *viewer, uint32_t index)
+{
+    const gs_shape_row *shape = &viewer->model->trace->shapes.at[index];
+    return (gs_row_label){GS_ROW_WORK, gs_arena_copy(&viewer->scratch, gs_shape_text(shape).text),
+                          shape->kind == GS_OP_KERNEL ? shape->name : NULL};
+}
+
+gs_row_label gs_origin_cuda_deed(gs_viewer *viewer, const gs_origin *origin)
+{
+    const gs_trace *trace = viewer->model->trace;
+    if (origin->api == GS_NONE || kernel_of(trace, origin))
+        return gs_work_label(viewer, origin->shape);
+    return (gs_row_label){GS_ROW_CALL, trace->apis.at[origin->api].name};
+}
+
+static const char *host_code_name(gs_topics topics)
+{
+    static const char *const names[GS_ACTIVITIES] = {
+        [GS_TOPIC_GARBAGE] = "garbage collection",
+        [GS_TOPIC_COMPILER] = "compiling",
+        [GS_TOPIC_GIL] = "waiting for the GIL",
+        [GS_TOPIC_LOADER] = "in a DataLoader",
+        [GS_TOPIC_COLLECTIVE] = "in a collective",
+        [GS_TOPIC_CHILD] = "waiting for a child process",
+        [GS_TOPIC_SLEEP] = "sleeping",
+        [GS_TOPIC_IO] = "input or output",
+        [GS_TOPIC_LOCK] = "waiting for a lock",
+    };
+    for (gs_topic topic = 0; topic < GS_ACTIVITIES; topic++)
+        if (gs_topics_have(topics, topic))
+            return names[topic];
+    return "host code";
+}
+
+gs_row_label gs_origin_deed(gs_viewer *viewer, const gs_origin *origin)
+{
+    const gs_model *model = viewer->model;
+    if (origin->api == GS_NONE && origin->shape == GS_NONE)
+        return (gs_row_label){GS_ROW_HOST_CODE,
+                              host_code_name(gs_sites_topics(&model->sites, origin->stack))};
+    gs_origin_read(viewer, origin);
+    for (size_t i = 0; i < viewer->stack.depth; i++) {
+        gs_name step = gs_stack_level_backward_step(&viewer->stack.at[i]);
+        if (*step.text)
+            return (gs_row_label){GS_ROW_OPERATOR, gs_arena_copy(&viewer->scratch, step.text)};
+    }
+    const char *via = gs_viewer_site(viewer, origin->stack)->via;
+    if (via)
+        return (gs_row_label){GS_ROW_OPERATOR, via};
+    return gs_origin_cuda_deed(viewer, origin);
+}
