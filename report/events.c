@@ -59,10 +59,21 @@ const char *gs_event_shape_text(gs_arena *arena, const gs_shape_row *shape)
     return text;
 }
 
-const char *gs_event_thread_text(gs_arena *arena, const gs_thread *thread)
+/* No system gives a negative id: it is the low half of a handle, and tells a reader nothing. */
+const char *gs_event_thread_number(gs_arena *arena, const gs_trace *trace, int64_t id)
 {
-    return gs_wording_join(arena, gs_arena_print(arena, "Thread %" PRId64, thread->id), " ",
-                           thread->name[0] ? thread->name : NULL);
+    if (id >= 0)
+        return gs_arena_print(arena, "%" PRId64, id);
+    size_t number = 1;
+    GS_EACH(thread, trace->threads)
+        number += thread->id < id;
+    return gs_arena_print(arena, "#%zu", number);
+}
+
+const char *gs_event_thread_text(gs_arena *arena, const gs_trace *trace, const gs_thread *thread)
+{
+    return gs_arena_print(arena, "Thread %s%s%s", gs_event_thread_number(arena, trace, thread->id),
+                          thread->name[0] ? " " : "", thread->name);
 }
 
 const char *gs_event_stream_text(gs_arena *arena, const gs_stream *stream)

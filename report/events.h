@@ -17,7 +17,9 @@ int gs_event_op_kind(const gs_shape_row *shape);
 
 /* `1,024 blocks of 256 threads, 32 registers`, `pageable memory`; NULL where nothing is known. */
 const char *gs_event_shape_text(gs_arena *arena, const gs_shape_row *shape);
-const char *gs_event_thread_text(gs_arena *arena, const gs_thread *thread);
+/* `4711`; `#1` and so on for threads whose ids the trace lacks. */
+const char *gs_event_thread_number(gs_arena *arena, const gs_trace *trace, int64_t id);
+const char *gs_event_thread_text(gs_arena *arena, const gs_trace *trace, const gs_thread *thread);
 const char *gs_event_stream_text(gs_arena *arena, const gs_stream *stream);
 const char *gs_event_device_text(gs_arena *arena, const gs_device_row *device);
 

@@ -11,7 +11,8 @@ typedef struct {
     gs_tracks *tracks;
     const gs_model *model;
     const gs_spans *detail;
-    gs_map index; /* from a role and an owner to the track */
+    bool *launched_detail; /* for each call, whether some of its work is in the detail */
+    gs_map index;          /* from a role and an owner to the track */
 } builder;
 
 typedef void event_visitor(builder *build, gs_track_role role, uint32_t owner, gs_event event);
@@ -128,6 +129,34 @@ static void add_to_overview(const builder *build, gs_track *track, gs_event even
     }
 }
 
+static bool is_detailed(const builder *build, gs_span span)
+{
+    size_t next = gs_spans_find(build->detail, span.start - 1);
+    return next < build->detail->count && touches(span, build->detail->at[next]);
+}
+
+/* A launch in the detail brings its first operation, and an operation its launch, however far. */
+static bool has_detailed_partner(const builder *build, gs_track_role role, uint32_t source)
+{
+    const gs_trace *trace = build->model->trace;
+    if (role == GS_TRACK_CALLS)
+        return build->launched_detail[source];
+    if (role != GS_TRACK_STREAM || trace->ops.at[source].call == GS_NONE)
+        return false;
+    const gs_call *call = &trace->calls.at[trace->ops.at[source].call];
+    return call->op == source && is_detailed(build, (gs_span){call->start, call->end});
+}
+
+static bool *find_launches(const builder *build)
+{
+    const gs_trace *trace = build->model->trace;
+    bool *launched = gs_alloc(trace->calls.count, sizeof *launched);
+    GS_EACH(op, trace->ops)
+        if (op->call != GS_NONE && is_detailed(build, (gs_span){op->start, op->end}))
+            launched[op->call] = true;
+    return launched;
+}
+
 static void add_event(builder *build, gs_track_role role, uint32_t owner, gs_event event)
 {
     uint32_t index = gs_map_get(&build->index, track_key(role, owner));
@@ -135,8 +164,7 @@ static void add_event(builder *build, gs_track_role role, uint32_t owner, gs_eve
         return;
     gs_track *track = &build->tracks->list.at[index];
     add_to_overview(build, track, event);
-    size_t next = gs_spans_find(build->detail, event.span.start - 1);
-    if (next < build->detail->count && touches(event.span, build->detail->at[next])) {
+    if (is_detailed(build, event.span) || has_detailed_partner(build, role, event.source)) {
         GS_PUSH(track->events, event);
         build->tracks->events++;
     }
@@ -170,6 +198,7 @@ void gs_tracks_build(gs_tracks *tracks, const gs_model *model, const gs_spans *d
     gs_span window = model->window.span;
     *tracks = (gs_tracks){.bucket = (window.end - window.start) / GS_OVERVIEW_BUCKETS + 1};
     builder build = {.tracks = tracks, .model = model, .detail = detail};
+    build.launched_detail = find_launches(&build);
     tracks->left_out = choose_tracks(&build);
     order_tracks(&build);
     visit_events(&build, add_event);
@@ -179,6 +208,7 @@ void gs_tracks_build(gs_tracks *tracks, const gs_model *model, const gs_spans *d
         gs_idle_visit(model, device, window, add_idle_piece, &walk);
         add_busy_until(&walk, window.end);
     }
+    free(build.launched_detail);
     gs_map_free(&build.index);
 }
 

@@ -24,7 +24,7 @@ typedef struct {
     gs_track_role role;
     uint32_t owner;           /* a thread, a device or a stream */
     size_t count;             /* of its events, while tracks are chosen */
-    GS_LIST(gs_event) events; /* those in the spans, by start */
+    GS_LIST(gs_event) events; /* those in the spans and their partners, by start */
     /* For each kind that occurs, the time that it covers in each bucket. */
     int64_t *overview[GS_EVENT_KIND_COUNT];
 } gs_track;

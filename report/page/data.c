@@ -98,24 +98,6 @@ static void put_messages(gs_page_input *page)
     gs_json_end_list(&page->json);
 }
 
-static void put_phases(gs_page_input *page)
-{
-    const gs_analysis *analysis = page->analysis;
-    size_t count = gs_wording_has_phases(analysis) ? analysis->phases.count : 0;
-    gs_json_begin_list(&page->json, "phases");
-    for (size_t i = 0; i < count && i < MAX_ROWS; i++) {
-        if (!gs_wording_shows_phase(analysis, &analysis->phases.at[i]))
-            continue;
-        gs_json_begin(&page->json, NULL);
-        gs_json_integer(&page->json, "number", (int64_t)i + 1);
-        gs_page_text(page, "text",
-                     gs_wording_phase(&page->arena, analysis, &analysis->phases.at[i]));
-        gs_page_span(page, "span", analysis->phases.at[i].span);
-        gs_json_end(&page->json);
-    }
-    gs_json_end_list(&page->json);
-}
-
 /* As in the verdict, start-up is left out. */
 static void put_use(gs_page_input *page, int64_t busy, const int64_t *idle_by_cause)
 {
@@ -169,7 +151,7 @@ void gs_page_report(gs_page_input *page)
     put_verdict(page, "verdict", page->analysis);
     put_messages(page);
     gs_page_findings(page);
-    put_phases(page);
+    gs_page_phases(page);
     gs_page_loops(page);
     gs_page_kernels(page);
     put_devices(page);

@@ -24,6 +24,7 @@ void gs_page_diff(gs_page_input *page, const gs_diff *diff);
 
 /* Each of these writes its members of the report. */
 void gs_page_findings(gs_page_input *page);
+void gs_page_phases(gs_page_input *page);
 void gs_page_loops(gs_page_input *page);
 void gs_page_kernels(gs_page_input *page);
 void gs_page_top(gs_page_input *page);
@@ -48,7 +49,10 @@ gs_spikes gs_page_spikes(const gs_loop_summary *loop);
 const gs_loop *gs_page_model_loop(const gs_page_input *page, size_t index);
 /* Empty for no loop, or an index that it lacks. */
 gs_span gs_page_iteration_span(const gs_loop *loop, int64_t index);
-/* The merged spans in which the timeline keeps every event: about `budget` events in all. */
+/* When the main loop's typical iteration is on the host, and when its GPU work runs; or empty. */
+void gs_page_typical(const gs_model *model, gs_span *host, gs_span *work);
+/* The merged spans in which the timeline keeps every event: about `budget` events in all, or more
+ * where the typical iteration alone takes most of that. */
 gs_spans gs_page_detail(const gs_page_input *page, size_t budget);
 
 #endif

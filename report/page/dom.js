@@ -81,31 +81,40 @@ export function onWidth(element, draw) {
 const tooltip = html("div", { id: "tooltip", role: "tooltip" });
 const TOOLTIP_MARGIN = 14;
 
+export function hideTooltip() {
+  tooltip.remove();
+}
+
 /**
  * @param {MouseEvent} at
  * @param {string[]} lines the first is the title; none hides it
+ * @param {boolean} raised whether what is below the pointer should stay in sight
  */
-export function showTooltip(at, lines) {
+export function showTooltip(at, lines, raised = false) {
   if (lines.length === 0) {
-    tooltip.remove();
+    hideTooltip();
     return;
   }
   tooltip.replaceChildren(...lines.map((line) => html("div", {}, line)));
   document.body.append(tooltip);
   const room = document.documentElement.clientWidth - tooltip.offsetWidth - TOOLTIP_MARGIN;
   const below = at.clientY + TOOLTIP_MARGIN;
-  const fits = below + tooltip.offsetHeight < window.innerHeight;
+  const above = at.clientY - TOOLTIP_MARGIN - tooltip.offsetHeight;
+  const goesAbove = raised ? above >= 0 : below + tooltip.offsetHeight >= window.innerHeight;
   tooltip.style.left = `${Math.max(0, Math.min(at.clientX + TOOLTIP_MARGIN, room))}px`;
-  tooltip.style.top = `${fits ? below : at.clientY - TOOLTIP_MARGIN - tooltip.offsetHeight}px`;
+  tooltip.style.top = `${goesAbove ? above : below}px`;
 }
 
 /**
  * @param {HTMLElement | SVGElement} element
  * @param {(event: MouseEvent) => string[]} describe
+ * @param {(event: MouseEvent) => boolean} [raises]
  */
-export function addTooltip(element, describe) {
+export function addTooltip(element, describe, raises) {
   /** @type {GlobalEventHandlers} */
   const target = element;
-  target.addEventListener("pointermove", (event) => showTooltip(event, describe(event)));
+  target.addEventListener("pointermove", (event) =>
+    showTooltip(event, describe(event), raises?.(event)),
+  );
   target.addEventListener("pointerleave", (event) => showTooltip(event, []));
 }

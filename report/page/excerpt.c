@@ -1,7 +1,5 @@
 #include "report/page/excerpt.h"
 
-#include "model/place.h"
-
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -49,12 +47,12 @@ static FILE *open_source(const char *path, struct stat *status)
     return file;
 }
 
-bool gs_excerpt_read(gs_excerpt *source, gs_arena *arena, const gs_place *place)
+gs_excerpt_outcome gs_excerpt_read(gs_excerpt *source, gs_arena *arena, const gs_place *place)
 {
     struct stat status;
-    FILE *file = gs_place_has_line(place) ? open_source(place->file, &status) : NULL;
+    FILE *file = open_source(place->file, &status);
     if (!file)
-        return false;
+        return GS_EXCERPT_NO_FILE;
     *source = (gs_excerpt){.first_line = gs_max(1, place->line - LINES_BEFORE),
                            .text = "",
                            .modified = gs_clamp(status.st_mtim.tv_sec, 0, INT64_MAX / GS_SECOND) *
@@ -72,5 +70,5 @@ bool gs_excerpt_read(gs_excerpt *source, gs_arena *arena, const gs_place *place)
     }
     free(line);
     fclose(file);
-    return number >= place->line;
+    return number >= place->line ? GS_EXCERPT_READ : GS_EXCERPT_NO_LINE;
 }

@@ -1,7 +1,8 @@
 // A card for each finding, and the list of what will not help.
 
+import { applicableInBrief, applicableInFull } from "./applicable.js";
 import { button, html, section } from "./dom.js";
-import { sentence, timeText } from "./format.js";
+import { countText, sentence, timeText } from "./format.js";
 import { legend } from "./kinds.js";
 import { kindsIn, pictureRows } from "./rows.js";
 import { Strip } from "./strip.js";
@@ -36,7 +37,7 @@ function sourceBox({ site, source }) {
 }
 
 /** @param {Finding} finding */
-function pictures({ before, after, ceiling, follows, wholeRun }) {
+function pictures({ before, after, ceiling, follows, pictured }) {
   if (!before || before.length <= 0) return null;
   /** @type {Span} */
   const view = [0, Math.max(before.length, after?.length ?? 0)];
@@ -55,7 +56,7 @@ function pictures({ before, after, ceiling, follows, wholeRun }) {
       new Strip({ rows, view, until }, caption).element,
     );
   };
-  const what = wholeRun ? "The run" : "A typical iteration";
+  const what = ["The run", "An average iteration"][pictured] ?? `${countText(pictured)} iterations`;
   const figures = [
     draw(before, `${what} ${follows ? "with the fixes above" : "as it ran"}`),
     after && draw(after, `As it would run after the fix${ceiling ? ", at best" : ""}`),
@@ -64,7 +65,8 @@ function pictures({ before, after, ceiling, follows, wholeRun }) {
   if (drawn.some(({ slices }) => slices.some(({ blamed }) => blamed))) {
     key.append(html("li", {}, html("span", "swatch blame"), "What this finding is about"));
   }
-  return html("div", "pictures", ...figures, key, html("p", "hint", PICTURES_HINT));
+  const rare = pictured > 1 && " The iterations differ, so no single one stands for all.";
+  return html("div", "pictures", ...figures, key, html("p", "hint", PICTURES_HINT, rare));
 }
 
 /**
@@ -130,15 +132,16 @@ function revealButton({ instance, title }, reveal, className) {
 
 /** @param {Finding} finding */
 function explanation(finding) {
-  const { site, source, ranks, phase, why, fix, applicable, then } = finding;
+  const { site, source, noSource, ranks, phase, why, fix, applicable, then } = finding;
+  const missing = noSource && html("p", "hint", noSource);
   /** @type {[string, Node | string | null][]} */
   const entries = [
-    ["Where", site && !source ? html("code", {}, site) : null],
+    ["Where", site && !source ? html("div", {}, html("code", {}, site), missing) : null],
     ["Ranks", ranks],
-    ["Phase", phase && html("a", { href: "#phases" }, phase)],
+    ["Phase", phase && html("a", { href: `#phase-${phase}` }, phase)],
     ["Why", why && sentence(why)],
     ["Fix", fix && sentence(fix)],
-    ["Apply", applicable && sentence(applicable)],
+    ["Apply", applicableInFull(applicable)],
     trialEntry(finding),
     ["Then", then && sentence(then)],
   ];
@@ -163,7 +166,7 @@ function findingCard(finding, number, reveal) {
       "header",
       {},
       html("span", "rank", String(number)),
-      html("h3", {}, finding.title),
+      html("div", "heading", html("h3", {}, finding.title), applicableInBrief(finding.applicable)),
       gainBadges(finding),
     ),
     html("div", "columns", explanation(finding), sourceBox(finding)),

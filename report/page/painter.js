@@ -1,32 +1,35 @@
 // Draws a scene on a canvas. Slices too narrow to see are summed for each column of pixels, so that
 // a zoomed-out row still shows how busy it was.
 
+import { sliceName } from "./describe.js";
 import { clamp, ticks, timeText } from "./format.js";
 import { kindOf, kindVariable } from "./kinds.js";
-import { hasDetail, slicesWithin } from "./rows.js";
+import { paintLinks } from "./links.js";
+import { hasDetail, isWithin, slicesWithin } from "./rows.js";
 
 export const ROW_HEIGHT = 28;
 export const AXIS_HEIGHT = 22;
 const BAR_HEIGHT = 22;
+const BAR_MARGIN = (ROW_HEIGHT - BAR_HEIGHT) / 2;
 const NARROWEST = 2;
 const NARROWEST_LABELLED = 34;
 const BLUR = 6;
 const TICK_SPACING = 110;
 const STRIPE_SPACING = 7;
-const MOST_LINKS = 32;
 const FADED = 0.2;
 /** These have dark fills in both themes. */
 const LIGHT_LABELS = new Set(["kernel", "graph", "busy", "memset", "call"]);
 /** These have fills close to the page's own colour. */
-const THEMED_LABELS = new Set(["host", "range", "wait", "more"]);
-
-/** @typedef {{ slice: Slice, x: number, y: number }} Anchor */
-
-/** @param {Slice} slice */
-export function sliceName({ kind, label }) {
-  if (kind === "cuda-call" && label) return `Idle: ${label}`;
-  return kindOf(kind).idle || !label ? kindOf(kind).name : label;
-}
+const THEMED_LABELS = new Set([
+  "host",
+  "range",
+  "operator",
+  "wait",
+  "more",
+  "phase-startup",
+  "phase-loop",
+  "phase-once",
+]);
 
 /**
  * Iterations of a few pixels each would show as a pattern that the program does not have.
@@ -60,6 +63,7 @@ export class Painter {
     this.context.font = `12px ${this.style.fontFamily}`;
     this.context.textBaseline = "middle";
     this.stripes = this.makeStripes();
+    this.tops = new Map(scene.rows.map((row, index) => [row, this.top + index * ROW_HEIGHT]));
   }
 
   /** @param {string} variable */
@@ -94,19 +98,40 @@ export class Painter {
     return [left, clamp(this.x(end), -1, this.width + 1) - left];
   }
 
+  /**
+   * Nothing for a slice whose row is not shown.
+   * @param {Slice} slice
+   */
+  boxOf(slice) {
+    const top = slice.row && this.tops.get(slice.row);
+    if (top === undefined) return null;
+    const [x, width] = this.extent(slice.start, slice.end);
+    return { x, y: top + BAR_MARGIN, width: Math.max(width, NARROWEST), height: BAR_HEIGHT };
+  }
+
+  /** @param {Slice} slice */
+  outline(slice) {
+    const box = this.boxOf(slice);
+    if (!box || !isWithin(slice, this.scene.view)) return;
+    this.context.strokeStyle = this.colour("--ink");
+    this.context.lineWidth = 2;
+    this.context.strokeRect(box.x, box.y - 1, box.width, box.height + 2);
+  }
+
   paint() {
-    const { rows, view, zero, marks, until } = this.scene;
+    const { rows, view, zero, marks, until, selected } = this.scene;
     if (zero !== undefined) this.paintAxis(zero);
     if (marks) this.paintMarks(marks);
-    /** @type {Map<number, Anchor[]>} */
-    const links = new Map();
-    rows.forEach((row, index) => {
-      const y = this.top + index * ROW_HEIGHT + (ROW_HEIGHT - BAR_HEIGHT) / 2;
+    const shown = rows.map((row, index) => {
+      const y = this.top + index * ROW_HEIGHT;
       const slices = slicesWithin(row, view);
-      this.paintRow(row, slices, y);
-      this.collectLinks(links, row, slices, y);
+      this.context.fillStyle = this.colour("--line");
+      if (row.opens && index > 0) this.context.fillRect(0, y, this.width, 1);
+      this.paintRow(row, slices, y + BAR_MARGIN);
+      return slices;
     });
-    for (const anchors of links.values()) this.paintLink(anchors);
+    if (selected) this.outline(selected);
+    paintLinks(this, shown);
     if (until) this.paintRest(until.time, until.label);
   }
 
@@ -247,7 +272,7 @@ export class Painter {
    */
   paintSlice(slice, y) {
     const { context } = this;
-    const { matches, selected } = this.scene;
+    const { matches } = this.scene;
     const [left, extent] = this.extent(slice.start, slice.end);
     const width = Math.max(extent - (extent > 4 ? 1 : 0), NARROWEST);
     context.globalAlpha = !matches || matches.has(slice) ? 1 : FADED;
@@ -262,11 +287,6 @@ export class Painter {
     if (slice.blamed) {
       context.fillStyle = this.colour("--blame");
       context.fillRect(left, y + BAR_HEIGHT - 1, width, 4);
-    }
-    if (slice === selected) {
-      context.strokeStyle = this.colour("--ink");
-      context.lineWidth = 2;
-      context.strokeRect(left, y - 1, width, BAR_HEIGHT + 2);
     }
   }
 
@@ -286,44 +306,5 @@ export class Painter {
     if (shown.length > 4 || shown === name) {
       context.fillText(shown, left + 5, y + BAR_HEIGHT / 2 + 1, width - 8);
     }
-  }
-
-  /**
-   * All links are drawn while there are few; the selected slice's always is.
-   * @param {Map<number, Anchor[]>} links
-   * @param {Row} row
-   * @param {Slice[]} slices
-   * @param {number} y
-   */
-  collectLinks(links, row, slices, y) {
-    const chosen = this.scene.selected?.link;
-    const few = slices.length <= MOST_LINKS ? slices.filter(({ link }) => link !== chosen) : [];
-    const own = chosen ? row.slices.filter(({ link }) => link === chosen) : [];
-    for (const slice of [...few, ...own.slice(0, MOST_LINKS)]) {
-      if (!slice.link) continue;
-      const isCall = row.role === "calls";
-      const x = clamp(this.x(slice.start), -100 * this.width, 100 * this.width);
-      const anchor = { slice, x, y: isCall ? y + BAR_HEIGHT : y };
-      const anchors = links.get(slice.link) ?? [];
-      if (isCall) links.set(slice.link, [anchor]);
-      else anchors.push(anchor);
-    }
-  }
-
-  /** @param {Anchor[]} anchors the call, then its GPU work */
-  paintLink([call, ...work]) {
-    const { context } = this;
-    const chosen = call.slice.link === this.scene.selected?.link;
-    context.strokeStyle = context.fillStyle = this.colour("--ink");
-    context.globalAlpha = chosen ? 1 : 0.35;
-    context.lineWidth = chosen ? 2 : 1;
-    for (const { x, y } of work) {
-      context.beginPath();
-      context.moveTo(call.x, call.y);
-      context.lineTo(x, y);
-      context.stroke();
-      context.fillRect(x - 2, y - 2, 4, 4);
-    }
-    context.globalAlpha = 1;
   }
 }

@@ -1,14 +1,15 @@
 // The report: the answer first, then its evidence.
 
 import { accountCard } from "./account.js";
+import { applicableInBrief } from "./applicable.js";
 import { html, section } from "./dom.js";
+import { timelineRows } from "./events.js";
 import { findingsSection, gainBadges, noGainSection } from "./findings.js";
 import { sentence } from "./format.js";
 import { kernelsSection } from "./kernels.js";
 import { loopsSection } from "./loops.js";
-import { phasesSection } from "./phases.js";
+import { phaseRows, phasesSection } from "./phases.js";
 import { devicesSection, ranksSection } from "./ranks.js";
-import { timelineRows } from "./rows.js";
 import { Timeline } from "./timeline.js";
 import { topSections } from "./top.js";
 
@@ -24,6 +25,7 @@ function firstStep(finding) {
     html("small", {}, finding.rule === "queue-full" ? "Worth knowing" : "Start here"),
     html("strong", {}, finding.title),
     finding.site && html("code", {}, finding.site),
+    applicableInBrief(finding.applicable),
   );
   return html("a", { class: "first-step", href: "#finding-1" }, words, gainBadges(finding));
 }
@@ -87,11 +89,12 @@ function failuresSection({ failedCalls }) {
  * It opens on the first finding, else on a typical iteration.
  * @param {ReportData} report
  */
-function makeTimeline({ timeline: data, findings, loops }) {
+function makeTimeline(report) {
+  const { timeline: data, findings, loops } = report;
   if (!data || data.tracks.length === 0) return null;
   const [loop] = loops;
   const pace = loop ? Math.max(loop.pace.p50, loop.gpuTime) : Infinity;
-  const timeline = new Timeline(data, timelineRows(data), pace);
+  const timeline = new Timeline(data, timelineRows(data), phaseRows(report), pace);
   const finding = findings.find(({ instance }) => instance[1] > instance[0]);
   if (finding) {
     timeline.mark([finding.instance], finding.title);
@@ -111,10 +114,10 @@ export function reportSections(report) {
   return [
     answer(report),
     findingsSection(report, reveal),
-    phasesSection(report, reveal),
     noGainSection(report, reveal),
+    phasesSection(report, reveal),
     failuresSection(report),
-    ranksSection(report),
+    ranksSection(report, reveal),
     ...topSections(report, timeline),
     timeline?.element ?? section("timeline", "Timeline", absent),
     loopsSection(report, timeline),

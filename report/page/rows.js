@@ -1,52 +1,7 @@
-// From the page's data to rows of slices.
+// Rows of slices: those of a finding's pictures, and finding slices in any row.
 
-const EVENT_SIZE = 7;
 const BAR_SIZE = 6;
-const MAX_ROWS_A_TRACK = 4;
 const MAX_PICTURE_LANES = 8;
-
-/**
- * Spreads slices over rows so that none overlap; the last row takes whatever is left.
- * @param {Slice[]} slices by start
- * @param {number} most
- */
-function stack(slices, most) {
-  /** @type {Slice[][]} */
-  const rows = [[]];
-  for (const slice of slices) {
-    const free = rows.find((row) => row.length === 0 || row[row.length - 1].end <= slice.start);
-    if (free) free.push(slice);
-    else if (rows.length < most) rows.push([slice]);
-    else rows[most - 1].push(slice);
-  }
-  return rows;
-}
-
-/**
- * @param {TimelineData} timeline
- * @returns {Row[]}
- */
-export function timelineRows({ tracks, texts, kinds }) {
-  return tracks.flatMap(({ role, name, events, overview }) => {
-    /** @type {Slice[]} */
-    const slices = [];
-    for (let at = 0, start = 0; at < events.length; at += EVENT_SIZE) {
-      start += events[at];
-      slices.push({
-        start,
-        end: start + events[at + 1],
-        kind: kinds[events[at + 2]],
-        label: texts[events[at + 3]],
-        about: texts[events[at + 4]],
-        amount: events[at + 5],
-        link: events[at + 6],
-      });
-    }
-    return stack(slices, MAX_ROWS_A_TRACK).map((row, depth) =>
-      depth === 0 ? { role, name, slices: row, overview } : { role, name: "", slices: row },
-    );
-  });
-}
 
 /**
  * The stretches of 0 to `length` that no bar covers.
@@ -76,13 +31,14 @@ export function byStart(a, b) {
 /**
  * A row for each lane; the last takes all the lanes that have none of their own.
  * @param {Bar[]} bars
+ * @param {Record<number, string>} names of lanes, where that is not their number
  */
-function byLane(bars) {
+function byLane(bars, names = {}) {
   const lanes = [...new Set(bars.map((bar) => bar.lane))].sort((a, b) => a - b);
   return lanes.slice(0, MAX_PICTURE_LANES).map((lane, i) => {
     const rest = i === MAX_PICTURE_LANES - 1 && lanes.length > MAX_PICTURE_LANES;
     return {
-      suffix: lanes.length === 1 ? "" : ` ${lane}${rest ? "+" : ""}`,
+      suffix: lanes.length === 1 ? "" : ` ${names[lane] ?? lane}${rest ? "+" : ""}`,
       bars: bars.filter((bar) => bar.lane === lane || (rest && bar.lane > lane)),
     };
   });
@@ -119,7 +75,7 @@ export function pictureRows(picture) {
   const work = sorted.filter((bar) => !onHost(bar));
   const idle = gapsBetween(work, length, "idle");
   /** @type {Row[]} */
-  const threads = byLane(sorted.filter(onHost)).map((lane) => ({
+  const threads = byLane(sorted.filter(onHost), picture.threads).map((lane) => ({
     role: "calls",
     name: lane.suffix ? `Thread${lane.suffix}` : "CPU",
     slices: [...lane.bars, ...gapsBetween(lane.bars, length, "host")].sort(byStart),
@@ -164,6 +120,14 @@ export function findSlice(slices, time) {
     else high = middle;
   }
   return low;
+}
+
+/**
+ * @param {Slice} slice
+ * @param {Span} span
+ */
+export function isWithin({ start, end }, [from, to]) {
+  return start <= to && end >= from;
 }
 
 /**

@@ -1,41 +1,30 @@
 // Named rows on one axis of time: the timeline, a finding's pictures and a spike are all strips.
 
+import { describeSlice, partnerOf } from "./describe.js";
 import { addTooltip, html, onWidth } from "./dom.js";
-import { bytesText, percentText, timeText } from "./format.js";
+import { percentText, timeText } from "./format.js";
 import { kindOf } from "./kinds.js";
-import { AXIS_HEIGHT, Painter, ROW_HEIGHT, sliceName } from "./painter.js";
-import { hasDetail, slicesWithin } from "./rows.js";
+import { AXIS_HEIGHT, Painter, ROW_HEIGHT } from "./painter.js";
+import { hasDetail, isWithin, slicesWithin } from "./rows.js";
 
 /** How far the pointer may miss a slice, in pixels. */
 const REACH = 3;
 
-/**
- * @param {Slice} slice
- * @returns {string[]}
- */
-export function describeSlice(slice) {
-  const { kind, label, about = "", amount = 0 } = slice;
-  const lines = [sliceName(slice), timeText(slice.end - slice.start)];
-  if (kindOf(kind).idle) {
-    const next = kind === "cuda-call" ? "In" : "Leads up to";
-    return [...lines, kindOf(kind).meaning, label && `${next} ${label} ${about}`].filter(Boolean);
-  }
-  const onHost = kind === "call" || kind === "wait";
-  if (amount > 0 && onHost) lines[1] += `, of which ${timeText(amount)} waiting for the GPU`;
-  else if (amount > 0) lines[1] += `, ${bytesText(amount)}`;
-  else if (kind === "wait") lines[1] += ", waiting for the GPU";
-  return [...lines, ...about.split("\n")].filter(Boolean);
-}
-
 /** @param {Row} row */
-function rowLabel({ role, name }) {
+function rowLabel({ role, name, opens }) {
   const text = {
     ranges: name && "NVTX ranges",
+    phases: name,
+    operators: "Operators",
     device: name.split(":")[0],
     calls: name,
     stream: name,
   }[role];
-  const label = html("div", { class: `row-name ${role}`, title: name }, text);
+  const label = html(
+    "div",
+    { class: `row-name ${role}${opens ? " opens" : ""}`, title: name },
+    text,
+  );
   label.style.lineHeight = label.style.height = `${ROW_HEIGHT}px`;
   return label;
 }
@@ -56,7 +45,11 @@ export class Strip {
     this.element = html("div", "strip", names, this.plot);
     this.pending = false;
     onWidth(this.plot, () => this.paint());
-    addTooltip(this.canvas, (event) => this.describeAt(event));
+    // A launch's work is marked on the rows below it.
+    const onCalls = (/** @type {MouseEvent} */ event) => this.rowAt(event)?.role === "calls";
+    addTooltip(this.canvas, (event) => this.describeAt(event), onCalls);
+    this.canvas.addEventListener("pointermove", (event) => this.hover(this.sliceAt(event)));
+    this.canvas.addEventListener("pointerleave", () => this.hover(undefined));
     this.canvas.addEventListener("themechange", () => this.paint());
   }
 
@@ -73,6 +66,12 @@ export class Strip {
       this.pending = false;
       this.paint();
     });
+  }
+
+  /** @param {Slice | undefined} slice */
+  hover(slice) {
+    const hovered = slice?.link && slice;
+    if (hovered !== this.scene.hovered) this.update({ hovered });
   }
 
   /** @param {number} pixels */
@@ -110,8 +109,10 @@ export class Strip {
   /** @param {MouseEvent} event */
   describeAt(event) {
     const slice = this.sliceAt(event);
-    if (slice) return describeSlice(slice);
-    const { timeline } = this.scene;
+    const { timeline, view, jumpHint } = this.scene;
+    const partner = slice && partnerOf(slice);
+    const hint = jumpHint && partner && !isWithin(partner, view) ? [jumpHint] : [];
+    if (slice) return [...describeSlice(slice), ...hint];
     const time = this.timeAt(event);
     if (!timeline || hasDetail(timeline, time)) return [];
     const bucket = Math.floor((time - timeline.window[0]) / timeline.bucket);

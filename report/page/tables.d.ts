@@ -153,8 +153,6 @@ interface ReportData {
   findings: Finding[];
   noGain: Candidate[];
   remarks: string | null;
-  /** Empty where the verdict says all. */
-  phases: { number: number; text: string; span: Span }[];
   loops: Loop[];
   iteration: number;
   iterationLines: IterationLine[];

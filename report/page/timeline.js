@@ -1,65 +1,91 @@
 // The timeline: a strip that can be zoomed, moved and searched, by pointer or by keyboard.
 
-import { button, html, section } from "./dom.js";
+import { describeSlice, isCall, partnerOf } from "./describe.js";
+import { button, hideTooltip, html, section } from "./dom.js";
 import { clamp, countText, timeText } from "./format.js";
+import { CLICK_SLACK, GESTURES_HELP, ZOOM_STEP, listenToGestures } from "./gestures.js";
 import { legend } from "./kinds.js";
-import { sliceName } from "./painter.js";
-import { byStart, findSlice, kindsIn } from "./rows.js";
-import { Strip, describeSlice } from "./strip.js";
+import { findSlice, isWithin, kindsIn } from "./rows.js";
+import { TimelineSearch } from "./search.js";
+import { Strip } from "./strip.js";
 
 const SHORTEST_VIEW = 200;
+/** Margins are shares of what they stand around, on each side. */
+const NARROWEST_MARGIN = 0.1;
 const WIDEST_MARGIN = 150;
-const SEVERAL_MARGIN = 0.1;
-const ZOOM_STEP = 2;
-const PAN_SHARE = 0.2;
-const WHEEL_ZOOM = 1 / 400;
-/** A wheel that was turning just before it reached the timeline is scrolling the page. */
-const SCROLL_PAUSE_MS = 300;
-const CLICK_SLACK = 4;
-const KEYS_HELP =
-  "Scroll to zoom, drag to move, click for details. With the keyboard: + and − zoom, ← and → " +
-  "move, 0 shows all, ↑ and ↓ choose a row, N and P step along it.";
+const INSPECTION_MARGIN = 10;
+const JUMP_HINT = "To go there, click this and press J, or use the button below.";
 
 /** @param {TimelineData} data */
-function coverageText({ process, complete, leftOut }) {
+function coverageText({ process, complete, leftOut, typicalCut }) {
   return [
     "Time runs to the right. Threads make CUDA calls, and streams run the work on the GPU.",
     "Stripes mark an idle GPU, and their colour gives the cause.",
     process && `This is ${process}.`,
     !complete &&
       "The trace is large, so the page has an overview of all of it, and every event only around " +
-        "findings and slow iterations (underlined in the top bar). For another part use --from " +
-        "and --to; for all of it, --format perfetto.",
+        "a typical iteration, findings and slow iterations (underlined in “Whole trace”). For " +
+        "another part use --from and --to; for all of it, --format perfetto.",
+    typicalCut && "Even one iteration has too many events, so its end is left to the overview.",
     leftOut > 0 && `The ${countText(leftOut)} quietest rows are left out.`,
   ]
     .filter(Boolean)
     .join(" ");
 }
 
+/** @param {Slice} slice */
+function stackDetails({ origin }) {
+  const places = [];
+  for (let frame = origin?.frame; frame; frame = frame.caller) places.push(frame.place);
+  if (places.length < 2) return null;
+  const summary = html("summary", {}, "Call stack");
+  return html("details", "call-stack", summary, html("pre", {}, places.join("\n")));
+}
+
 export class Timeline {
   /**
    * @param {TimelineData} data
-   * @param {Row[]} rows
+   * @param {Row[]} rows of events
+   * @param {Row[]} phases shown above them
    * @param {number} iteration a typical one's length
    */
-  constructor(data, rows, iteration) {
+  constructor(data, rows, phases, iteration) {
     this.iteration = iteration;
     this.data = data;
     this.rows = rows;
-    this.strip = new Strip({ rows, view: data.window, zero: 0, timeline: data }, "Timeline");
+    const all = [...phases, ...rows];
+    const scene = { rows: all, view: data.window, zero: 0, timeline: data, jumpHint: JUMP_HINT };
+    this.strip = new Strip(scene, "Timeline");
     this.frame = html("div", "view-frame");
     this.status = html("output", "view-status");
     this.details = html("p", { class: "selection", "aria-live": "polite" });
-    this.found = html("output", "found");
-    /** @type {Slice[]} */
-    this.hits = [];
-    this.hit = -1;
-    this.row = 0;
-    this.listenToPointer();
-    this.listenToWheel();
-    this.listenToKeys();
-    const card = html("div", "card", this.toolbar(), this.map(), this.strip.element, this.details);
-    card.append(legend(kindsIn(rows)), html("p", "hint", KEYS_HELP));
+    this.actions = html("div", "selection-actions");
+    this.search = new TimelineSearch(this);
+    /** The one that the keys step along. */
+    this.row = rows.find(({ role }) => role === "calls") ?? rows[0];
+    this.label = "";
+    /**
+     * What the last jump left, to which the next returns: a graph's launch has many partners.
+     * @type {Slice | undefined}
+     */
+    this.left = undefined;
+    /**
+     * What each of this page's entries in the browser's history showed.
+     * @type {Map<number, { view: Span, marks?: Span[], label: string, focus: Element | null }>}
+     */
+    this.visits = new Map();
+    window.addEventListener("popstate", ({ state }) => this.revisit(state));
+    listenToGestures(this);
+    const inspector = html("div", "inspector", this.details, this.actions);
+    const card = html(
+      "div",
+      "card",
+      this.toolbar(),
+      this.map(phases),
+      this.strip.element,
+      inspector,
+    );
+    card.append(legend(kindsIn(rows)), html("p", "hint", GESTURES_HELP));
     this.element = section("timeline", "Timeline", coverageText(data), card);
     this.show(data.window);
   }
@@ -77,7 +103,9 @@ export class Timeline {
     this.strip.update({ view: [from, from + length] });
     this.frame.style.left = `${(100 * (from - first)) / whole}%`;
     this.frame.style.width = `${(100 * length) / whole}%`;
-    this.status.textContent = `Showing ${timeText(length)} of ${timeText(whole)}`;
+    const detailed = this.data.detail.some(([start, end]) => start < from + length && end > from);
+    const overview = detailed ? "" : ", as an overview";
+    this.status.textContent = `Showing ${timeText(length)} of ${timeText(whole)}${overview}`;
     Object.assign(this.status.dataset, { from, to: from + length });
   }
 
@@ -90,32 +118,70 @@ export class Timeline {
   }
 
   /**
+   * @param {Span[] | undefined} marks
+   * @param {string} label
+   */
+  shade(marks, label) {
+    this.clear();
+    this.label = label;
+    this.strip.update({ marks });
+    if (!marks) return;
+    const times = marks.length > 1 && `, ${countText(marks.length)} times`;
+    this.details.replaceChildren(html("span", {}, html("strong", {}, "Shaded: "), label, times));
+  }
+
+  /**
    * Shades the spans, and fits them in the view.
    * @param {Span[]} spans by start, at least one
    * @param {string} label
    */
   mark(spans, label) {
-    const end = spans.reduce((latest, span) => Math.max(latest, span[1]), -Infinity);
-    const length = end - spans[0][0] || 1;
+    const [[start]] = spans;
+    const end = spans.reduce((latest, span) => Math.max(latest, span[1]), start);
+    const length = end - start || 1;
     // One short call means little by itself, so up to an iteration is shown around it.
-    const margin = clamp(this.iteration / length / 2, 1, WIDEST_MARGIN);
-    const several = spans.length > 1;
-    this.showAround([spans[0][0], end], several ? SEVERAL_MARGIN : margin);
-    this.strip.update({ marks: spans, selected: undefined });
-    const times = several && `, ${countText(spans.length)} times`;
-    this.details.replaceChildren(html("span", {}, html("strong", {}, "Shaded: "), label, times));
+    const around = spans.length > 1 ? 0 : Math.min(this.iteration / 2, WIDEST_MARGIN * length);
+    const [from, to] = this.data.detail.find((part) => part[0] <= start && end <= part[1]) ?? [
+      start,
+      end,
+    ];
+    const least = NARROWEST_MARGIN * length;
+    this.show([start - clamp(around, least, start - from), end + clamp(around, least, to - end)]);
+    this.shade(spans, label);
+  }
+
+  /** A state for the browser's history. */
+  remember() {
+    const { view, marks } = this.strip.scene;
+    const visit = Math.random();
+    this.visits.set(visit, { view, marks, label: this.label, focus: document.activeElement });
+    return visit;
   }
 
   /**
-   * Shades every span, and takes the reader to them.
+   * The browser restores the page's scrolling by itself.
+   * @param {number} state
+   */
+  revisit(state) {
+    const visit = this.visits.get(state);
+    if (!visit) return;
+    this.show(visit.view);
+    this.shade(visit.marks, visit.label);
+    if (visit.focus instanceof HTMLElement) visit.focus.focus({ preventScroll: true });
+  }
+
+  /**
+   * Shades every span, and takes the reader to them. Back returns.
    * @param {Span[]} spans by start; with none, nothing happens
    * @param {string} label
    */
   highlight = (spans, label) => {
     if (spans.length === 0) return;
+    history.replaceState(this.remember(), "");
     this.mark(spans, label);
-    this.element.scrollIntoView();
     this.strip.canvas.focus({ preventScroll: true });
+    history.pushState(this.remember(), "");
+    this.element.scrollIntoView();
   };
 
   /** @type {Reveal} */
@@ -136,21 +202,54 @@ export class Timeline {
   /** @param {Slice | undefined} slice */
   select(slice) {
     this.strip.update({ selected: slice });
+    this.row = slice?.row ?? this.row;
     const [title, ...rest] = slice ? describeSlice(slice) : [];
     this.details.replaceChildren(html("strong", {}, title), ["", ...rest].join(" · "));
+    const words = slice && partnerOf(slice) && `Go to its ${isCall(slice) ? "GPU work" : "launch"}`;
+    const jump = words ? button(words, () => this.jump(), { "aria-keyshortcuts": "J" }) : null;
+    const actions = [jump, slice && stackDetails(slice)];
+    this.actions.replaceChildren(...actions.filter((action) => action instanceof Node));
+  }
+
+  clear() {
+    this.select(undefined);
+    this.search.clear();
   }
 
   /** @param {Slice | undefined} slice */
   goTo(slice) {
     if (!slice) return;
     this.select(slice);
-    const [start, end] = this.view;
-    if (slice.end < start || slice.start > end) this.pan(slice.start - (start + end) / 2);
+    if (!isWithin(slice, this.view)) this.pan(slice.start - (this.view[0] + this.view[1]) / 2);
+  }
+
+  /**
+   * Goes to it, and zooms in if it is too narrow to see.
+   * @param {Slice} slice
+   */
+  inspect(slice) {
+    if (slice.end - slice.start < this.strip.duration(CLICK_SLACK)) {
+      this.showAround([slice.start, slice.end], INSPECTION_MARGIN);
+    }
+    this.goTo(slice);
+  }
+
+  /** From the selected launch to its GPU work, or back. */
+  jump() {
+    const { selected } = this.strip.scene;
+    if (!selected?.link) return;
+    const returns = isCall(selected) && this.left?.link === selected.link && !isCall(this.left);
+    const partner = returns ? this.left : partnerOf(selected);
+    this.left = selected;
+    this.strip.hover(undefined);
+    hideTooltip();
+    this.goTo(partner);
+    this.strip.canvas.focus({ preventScroll: true });
   }
 
   /** @param {number} direction */
   stepAlong(direction) {
-    const { slices } = this.rows[this.row];
+    const { slices } = this.row;
     const { selected } = this.strip.scene;
     const at = selected ? slices.indexOf(selected) : -1;
     this.goTo(slices[at < 0 ? findSlice(slices, this.view[0]) : at + direction]);
@@ -158,51 +257,18 @@ export class Timeline {
 
   /** @param {number} direction */
   stepAcross(direction) {
-    const { selected } = this.strip.scene;
-    this.row = clamp(this.row + (selected ? direction : 0), 0, this.rows.length - 1);
-    const { slices } = this.rows[this.row];
-    this.goTo(slices[findSlice(slices, selected?.start ?? this.view[0])] ?? slices.at(-1));
-  }
-
-  /** @param {string} query */
-  search(query) {
-    const wanted = query.trim().toLowerCase();
-    const matches = (/** @type {Slice} */ slice) =>
-      `${sliceName(slice)}\n${slice.about}`.toLowerCase().includes(wanted);
-    const rows = wanted ? this.rows.filter(({ role }) => role !== "device") : [];
-    this.hits = rows.flatMap((row) => row.slices.filter(matches)).sort(byStart);
-    this.hit = -1;
-    this.strip.update({ matches: wanted ? new Set(this.hits) : undefined });
-    this.found.textContent = wanted && `${countText(this.hits.length)} found`;
-  }
-
-  /** @param {number} direction */
-  nextHit(direction) {
-    const count = this.hits.length;
-    if (count === 0) return;
-    const nearest = this.hits.findIndex((slice) => slice.end >= this.view[0]);
-    this.hit = this.hit < 0 ? Math.max(nearest, 0) : (this.hit + direction + count) % count;
-    const slice = this.hits[this.hit];
-    if (slice.end - slice.start < this.strip.duration(CLICK_SLACK)) {
-      this.showAround([slice.start, slice.end], 10);
-    }
-    this.goTo(slice);
-    this.found.textContent = `${countText(this.hit + 1)} of ${countText(count)}`;
+    const { rows, selected } = this.strip.scene;
+    this.row = rows[clamp(rows.indexOf(this.row) + (selected ? direction : 0), 0, rows.length - 1)];
+    const { slices } = this.row;
+    const time = Math.max(selected?.start ?? 0, this.view[0]);
+    this.goTo(slices[findSlice(slices, time)] ?? slices.at(-1));
   }
 
   toolbar() {
-    const placeholder = "Find a kernel, call, file or range";
-    const input = html("input", { type: "search", placeholder, "aria-label": placeholder });
-    input.addEventListener("input", () => this.search(input.value));
-    input.addEventListener("keydown", (event) => {
-      if (event.key === "Enter") this.nextHit(event.shiftKey ? -1 : 1);
-    });
     return html(
       "div",
       "toolbar",
-      input,
-      button("Next", () => this.nextHit(1), { "aria-label": "Next match" }),
-      this.found,
+      ...this.search.elements,
       this.status,
       button("−", () => this.zoom(ZOOM_STEP), { "aria-label": "Zoom out" }),
       button("+", () => this.zoom(1 / ZOOM_STEP), { "aria-label": "Zoom in" }),
@@ -210,11 +276,17 @@ export class Timeline {
     );
   }
 
-  /** The first GPU over the whole window, with a frame around what the strip shows. */
-  map() {
+  /**
+   * The first GPU over the whole window, with a frame around what the strip shows.
+   * @param {Row[]} phases
+   */
+  map(phases) {
     const { window: whole, detail, complete } = this.data;
     const device = this.rows.find(({ role }) => role === "device") ?? this.rows[0];
-    const rows = [{ ...device, name: "Whole trace" }];
+    const rows = [
+      ...phases.map((row) => ({ ...row, name: "" })),
+      { ...device, name: "Whole trace", opens: false },
+    ];
     const map = new Strip({ rows, view: whole, timeline: this.data }, "The whole trace");
     for (const [start, end] of complete ? [] : detail) {
       const line = html("div", "has-detail");
@@ -230,71 +302,5 @@ export class Timeline {
     map.plot.append(this.frame);
     map.element.classList.add("map");
     return map.element;
-  }
-
-  listenToPointer() {
-    const { strip } = this;
-    let [pressedAt, lastX] = [0, 0];
-    strip.canvas.addEventListener("pointerdown", (event) => {
-      pressedAt = lastX = event.clientX;
-      strip.canvas.setPointerCapture(event.pointerId);
-    });
-    strip.canvas.addEventListener("pointermove", (event) => {
-      if (!strip.canvas.hasPointerCapture(event.pointerId)) return;
-      this.pan(strip.duration(lastX - event.clientX));
-      lastX = event.clientX;
-    });
-    strip.canvas.addEventListener("click", (event) => {
-      const row = strip.rowAt(event);
-      if (!row || Math.abs(event.clientX - pressedAt) > CLICK_SLACK) return;
-      this.row = this.rows.indexOf(row);
-      this.select(strip.sliceAt(event));
-    });
-    strip.canvas.addEventListener("dblclick", (event) => {
-      const slice = strip.sliceAt(event);
-      if (slice) this.showAround([slice.start, slice.end], 0.5);
-    });
-  }
-
-  listenToWheel() {
-    const { strip } = this;
-    let scrolledAt = -Infinity;
-    const onWheel = (/** @type {WheelEvent} */ event) => {
-      if (event.target !== strip.canvas || event.timeStamp - scrolledAt < SCROLL_PAUSE_MS) {
-        scrolledAt = event.timeStamp;
-        return;
-      }
-      event.preventDefault();
-      if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.pan(strip.duration(event.deltaX));
-      else this.zoom(Math.exp(event.deltaY * WHEEL_ZOOM), strip.timeAt(event));
-    };
-    window.addEventListener("wheel", onWheel, { passive: false });
-  }
-
-  listenToKeys() {
-    const stride = () => PAN_SHARE * (this.view[1] - this.view[0]);
-    /** @type {Record<string, (() => void) | undefined>} */
-    const actions = {
-      "+": () => this.zoom(1 / ZOOM_STEP),
-      "=": () => this.zoom(1 / ZOOM_STEP),
-      "-": () => this.zoom(ZOOM_STEP),
-      0: () => this.show(this.data.window),
-      arrowleft: () => this.pan(-stride()),
-      arrowright: () => this.pan(stride()),
-      arrowup: () => this.stepAcross(-1),
-      arrowdown: () => this.stepAcross(1),
-      n: () => this.stepAlong(1),
-      p: () => this.stepAlong(-1),
-      escape: () => this.select(undefined),
-    };
-    const { canvas } = this.strip;
-    canvas.tabIndex = 0;
-    canvas.setAttribute("role", "application");
-    canvas.addEventListener("keydown", (event) => {
-      const action = actions[event.key.toLowerCase()];
-      if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      action();
-    });
   }
 }

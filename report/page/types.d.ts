@@ -34,6 +34,8 @@ interface Picture {
   bars: number[];
   kinds: string[];
   labels: string[];
+  /** What the threads are called, by lane. */
+  threads: Record<number, string>;
 }
 
 interface Source {
@@ -61,9 +63,22 @@ interface Trial {
   told: string;
 }
 
+interface Blocker {
+  why: string;
+  place: string;
+}
+
+interface Applicable {
+  answer: "yes" | "no" | "unknown";
+  /** None where the blockers say all. */
+  grounds: string | null;
+  blockerCount: number;
+  blockers: Blocker[];
+}
+
 interface Finding extends Candidate {
   fix: string | null;
-  applicable: string | null;
+  applicable: Applicable | null;
   then: string | null;
   ranks: string | null;
   /** Its number, for a finding outside the main loop. */
@@ -72,20 +87,44 @@ interface Finding extends Candidate {
   predicted: boolean;
   ceiling: boolean;
   follows: boolean;
-  wholeRun: boolean;
   experiment: string | null;
   trial: Trial | null;
   source: Source | null;
+  /** Why there is none, where there could have been. */
+  noSource: string | null;
+  /** The iterations that the pictures span; 0 for the whole run. */
+  pictured: number;
   before: Picture | null;
   after: Picture | null;
 }
 
-type Role = "ranges" | "calls" | "device" | "stream";
+interface Phase {
+  number: number;
+  kind: "startup" | "loop" | "once";
+  main: boolean;
+  span: Span;
+  place: string;
+  /** The verdict's kind; none for a phase that was not judged. */
+  limit: string | null;
+  verdict: string | null;
+  /** Their numbers. */
+  findings: number[];
+}
+
+interface ReportData {
+  phaseCount: number;
+  phases: Phase[];
+}
+
+type Role = "phases" | "ranges" | "operators" | "calls" | "device" | "stream";
 
 interface Track {
   role: Role;
   name: string;
-  /** Seven numbers each: start after the previous start, length, kind, label, about, amount, link. */
+  /**
+   * Eight numbers each: start after the previous start, length, kind, label, about, amount, link,
+   * origin.
+   */
   events: number[];
   /** For each kind, the per cent of each bucket that it covers. */
   overview: Record<string, number[]>;
@@ -98,8 +137,14 @@ interface TimelineData {
   leftOut: number;
   bucket: number;
   detail: Span[];
+  /** The detail lacks some of the typical iteration. */
+  typicalCut: boolean;
   tracks: Track[];
   texts: string[];
+  /** Five numbers each, counted from 1: an Origin's four texts, and its frame. */
+  origins: number[];
+  /** Two numbers each, counted from 1: the frame that called it, and its text. */
+  frames: number[];
   kinds: string[];
 }
 
@@ -135,17 +180,43 @@ interface DiffData {
   changes: Change[];
 }
 
+interface CallFrame {
+  place: string;
+  caller?: CallFrame;
+}
+
+/** The code behind a slice. What is not known is empty. */
+interface Origin {
+  /** Or the library function that the user's line called. */
+  operator: string;
+  line: string;
+  /** The innermost line in a Python package. */
+  inner: string;
+  /** The step of a backward pass, and its forward line. */
+  backward: string;
+  frame?: CallFrame;
+}
+
+/** A call and its GPU work, as far as the page has them. */
+interface Link {
+  launch?: Slice;
+  /** By start. */
+  work: Slice[];
+}
+
 /** Something drawn on a row. */
 interface Slice {
   start: number;
   end: number;
   kind: string;
   label: string;
+  /** Further lines; for a launch, what it launches. */
   about?: string;
   /** The time that a call waited, or the bytes that an operation moved. */
   amount?: number;
-  /** Shared by a call and its GPU work. */
-  link?: number;
+  link?: Link;
+  origin?: Origin;
+  row?: Row;
   blamed?: boolean;
 }
 
@@ -155,6 +226,8 @@ interface Row {
   /** By start. */
   slices: Slice[];
   overview?: Record<string, number[]>;
+  /** It is the first of a thread's or a GPU's. */
+  opens?: boolean;
 }
 
 /** What a strip of rows shows at present. */
@@ -170,6 +243,9 @@ interface Scene {
   /** The rest of the view is covered, and labelled. */
   until?: { time: number; label: string };
   selected?: Slice;
+  hovered?: Slice;
+  /** For the tooltip of a slice whose partner is out of view. */
+  jumpHint?: string;
   matches?: Set<Slice>;
 }
 

@@ -126,6 +126,12 @@ static void put_argument(process *to, const char *key, const char *text)
         gs_json_text(to->json, key, text);
 }
 
+static void put_site(process *to, const gs_site *site)
+{
+    put_argument(to, "at", gs_place_text(&site->place).text);
+    put_argument(to, "operator", site->via);
+}
+
 static void end_slice(process *to)
 {
     gs_json_end(to->json);
@@ -173,7 +179,7 @@ static void put_calls(process *to)
         track *on = &to->tracks.at[2 * (size_t)call->thread];
         int64_t id = begin_slice(to, on, "call", gs_call_api(trace, call)->name,
                                  (gs_span){call->start, call->end});
-        put_argument(to, "at", gs_place_text(&gs_model_site(to->model, i)->place).text);
+        put_site(to, gs_model_site(to->model, i));
         if (to->model->order.waits[i].ns > 0)
             gs_json_integer(to->json, "waited_ns", to->model->order.waits[i].ns);
         if (call->result != 0)
@@ -215,6 +221,7 @@ static void put_operations(process *to)
                                  words[op->shape].name, (gs_span){op->start, op->end});
         put_argument(to, "full_name", shape->name);
         put_argument(to, "launch", words[op->shape].launch);
+        put_site(to, gs_model_op_site(to->model, i));
         if (op->bytes > 0)
             gs_json_integer(to->json, "bytes", op->bytes);
         end_slice(to);
@@ -275,7 +282,7 @@ static void add_tracks(process *to)
     const gs_trace *trace = to->model->trace;
     int64_t host = add_group(to, "host");
     GS_EACH(thread, trace->threads) {
-        const char *name = gs_event_thread_text(&to->arena, thread);
+        const char *name = gs_event_thread_text(&to->arena, trace, thread);
         add_track(to, host, name, false);
         add_track(to, host, gs_wording_join(&to->arena, name, " ", "ranges"), true);
     }

@@ -2,7 +2,10 @@ EXTRA_DIST += tests/report/conftest.py tests/report/test_diff.py tests/report/te
 EXTRA_DIST += tests/report/test_explain.py
 EXTRA_DIST += tests/report/test_output.py tests/report/test_perfetto.py
 EXTRA_DIST += tests/browser/browser.js tests/browser/page.test.js tests/browser/test_page.py
-EXTRA_DIST += tests/support/scenes.py
+EXTRA_DIST += tests/browser/conftest.py tests/browser/pages.js
+EXTRA_DIST += tests/browser/findings.test.js tests/browser/test_findings.py
+EXTRA_DIST += tests/browser/timeline.test.js tests/browser/test_timeline.py
+EXTRA_DIST += tests/report/test_page_data.py tests/support/scenes.py
 EXTRA_DIST += tests/report/test_source.py tests/report/test_text.py
 EXTRA_DIST += tests/browser/bench.js
 

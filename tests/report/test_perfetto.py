@@ -34,6 +34,13 @@ def test_every_event_is_there_with_a_flow_from_call_to_kernel(gapscope, as_json,
     assert idle * US == device["lead_ns"] + device["idle_ns"] + device["tail_ns"]
 
 
+def test_calls_and_kernels_have_their_operator_and_line(gapscope):
+    events = slices(events_of(gapscope, scenes.training().write()))
+    for name in "cudaLaunchKernel", "gemm":
+        sites = {(e["args"]["operator"], e["args"]["at"]) for e in events if e["name"] == name}
+        assert sites == {("aten::mm", "train.py:12")}
+
+
 def test_slices_that_cross_get_tracks_of_their_own(gapscope):
     program = scenes.temp_buffer(iterations=10)
     for name, start, end in ("outer", 0, 30), ("inner", 1, 9), ("crossing", 20, 40):

@@ -22,10 +22,13 @@ def test_only_the_lines_around_the_place(gapscope):
 
 def test_no_source(gapscope):
     Path("filter.cu").write_text(CODE)
-    assert "statement_" not in page(gapscope, "filter.cu", "--no-source")
+    html = page(gapscope, "filter.cu", "--no-source")
+    assert "statement_" not in html and "No source file" not in html
 
 
-@pytest.mark.parametrize("file", ["notes.txt", "link.cu", "pipe.cu", "huge.cu", "short.cu"])
+@pytest.mark.parametrize(
+    "file", ["absent.cu", "notes.txt", "link.cu", "pipe.cu", "huge.cu", "short.cu"]
+)
 def test_what_is_not_a_source_file_with_that_line_is_left_out(gapscope, file):
     Path("notes.txt").write_text(CODE)
     os.symlink("notes.txt", "link.cu")
@@ -33,7 +36,9 @@ def test_what_is_not_a_source_file_with_that_line_is_left_out(gapscope, file):
     Path("huge.cu").write_text(CODE)
     os.truncate("huge.cu", 64 << 20)
     Path("short.cu").write_text(CODE.partition("statement_87")[0])
-    assert "statement_" not in page(gapscope, file)
+    html = page(gapscope, file)
+    assert "statement_" not in html
+    assert (f"{file} has no line 88" if file == "short.cu" else f"could be read at {file}.") in html
 
 
 def test_long_lines_and_bad_bytes_are_tamed(gapscope):
