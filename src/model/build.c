@@ -42,7 +42,7 @@ int gs_model_build(gs_model *model, const gs_trace *trace, const gs_settings *se
     model->holes = gs_holes_find(trace);
     gs_sites_build(&model->sites, trace, settings);
     model->ties = gs_ties_find(trace, &model->sites);
-    model->threads = gs_threads_link(trace);
+    model->threads = gs_threads_link(trace, &model->ties);
     model->tracer = gs_delays_by_thread(trace, GS_DELAY_TRACER_FLUSH, GS_DELAY_TRACER);
     model->first_use = gs_delays_by_thread(trace, GS_DELAY_CONTEXT, GS_DELAY_MANAGED_START);
     model->loading = find_loading_spans(trace);

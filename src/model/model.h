@@ -83,7 +83,8 @@ static inline const gs_site *gs_model_op_site(const gs_model *model, uint32_t op
     uint32_t call = model->trace->ops.at[op].call;
     if (captured == GS_NONE && call != GS_NONE)
         return gs_model_site(model, call);
-    return &model->sites.list.at[gs_sites_index(&model->sites, captured)];
+    const gs_tie *tie = gs_ties_of_node(&model->ties, captured);
+    return &model->sites.list.at[tie ? tie->site : gs_sites_index(&model->sites, captured)];
 }
 
 /* A framework's own threads have no line to change, and their pauses are waits for work. */

@@ -66,6 +66,20 @@ static bool was_handed_over(const gs_threads *threads, const gs_trace *trace, pa
     return pair->share_stream && gs_share(pair->overlaps, pair->switches) <= GS_NOISE;
 }
 
+static bool works_for(const gs_ties *ties, uint32_t call, uint32_t thread)
+{
+    const gs_tie *tie = gs_ties_of(ties, call);
+    return tie && tie->backward.thread == thread && tie->backward.stack != GS_NONE;
+}
+
+/* A thread that is seen in backward() takes turns with the engine, however short the pass. */
+static bool is_turn_of_pass(const gs_trace *trace, const gs_ties *ties, uint32_t index)
+{
+    const gs_call *call = &trace->calls.at[index];
+    return call[-1].thread != call->thread && call[-1].end <= call->start &&
+           (works_for(ties, index, call[-1].thread) || works_for(ties, index - 1, call->thread));
+}
+
 static uint64_t place_on(uint32_t thread, const gs_call *call)
 {
     return gs_hash_mix(gs_hash_mix(thread, call->stack), call->api);
@@ -137,7 +151,7 @@ static uint32_t starter_of(const gs_trace *trace, uint32_t index)
     return GS_NONE;
 }
 
-gs_threads gs_threads_link(const gs_trace *trace)
+gs_threads gs_threads_link(const gs_trace *trace, const gs_ties *ties)
 {
     uint32_t *last_call = gs_alloc_indexes(trace->threads.count);
     gs_threads threads = {gs_alloc(trace->calls.count, sizeof *threads.skipped),
@@ -154,7 +168,8 @@ gs_threads gs_threads_link(const gs_trace *trace)
     for (uint32_t i = 1; i < trace->calls.count; i++) {
         if (gs_threads_previous(&threads, i) == GS_NONE)
             threads.giver[i] = starter_of(trace, i) + 1;
-        else if (was_handed_over(&threads, trace, &pairs, last_call, i))
+        else if (is_turn_of_pass(trace, ties, i) ||
+                 was_handed_over(&threads, trace, &pairs, last_call, i))
             threads.giver[i] = i;
     }
     if (trace->threads.count > 1)

@@ -2,7 +2,7 @@
 #ifndef GS_MODEL_THREADS_H
 #define GS_MODEL_THREADS_H
 
-#include "trace/trace.h"
+#include "model/autograd/ties.h"
 
 /* Each has an entry for each call. The usual one is 0, so that most pages are never touched. */
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
     uint32_t *giver;   /* gs_threads_giver plus 1 */
 } gs_threads;
 
-gs_threads gs_threads_link(const gs_trace *trace);
+gs_threads gs_threads_link(const gs_trace *trace, const gs_ties *ties);
 void gs_threads_free(gs_threads *threads);
 
 /* The call before this one on its thread, or GS_NONE. */

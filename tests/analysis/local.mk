@@ -2,6 +2,7 @@ EXTRA_DIST += tests/analysis/__init__.py
 EXTRA_DIST += tests/analysis/machine.py
 EXTRA_DIST += tests/analysis/test_account.py
 EXTRA_DIST += tests/analysis/test_applicable.py
+EXTRA_DIST += tests/analysis/test_backward.py
 EXTRA_DIST += tests/analysis/test_copies.py
 EXTRA_DIST += tests/analysis/test_critical_path.py
 EXTRA_DIST += tests/analysis/test_host_code.py
@@ -14,6 +15,7 @@ EXTRA_DIST += tests/analysis/test_slow_calls.py
 EXTRA_DIST += tests/analysis/test_tracer_cost.py
 EXTRA_DIST += tests/analysis/test_windows.py
 EXTRA_DIST += tests/analysis/test_wording.py
+EXTRA_DIST += tests/analysis/training.py
 
 check_PROGRAMS += tests/analysis/ties
 tests_analysis_ties_LDADD = $(ANALYZER_LIBS)

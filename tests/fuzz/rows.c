@@ -86,7 +86,8 @@ static void other_call(gs_program *program, uint8_t value, int64_t ns)
                                         "cudaGraphLaunch"};
     int64_t id = gs_program_call(program, names[value % GS_COUNT(names)], ns,
                                  value & 8 ? gs_program_ready(program) : 0);
-    GS_PROGRAM_ADD(program, ALLOCATIONS, allocation, id, value & 1, GS_MEMORY_DEVICE, 0, ns);
+    GS_PROGRAM_ADD(program, ALLOCATIONS, allocation, id, value & 1, GS_MEMORY_DEVICE,
+                   4096 * (value & 128 ? id - value % 2 : value / 32), ns);
 }
 
 static void annotate(gs_program *program, uint8_t value, int64_t ns)
@@ -124,7 +125,7 @@ static void annotate(gs_program *program, uint8_t value, int64_t ns)
     }
 }
 
-/* What format 2 says of the last call, and of the program. */
+/* What later formats say of the last call, and of the program. */
 static void add_facts(gs_program *program, uint8_t value, int64_t ns)
 {
     int64_t now = program->now;
@@ -143,6 +144,27 @@ static void add_facts(gs_program *program, uint8_t value, int64_t ns)
     if (value & 2)
         GS_PROGRAM_ADD(program, GAP_SAMPLES, gap_sample, now + 1, program->thread, 1, 0,
                        program->stack);
+    if (value >= 0xc0)
+        GS_PROGRAM_ADD(program, BACKWARD_SPANS, backward_span, now, now + ns, program->thread,
+                       value & 1, 1 + value % program->frames);
+}
+
+/* Each node is a copy of the next, or was captured with the present stack. */
+static void launch_graph(gs_program *program, uint8_t value, int64_t ns)
+{
+    gs_program_call(program, "cudaLaunchKernel", GS_US, 0);
+    int64_t id = gs_program_call(program, "cudaGraphLaunch", GS_US, 0);
+    int64_t *ready = &program->ready[program->stream];
+    GS_PROGRAM_ADD(program, SHAPES, shape, 1000, GS_OP_KERNEL, "node", 1, 1, 1, 32, 1, 1,
+                   .graph = 1);
+    for (int64_t node = 1; node <= 3; node++) {
+        int64_t start = gs_max(*ready, program->now) + GS_US;
+        *ready = start + ns;
+        GS_PROGRAM_ADD(program, GRAPH_NODES, graph_node, node, 1, GS_NODE_KERNEL,
+                       value >> node & 1 ? node % 3 + 1 : 0, program->stack);
+        GS_PROGRAM_ADD(program, GPU_OPS, op, start, *ready, 0, 1, program->stream, id, 1000,
+                       .node = node);
+    }
 }
 
 static void transfer(gs_program *program, uint8_t value, int64_t bytes)
@@ -197,9 +219,28 @@ static void take_step(gs_program *program, uint8_t action, uint8_t value)
     case 12:
         add_facts(program, value, ns);
         break;
+    case 13:
+        launch_graph(program, value, ns);
+        break;
     default:
         gs_program_launch(program, kernels[value % GS_COUNT(kernels)], ns);
     }
+}
+
+/* Forward operations, backward() and the engine's steps, under the first two frames or under none.
+ */
+static void add_autograd_frames(gs_program *program)
+{
+    static const char recorded[] = "torch::autograd::VariableType::(anonymous namespace)::mm()";
+    for (int64_t line = 1; line <= 2; line++) {
+        gs_program_frame(program, line, recorded, "", 0);
+        gs_program_frame(program, line, "torch::autograd::backward()", "", 0);
+    }
+    int64_t engine = gs_program_frame(program, 0, "torch::autograd::Engine::thread_init()", "", 0);
+    int64_t step = gs_program_frame(program, engine,
+                                    "torch::autograd::generated::MmBackward0::apply()", "", 0);
+    for (int part = 0; part < 2; part++)
+        gs_program_frame(program, step, "at::_ops::mm::call()", "", 0);
 }
 
 static gs_trace *make_trace(const uint8_t *data, size_t size)
@@ -220,6 +261,7 @@ static gs_trace *make_trace(const uint8_t *data, size_t size)
     for (int64_t line = 1; line < 4; line++)
         gs_program_frame(&program, line, line == 1 ? "c10d::wait" : "at::_ops::nonzero::call", "",
                          0);
+    add_autograd_frames(&program);
     for (int iteration = 0; iteration <= data[0] % 32; iteration++)
         for (size_t i = 0; i < step_count; i++)
             take_step(&program, steps[2 * i], steps[2 * i + 1]);

@@ -17,3 +17,4 @@ CLEANFILES += tests/bench/generate
 bench-analysis: gapscope tests/bench/generate
 	PYTHONPATH=$(srcdir)/tests $(PYTHON) -B -m bench.analysis --gapscope gapscope \
 		--generate tests/bench/generate $(ANALYSIS_FLAGS)
+EXTRA_DIST += tests/imports/test_backward_spans.py

@@ -162,8 +162,8 @@ def call():
     assert cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
     assert cuda.cuCtxSetCurrent(context) == cuda.cuStreamSynchronize(None) == 0
 
-def nap():
-    time.sleep(0.3)
+class Worker:
+    def nap(self): time.sleep(0.3)
 
 def count():
     sum(range(30_000_000))
@@ -173,7 +173,7 @@ def outlive():
         call(), time.sleep(0.003)
 
 cuda.cuInit(0)
-call(), nap(), call(), count(), call()
+call(), Worker().nap(), call(), count(), call()
 threading.Thread(target=outlive, daemon=True).start()
 time.sleep(0.05)
 """
@@ -189,3 +189,5 @@ def test_python_lines_are_the_parents_of_native_frames(stage, tmp_path):
     )
     assert {("waiting", "nap", 11, True), ("waiting", "<module>", 21, True)} <= set(lines)
     assert ("running", "count", 14) in [line[:3] for line in lines]
+    scopes = stage.trace.column("SELECT DISTINCT scope FROM stack_lines WHERE function = 'nap'")
+    assert scopes == ["Worker" if sys.version_info >= (3, 11) else ""]

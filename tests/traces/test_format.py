@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from analysis.training import read_calls
 from traces import scrub
 from traces.recordings import HERE
 
@@ -42,6 +43,13 @@ def test_format_2_is_still_read(gapscope):
     report = json.loads(gapscope("report", "--format", "json", trace).stdout)
     assert (report["counts"]["kernels"], report["counts"]["copies"]) == (210, 11)
     assert not [note for note in report["notes"] if "missing" in note or "not know" in note]
+
+
+def test_format_3_is_still_read(build):
+    calls = read_calls(build, unpacked(HERE / "format-3.gapscope.gz"))
+    assert "Mlp.forward" in {call.function for call in calls}
+    ties = {(call.backward, call.forward) for call in calls if call.work == "grad_mix"}
+    assert ties == {("train.py:30", "model.py:20")}
 
 
 def test_no_recording_names_its_machine():

@@ -191,6 +191,102 @@ static void the_recorder_can_mark_more_as_missing(void **state)
     gs_trace_free(trace);
 }
 
+/* A launch of a graph whose kernels are these nodes. Its rows come last kernel first. */
+static void launch_nodes(gs_program *program, const int64_t *nodes, int64_t count)
+{
+    int64_t id = gs_program_call(program, "cudaGraphLaunch", GS_US, 0);
+    for (int64_t i = count; i-- > 0;)
+        GS_PROGRAM_ADD(program, GPU_OPS, op, program->now + i * GS_US,
+                       program->now + (i + 1) * GS_US, 0, 1, 1, id, 1000, .node = nodes[i]);
+    program->now += count * GS_US;
+}
+
+static void a_node_has_the_stack_of_the_first_that_it_was_copied_from(void **state)
+{
+    (void)state;
+    gs_program program = gs_program_begin(NULL);
+    int64_t one = gs_program_frame(&program, 0, "capture", "main.cu", 1);
+    int64_t other = gs_program_frame(&program, 0, "capture", "main.cu", 2);
+    const gs_graph_node_row rows[] = {
+        {.id = 1, .original = 5},  {.id = 5, .original = 3}, {.id = 3, .stack = one},
+        {.id = 2, .stack = other}, {.id = 6, .original = 7}, {.id = 7, .original = 6},
+        {.id = 8, .original = 99}, {.id = 9, .stack = 99},
+    };
+    for (size_t i = 0; i < GS_COUNT(rows); i++)
+        program.sink->add(program.sink, GS_TABLE_GRAPH_NODES, &rows[i]);
+    const int64_t nodes[] = {2, 1, 6, 8, 9, 50, 0, 5};
+    const uint32_t stacks[] = {1, 0, GS_NONE, GS_NONE, GS_NONE, GS_NONE, GS_NONE, 0};
+    add_op(&program, 0, 0, 1);
+    launch_nodes(&program, nodes, GS_COUNT(nodes));
+    gs_trace *trace = gs_program_end(&program);
+
+    assert_int_equal(trace->ops.count, GS_COUNT(nodes));
+    for (uint32_t i = 0; i < GS_COUNT(nodes); i++) {
+        assert_int_equal(gs_op_node_stack(trace, i), stacks[i]);
+        assert_int_equal(trace->ops.at[i].next, i + 1 < GS_COUNT(nodes) ? i + 1 : GS_NONE);
+    }
+    gs_trace_free(trace);
+}
+
+static void a_trace_with_no_nodes_keeps_no_room_for_them(void **state)
+{
+    (void)state;
+    gs_program program = gs_program_begin(NULL);
+    launch_nodes(&program, (int64_t[]){0, 0}, 2);
+    gs_trace *trace = gs_program_end(&program);
+    assert_null(trace->node_stacks);
+    gs_trace_free(trace);
+}
+
+static void assert_allocations(const gs_trace *trace, const gs_allocation *expected, size_t count)
+{
+    assert_int_equal(trace->allocations.count, count);
+    for (size_t i = 0; i < count; i++) {
+        assert_int_equal(trace->allocations.at[i].call, expected[i].call);
+        assert_int_equal(trace->allocations.at[i].memory, expected[i].memory);
+        assert_int_equal(trace->allocations.at[i].freed, expected[i].freed);
+        assert_int_equal(trace->allocations.at[i].address, expected[i].address);
+        assert_int_equal(trace->allocations.at[i].bytes, expected[i].bytes);
+    }
+}
+
+static void allocations_are_listed_by_call_with_frees_first(void **state)
+{
+    (void)state;
+    gs_program program = gs_program_begin(NULL);
+    add_call(&program, "cudaMallocHost", 100, 200, 9);
+    add_call(&program, "cudaMalloc", 300, 400, 2);
+    add_call(&program, "cudaLaunchKernel", 500, 600, 3);
+    GS_PROGRAM_ADD(&program, ALLOCATIONS, allocation, 2, 0, GS_MEMORY_DEVICE, 0x1000, 64);
+    GS_PROGRAM_ADD(&program, ALLOCATIONS, allocation, 2, 1, GS_MEMORY_DEVICE, 0x2000, -5);
+    GS_PROGRAM_ADD(&program, ALLOCATIONS, allocation, 9, 0, GS_MEMORY_PINNED, INT64_MIN, 16);
+    GS_PROGRAM_ADD(&program, ALLOCATIONS, allocation, 3, 0, GS_MEMORY_DEVICE, 0x3000, 8);
+    GS_PROGRAM_ADD(&program, ALLOCATIONS, allocation, 77, 0, GS_MEMORY_DEVICE, 0x4000, 8);
+    gs_trace *trace = gs_program_end(&program);
+    const gs_allocation expected[] = {{0, GS_MEMORY_PINNED, false, UINT64_C(1) << 63, 16},
+                                      {1, GS_MEMORY_DEVICE, true, 0x2000, 0},
+                                      {1, GS_MEMORY_DEVICE, false, 0x1000, 64}};
+    assert_allocations(trace, expected, GS_COUNT(expected));
+    gs_trace_free(trace);
+}
+
+static void allocations_whose_ids_repeat_have_no_address(void **state)
+{
+    (void)state;
+    gs_program program = gs_program_begin(NULL);
+    for (int64_t i = 0; i < 4; i++) {
+        add_call(&program, "cudaMalloc", 100 * i, 100 * i + 50, 1 + i % 2);
+        GS_PROGRAM_ADD(&program, ALLOCATIONS, allocation, 1 + i % 2, 0, GS_MEMORY_DEVICE,
+                       0x1000 << i, i % 2 ? i : 64);
+    }
+    gs_trace *trace = gs_program_end(&program);
+    const gs_allocation expected[] = {{0, GS_MEMORY_DEVICE, false, 0, 64},
+                                      {2, GS_MEMORY_DEVICE, false, 0, 64}};
+    assert_allocations(trace, expected, GS_COUNT(expected));
+    assert_non_null(gs_trace_meta(trace, "note.repeated_ids"));
+    gs_trace_free(trace);
+}
+
 static void a_limit_stops_the_rows_at_once(void **state)
 {
     (void)state;
@@ -216,6 +312,10 @@ int main(void)
         cmocka_unit_test(bad_text_and_references_are_mended),
         cmocka_unit_test(a_trace_with_no_end_is_missing_from_its_first_lost_launch),
         cmocka_unit_test(the_recorder_can_mark_more_as_missing),
+        cmocka_unit_test(a_node_has_the_stack_of_the_first_that_it_was_copied_from),
+        cmocka_unit_test(a_trace_with_no_nodes_keeps_no_room_for_them),
+        cmocka_unit_test(allocations_are_listed_by_call_with_frees_first),
+        cmocka_unit_test(allocations_whose_ids_repeat_have_no_address),
         cmocka_unit_test(a_limit_stops_the_rows_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,3 +1,4 @@
+#include "model/operators.h"
 #include "model/place.h"
 #include "util/names.h"
 #include "util/text.h"
@@ -62,12 +63,49 @@ static void a_place_gives_the_best_that_is_known(void **state)
     assert_string_equal(gs_place_text(&place).text, "");
 }
 
+static void operators_are_named_as_by_pytorchs_profiler(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"mm", "mm"},
+        {"mm_out", "mm"},
+        {"where_self", "where"},
+        {"sum_dim_IntList", "sum"},
+        {"add__Tensor", "add_"},
+        {"copy_", "copy_"},
+        {"to_dtype_layout", "to"},
+        {"to_device", "to"},
+        {"to_sparse", "to_sparse"},
+        {"_foreach_add__List", "_foreach_add_"},
+        {"norm_ScalarOpt_dim", "norm"},
+        {"gelu_backward_grad_input", "gelu_backward"},
+        {"__and___Tensor", "__and__"},
+        {"scatter__src", "scatter_"},
+        {"scatter_reduce_two", "scatter_reduce"},
+        {"arange_start_out", "arange"},
+        {"_softmax_backward_data", "_softmax_backward_data"},
+        {"lstm_data", "lstm"},
+        {"unique_dim", "unique_dim"},
+        {"unique_dim_out", "unique_dim"},
+        {"numpy_T", "numpy_T"},
+    };
+    for (size_t i = 0; i < GS_COUNT(cases); i++) {
+        char function[96];
+        snprintf(function, sizeof function, "at::_ops::%s::redispatch(int)", cases[i][0]);
+        gs_name name = gs_operator_dispatched(function);
+        assert_true(gs_text_starts_with(name.text, "aten::"));
+        assert_string_equal(name.text + strlen("aten::"), cases[i][1]);
+    }
+    assert_string_equal(gs_operator_dispatched("at::native::mm(int)").text, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_lose_what_tells_nothing),
         cmocka_unit_test(a_long_name_is_cut_between_characters),
         cmocka_unit_test(a_place_gives_the_best_that_is_known),
+        cmocka_unit_test(operators_are_named_as_by_pytorchs_profiler),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

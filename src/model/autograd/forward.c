@@ -270,7 +270,9 @@ static void read_spans(const gs_trace *trace, uint32_t *forward)
             innermost[spans[next].thread] = next;
         }
         uint32_t *open = &innermost[call->thread];
-        while (*open != GS_NONE && spans[*open].end_ns < (call->start + call->end) / 2)
+        int64_t middle =
+            (call->start + call->end) / 2; /* its rounded end may lie past the span's */
+        while (*open != GS_NONE && spans[*open].end_ns < middle)
             *open = outer[*open];
         if (*open != GS_NONE)
             forward[i] = (uint32_t)spans[*open].stack;

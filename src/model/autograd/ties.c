@@ -40,6 +40,28 @@ static void tie_calls(tier *t, const gs_autograd *engine, const gs_passes *passe
     }
 }
 
+static uint32_t agreed(uint32_t one, uint32_t other)
+{
+    return one == other ? one : GS_NONE;
+}
+
+/* A node has a stack, but no call. A call that was captured has no operation. */
+static void tie_nodes(tier *t, const gs_trace *trace)
+{
+    for (uint32_t i = 0; trace->node_stacks && i < trace->calls.count; i++) {
+        const gs_call *call = &trace->calls.at[i];
+        const gs_tie *own = gs_ties_of(&t->ties, i);
+        if (!own || call->op != GS_NONE || call->stack == GS_NONE)
+            continue;
+        const gs_tie *before = gs_ties_of_node(&t->ties, call->stack);
+        gs_backward other = before ? before->backward : own->backward;
+        gs_backward shared = {agreed(own->backward.thread, other.thread),
+                              agreed(own->backward.stack, other.stack),
+                              agreed(own->backward.forward, other.forward)};
+        gs_map_set(&t->ties.of_node, call->stack, tie(t, call->stack, shared));
+    }
+}
+
 gs_ties gs_ties_find(const gs_trace *trace, gs_sites *sites)
 {
     tier t = {.sites = sites};
@@ -48,6 +70,7 @@ gs_ties gs_ties_find(const gs_trace *trace, gs_sites *sites)
         gs_passes passes = gs_passes_find(&engine);
         t.ties.of_call = gs_forward_find(&engine, &passes);
         tie_calls(&t, &engine, &passes);
+        tie_nodes(&t, trace);
         free(passes.at);
     }
     gs_autograd_free(&engine);
@@ -59,4 +82,5 @@ void gs_ties_free(gs_ties *ties)
 {
     free(ties->list.at);
     free(ties->of_call);
+    gs_map_free(&ties->of_node);
 }

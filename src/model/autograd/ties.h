@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     GS_LIST(gs_tie) list;
     uint32_t *of_call; /* indexes the list, or is GS_NONE; NULL in a trace with no backward pass */
+    gs_map of_node;    /* likewise, by the stack that captured a node of a graph */
 } gs_ties;
 
 /* Adds the sites that they need. */
@@ -30,6 +31,13 @@ static inline const gs_tie *gs_ties_of(const gs_ties *ties, uint32_t call)
 {
     return ties->of_call && ties->of_call[call] != GS_NONE ? &ties->list.at[ties->of_call[call]]
                                                            : NULL;
+}
+
+/* Of the nodes that a stack captured: what all its calls agree on. NULL as above. */
+static inline const gs_tie *gs_ties_of_node(const gs_ties *ties, uint32_t stack)
+{
+    uint32_t index = gs_map_get(&ties->of_node, stack);
+    return index == GS_NONE ? NULL : &ties->list.at[index];
 }
 
 #endif
