@@ -14,6 +14,7 @@ enum {
     COLUMN_GAP = 2,
     INDENT = 2,
     LONGEST_NAME = 100,
+    WIDTH = 120,
 };
 
 typedef struct {
@@ -27,7 +28,6 @@ static const column usual_columns[] = {{GS_AMOUNT_HOST},     {GS_AMOUNT_GPU},   
                                        {GS_AMOUNTS}};
 static const column kernel_columns[] = {{GS_AMOUNT_GPU},
                                         {GS_AMOUNT_OPERATIONS},
-                                        {GS_AMOUNT_HOST},
                                         {GS_AMOUNT_IDLE},
                                         {GS_AMOUNT_GPU, true, "GPU in all"},
                                         {GS_AMOUNT_OPERATIONS, true, "runs in all"},
@@ -38,13 +38,9 @@ static const column sync_columns[] = {{GS_AMOUNT_SYNCS},
                                       {GS_AMOUNT_IDLE},
                                       {GS_AMOUNT_SYNCS, true, "syncs in all"},
                                       {GS_AMOUNTS}};
-static const column memory_columns[] = {{GS_AMOUNT_AT_PEAK, true},
-                                        {GS_AMOUNT_UNFREED, true},
-                                        {GS_AMOUNT_ALLOCATIONS, true},
-                                        {GS_AMOUNT_ALLOCATED},
-                                        {GS_AMOUNT_FREED},
-                                        {GS_AMOUNT_HOST},
-                                        {GS_AMOUNTS}};
+static const column memory_columns[] = {
+    {GS_AMOUNT_AT_PEAK, true}, {GS_AMOUNT_UNFREED, true}, {GS_AMOUNT_ALLOCATIONS, true},
+    {GS_AMOUNT_ALLOCATED},     {GS_AMOUNT_FREED},         {GS_AMOUNTS}};
 
 typedef struct {
     gs_screen screen;
@@ -135,19 +131,25 @@ static const char *row_text(gs_arena *arena, const gs_row_label *label)
                           *where ? " " : "", gs_text_printable(arena, where));
 }
 
-/* Rows with one child each have the same figures, and share a line. Among them, a library's
+/* Rows with one child each have the same figures, and share them. Among such rows, a library's
  * functions are only its way inwards. Returns the last of them. */
-static size_t put_names(table *t, size_t index)
+static size_t put_names(table *t, size_t index, size_t margin)
 {
     const gs_listing *listing = t->listing;
-    for (bool first = true;; index++) {
+    FILE *stream = t->screen.stream;
+    for (size_t at = margin;; index++) {
         const gs_row_label *label = &listing->entries.at[index].label;
         bool last = !index || !has_only_child(listing, index);
         if (last || !label->library || label->kind != GS_ROW_FUNCTION ||
             listing->entries.at[index + 1].label.kind != GS_ROW_FUNCTION) {
-            fprintf(t->screen.stream, "%s%s", first ? "" : " > ",
-                    row_text(&t->screen.arena, label));
-            first = false;
+            const char *text = row_text(&t->screen.arena, label);
+            size_t width = gs_screen_width(text);
+            if (at > margin && at + strlen(" > ") + width > WIDTH) {
+                fprintf(stream, "\n%*s", (int)margin, "");
+                at = margin + 1;
+            }
+            fprintf(stream, "%s%s", at > margin ? " > " : "", text);
+            at += strlen(" > ") + width;
         }
         if (last)
             return index;
@@ -156,45 +158,43 @@ static size_t put_names(table *t, size_t index)
 
 static bool is_shown(table *t, const gs_listed_row *entry)
 {
-    if (t->breakdown->by == GS_BY_MEMORY && entry->label.kind >= GS_ROW_REST)
-        return false;
     for (size_t i = 0; i < t->count; i++)
         if (strcmp(cell(t, &t->columns[i], &entry->amounts), "-") != 0)
             return true;
     return false;
 }
 
-/* Returns whether some rows have all their amounts outside the loop. */
-static bool put_rows(table *t)
+static void put_rows(table *t)
 {
     const gs_listing *listing = t->listing;
     FILE *stream = t->screen.stream;
-    int *indents = gs_alloc(listing->entries.count, sizeof *indents);
-    bool hidden = false;
-    for (size_t i = 0; i < t->count; i++)
-        fprintf(stream, "%*s", (int)t->widths[i] + (i ? COLUMN_GAP : 0), heading(&t->columns[i]));
-    fprintf(stream, "%*s%s\n", COLUMN_GAP, "", gs_view_name(t->breakdown->by));
+    size_t *margins = gs_alloc(listing->entries.count, sizeof *margins);
+    size_t figures = 0;
+    for (size_t i = 0; i < t->count; i++) {
+        fprintf(stream, "%*s%*s", (int)t->widths[i], heading(&t->columns[i]), COLUMN_GAP, "");
+        figures += t->widths[i] + COLUMN_GAP;
+    }
+    fprintf(stream, "%s\n",
+            t->breakdown->by == GS_BY_MEMORY ? "line" : gs_view_name(t->breakdown->by));
     for (size_t index = 0; index < listing->entries.count; index++) {
         const gs_listed_row *entry = &listing->entries.at[index];
         if (index && !is_shown(t, entry)) {
-            hidden |= entry->label.kind < GS_ROW_REST;
             index = entry->end - 1;
             continue;
         }
         for (size_t i = 0; i < t->count; i++)
-            fprintf(stream, "%*s", (int)t->widths[i] + (i ? COLUMN_GAP : 0),
-                    cell(t, &t->columns[i], &entry->amounts));
-        int indent = entry->depth > 1 ? indents[entry->parent] + INDENT : 0;
-        fprintf(stream, "%*s", COLUMN_GAP + indent, "");
-        index = put_names(t, index);
-        indents[index] = indent;
+            fprintf(stream, "%*s%*s", (int)t->widths[i], cell(t, &t->columns[i], &entry->amounts),
+                    COLUMN_GAP, "");
+        size_t margin = entry->depth > 1 ? margins[entry->parent] + INDENT : figures;
+        fprintf(stream, "%*s", (int)(margin - figures), "");
+        index = put_names(t, index, margin);
+        margins[index] = margin;
         fputc('\n', stream);
     }
-    free(indents);
-    return hidden;
+    free(margins);
 }
 
-static void put_hints(table *t, bool hidden)
+static void put_hints(table *t)
 {
     gs_arena *arena = &t->screen.arena;
     bool cut = false;
@@ -204,8 +204,8 @@ static void put_hints(table *t, bool hidden)
         inside |= entry->label.library;
     }
     const char *text = cut ? "--all shows every row." : NULL;
-    if (hidden && !t->listing->options.whole)
-        text = gs_wording_join(arena, text, " ", "--total adds what lies outside the loop.");
+    if (t->listing->options.loop_only)
+        text = gs_wording_join(arena, text, " ", "--total gives the whole run.");
     if (t->breakdown->has_libraries && !inside && t->breakdown->by != GS_BY_RANGE &&
         t->breakdown->by != GS_BY_OPERATOR)
         text = gs_wording_join(arena, text, " ", "--libraries goes into installed packages.");
@@ -219,12 +219,16 @@ static const char *scope_text(table *t)
     const gs_listing *listing = t->listing;
     gs_arena *arena = &t->screen.arena;
     if (t->breakdown->by != GS_BY_MEMORY)
-        return gs_top_scope(arena, t->breakdown, listing->options.whole);
+        return gs_wording_join(arena, gs_top_scope(arena, t->breakdown, listing->options.whole),
+                               " ",
+                               t->breakdown->by == GS_BY_SYNC
+                                   ? "A sync's idle time lasts until the GPU has work again."
+                                   : NULL);
     const char *summary = gs_top_memory(arena, t->breakdown, &listing->everything);
     bool churns = listing->entries.at->amounts.loop[GS_AMOUNT_ALLOCATIONS] > 0;
     return gs_wording_join(arena, summary, " ",
                            churns && !listing->options.whole
-                               ? "The columns after `blocks` are for each iteration."
+                               ? "Below, `allocated` and `freed` are for each iteration."
                                : NULL);
 }
 
@@ -248,7 +252,8 @@ void gs_top_text(FILE *stream, const gs_breakdown *breakdown, const gs_listing *
     choose_columns(&t);
     if (t.count && listing->entries.count > 1) {
         gs_screen_newline(&t.screen);
-        put_hints(&t, put_rows(&t));
+        put_rows(&t);
+        put_hints(&t);
     }
     gs_screen_close(&t.screen);
 }

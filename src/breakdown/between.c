@@ -100,13 +100,16 @@ static const char *landmark(gs_arena *arena, const gs_row_label *label)
     return gs_arena_copy(arena, gs_place_text(&label->place).text);
 }
 
-static uint32_t row_between(gs_viewer *viewer, uint32_t before, uint32_t after)
+static uint32_t row_between(gs_viewer *viewer, uint32_t before, uint32_t after, bool in_backward)
 {
     const gs_breakdown_row *rows = viewer->rows->list.at;
     while (rows[before].parent != rows[after].parent) {
         uint32_t *deeper = rows[before].depth > rows[after].depth ? &before : &after;
         *deeper = rows[*deeper].parent;
     }
+    if (in_backward)
+        return gs_rows_named(viewer->rows, rows[after].parent, GS_ROW_HOST_CODE,
+                             "host code between steps");
     gs_arena *arena = &viewer->scratch;
     const char *from = landmark(arena, &rows[before].label);
     const char *to = landmark(arena, &rows[after].label);
@@ -136,7 +139,9 @@ uint32_t gs_between_row(gs_between *between, gs_viewer *viewer, gs_row_finder *f
     uint64_t key = (uint64_t)before << 32 | after;
     row = gs_map_get(&between->rows, key);
     if (row == GS_NONE) {
-        row = row_between(viewer, before, after);
+        row = row_between(viewer, before, after,
+                          gs_model_backward(viewer->model, code->before).thread != GS_NONE &&
+                              gs_model_backward(viewer->model, code->after).thread != GS_NONE);
         gs_map_set(&between->rows, key, row);
     }
     return row;

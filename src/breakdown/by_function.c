@@ -84,8 +84,9 @@ static uint32_t function_row(gs_viewer *viewer, const gs_origin *origin)
     }
     follow(viewer, &path, *origin, &line);
 
-    uint32_t row =
-        path.count ? 0 : gs_rows_named(viewer->rows, 0, GS_ROW_FUNCTION, "(no function)");
+    uint32_t row = path.count ? 0
+                              : gs_rows_named(viewer->rows, 0, GS_ROW_FUNCTION,
+                                              gs_origin_nowhere(viewer, origin, "(no function)"));
     for (size_t i = 0; i < path.count && i + 1 < GS_DEEPEST_ROW; i++)
         row = gs_rows_child(viewer->rows, row, &path.at[i]);
     gs_row_label deed = gs_origin_deed(viewer, origin);

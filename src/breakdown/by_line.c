@@ -60,7 +60,8 @@ uint32_t gs_line_row_below(gs_viewer *viewer, uint32_t parent, const gs_origin *
                    : backward
                        ? gs_rows_named(viewer->rows, parent, GS_ROW_BACKWARD, "backward pass")
                    : parent ? parent
-                            : gs_rows_named(viewer->rows, 0, GS_ROW_LINE, "(no line)");
+                            : gs_rows_named(viewer->rows, 0, GS_ROW_LINE,
+                                            gs_origin_nowhere(viewer, origin, "(no line)"));
     if (gs_origin_is_node(origin))
         row = gs_rows_named(viewer->rows, row, GS_ROW_GRAPH, "in a graph");
     return backward ? add_backward(viewer, row, origin) : add_library_line(viewer, row, origin);

@@ -2,7 +2,6 @@
  * again.
  */
 #include "breakdown/by_line.h"
-#include "breakdown/counted.h"
 
 #include <stdlib.h>
 
@@ -16,7 +15,8 @@ typedef struct {
 static bool waits(const gs_model *model, uint32_t call)
 {
     gs_wait_kind kind = model->order.waits[call].kind;
-    return gs_call_is_sync(model, call) || kind == GS_WAIT_OWN || kind == GS_WAIT_SPIN;
+    return (kind != GS_WAIT_NONE && kind != GS_WAIT_QUEUE_FULL) ||
+           gs_api_is_sync(gs_call_api(model->trace, &model->trace->calls.at[call]));
 }
 
 static uint32_t call_row(gs_viewer *viewer, uint32_t call)

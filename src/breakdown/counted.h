@@ -5,11 +5,16 @@
 
 #include "model/model.h"
 
+/* A library function that waits in a copy and then syncs, as PyTorch's .cpu() does, is one sync. */
 static inline bool gs_call_is_sync(const gs_model *model, uint32_t call)
 {
     gs_wait_kind wait = model->order.waits[call].kind;
-    return gs_api_is_sync(gs_call_api(model->trace, &model->trace->calls.at[call])) ||
-           wait == GS_WAIT_SYNC || wait == GS_WAIT_HIDDEN;
+    if (!gs_api_is_sync(gs_call_api(model->trace, &model->trace->calls.at[call])))
+        return wait == GS_WAIT_SYNC || wait == GS_WAIT_HIDDEN;
+    uint32_t before = gs_threads_previous(&model->threads, call);
+    return before == GS_NONE || model->order.waits[before].kind != GS_WAIT_HIDDEN ||
+           !gs_model_site(model, call)->via ||
+           gs_model_site(model, call) != gs_model_site(model, before);
 }
 
 static inline bool gs_model_counts_call(const gs_model *model, uint32_t call)

@@ -44,7 +44,7 @@ uint32_t gs_host_code_row(gs_viewer *viewer, const gs_host_code *code, int64_t t
     return row != GS_NONE ? row : viewer->rest_row;
 }
 
-static void count_code(divider *d, const gs_host_code *code, gs_span span)
+static void count_code(divider *d, const gs_host_code *code, gs_span span, bool in_loop)
 {
     const gs_spans *holes = &d->viewer->model->holes.spans;
     while (span.start < span.end) {
@@ -58,7 +58,8 @@ static void count_code(divider *d, const gs_host_code *code, gs_span span)
             part.end = gs_min(part.end, holes->at[hole].start);
         uint32_t row = gs_host_code_row(d->viewer, code, part.start, &part.end);
         int64_t length = part.end - part.start;
-        gs_viewer_add(d->viewer, row, GS_AMOUNT_HOST, length, gs_spans_overlap(&d->steady, part));
+        gs_viewer_add(d->viewer, row, GS_AMOUNT_HOST, length,
+                      in_loop ? gs_spans_overlap(&d->steady, part) : 0);
         gs_viewer_show(d->viewer, (gs_row_piece){row, GS_AMOUNT_HOST, part, length, code->after});
         span.start = part.end;
     }
@@ -69,9 +70,20 @@ static void count_in_ranges(divider *d, const gs_host_code *code, gs_span span)
     const gs_spans *ranges = &d->threads[code->thread].ranges;
     for (size_t i = gs_spans_find(ranges, span.start);
          i < ranges->count && ranges->at[i].start < span.end; i++)
-        count_code(d, code,
-                   (gs_span){gs_max(ranges->at[i].start, span.start),
-                             gs_min(ranges->at[i].end, span.end)});
+        count_code(
+            d, code,
+            (gs_span){gs_max(ranges->at[i].start, span.start), gs_min(ranges->at[i].end, span.end)},
+            true);
+}
+
+/* A thread that only sets the loop up, or a worker that has had its last request, waits beside it.
+ */
+static bool takes_part(const gs_viewer *viewer, const gs_host_code *code)
+{
+    const gs_loop *loop = gs_model_main_loop(viewer->model);
+    return loop && ((loop->workers.count == 1 && gs_loop_has_thread(loop, code->thread)) ||
+                    (gs_viewer_is_steady(viewer, code->before) &&
+                     gs_viewer_is_steady(viewer, code->after)));
 }
 
 static void count_gap(divider *d, uint32_t index)
@@ -87,7 +99,7 @@ static void count_gap(divider *d, uint32_t index)
         waiting->counted_until = gs_max(waiting->counted_until, end);
     }
     if (patron != GS_NONE || (thread->drives && code.before != GS_NONE && !code.pause))
-        count_code(d, &code, span);
+        count_code(d, &code, span, takes_part(d->viewer, &code));
     else
         count_in_ranges(d, &code, span);
     thread->counted_until = gs_max(thread->counted_until, end);

@@ -1,6 +1,5 @@
 #include "breakdown/listing.h"
 
-#include "breakdown/selection.h"
 #include "model/thresholds.h"
 #include "util/units.h"
 
@@ -32,7 +31,9 @@ static int64_t weight_of(const int64_t *amounts, gs_amount sort)
 
 int64_t gs_listing_weight(const gs_listing *listing, const gs_amounts *amounts)
 {
-    return weight_of(listing->options.whole ? amounts->all : amounts->loop, listing->options.sort);
+    gs_amount sort = listing->options.sort;
+    bool whole = listing->options.whole || sort == GS_AMOUNT_AT_PEAK || sort == GS_AMOUNT_UNFREED;
+    return weight_of(whole ? amounts->all : amounts->loop, sort);
 }
 
 static bool is_empty(const gs_amounts *amounts)
@@ -93,6 +94,19 @@ static void sum_up(lister *l)
     }
 }
 
+/* In what it is sorted by, or in the host's time. */
+static bool is_large(const lister *l, const gs_amounts *amounts)
+{
+    const gs_listing *listing = l->listing;
+    double least = listing->options.least;
+    const int64_t *own = listing->options.whole ? amounts->all : amounts->loop;
+    const int64_t *total = listing->options.whole ? l->sums->all : l->sums->loop;
+    return !least ||
+           gs_exceeds(gs_listing_weight(listing, amounts), least,
+                      gs_listing_weight(listing, l->sums)) ||
+           gs_exceeds(own[GS_AMOUNT_HOST], GS_SLIGHT, total[GS_AMOUNT_HOST]);
+}
+
 /* A parent is at least as large as its child, so it is met first. An only child takes no room of
  * its own: it says what its parent is. */
 static void choose(lister *l)
@@ -103,19 +117,25 @@ static void choose(lister *l)
         children[l->rows->list.at[*index].parent]++;
     if (l->order.count)
         qsort_r(l->order.at, l->order.count, sizeof *l->order.at, by_size, l);
-    int64_t total = gs_listing_weight(l->listing, l->sums);
     int64_t count = 0;
     l->kept[0] = true;
     GS_EACH(index, l->order) {
         const gs_breakdown_row *row = &l->rows->list.at[*index];
         bool is_free = standing(&row->label) || (row->parent && children[row->parent] == 1);
-        bool large =
-            !row->parent || !options->least ||
-            gs_exceeds(gs_listing_weight(l->listing, &l->sums[*index]), options->least, total);
+        bool large = !row->parent || is_large(l, &l->sums[*index]);
         l->kept[*index] = l->kept[row->parent] &&
                           (!options->depth || row->depth <= options->depth) &&
                           (is_free || (large && (!options->limit || count < options->limit)));
         count += l->kept[*index] && !is_free;
+    }
+    /* One row that is left out would take as much room as it does. */
+    memset(children, 0, l->rows->list.count * sizeof *children);
+    GS_EACH(index, l->order)
+        children[l->rows->list.at[*index].parent] += !l->kept[*index];
+    GS_EACH(index, l->order) {
+        const gs_breakdown_row *row = &l->rows->list.at[*index];
+        l->kept[*index] |= options->least && l->kept[row->parent] && children[row->parent] == 1 &&
+                           (!options->depth || row->depth <= options->depth);
     }
     free(children);
 }
@@ -215,13 +235,13 @@ static uint32_t *list_rows(gs_listing *listing, const gs_breakdown_rows *rows)
 
 gs_listing gs_listing_make(const gs_breakdown *breakdown, gs_listing_options options)
 {
-    options.whole |= !breakdown->iterations || options.sort == GS_AMOUNT_AT_PEAK ||
-                     options.sort == GS_AMOUNT_UNFREED;
+    options.whole |= !breakdown->iterations;
+    options.loop_only &= !options.whole;
     gs_listing listing = {.options = options};
     GS_EACH(row, breakdown->rows.list)
         gs_amounts_add(&listing.everything, &row->own);
     gs_breakdown_rows selected = {0};
-    listing.of_row = gs_rows_select(&selected, breakdown, options.match, options.flat);
+    listing.of_row = gs_rows_select(&selected, breakdown, &options);
     uint32_t *entries = list_rows(&listing, &selected);
     for (size_t i = 0; i < breakdown->rows.list.count; i++)
         if (listing.of_row[i] != GS_NONE)

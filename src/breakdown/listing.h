@@ -3,20 +3,7 @@
 #ifndef GS_BREAKDOWN_LISTING_H
 #define GS_BREAKDOWN_LISTING_H
 
-#include "breakdown/breakdown.h"
-
-/* Sorting by the GPU's whole time, busy and idle, in place of one amount. */
-#define GS_SORT_TIME GS_AMOUNTS
-
-typedef struct {
-    gs_amount sort;
-    bool whole; /* by the window's amounts, and not by the main loop's */
-    bool flat;  /* each range, function, line, operator or kernel once, with its own amounts */
-    const char *match; /* keep only rows that have this text, with those above and below; or NULL */
-    int64_t depth;     /* the most levels, or 0 */
-    int64_t limit;     /* the most rows, the largest being kept; or 0 */
-    double least;      /* the share of the total under which a nested row is left out */
-} gs_listing_options;
+#include "breakdown/selection.h"
 
 typedef struct {
     gs_row_label label;

@@ -9,9 +9,14 @@ gs_origin gs_origin_of_call(const gs_viewer *viewer, uint32_t index)
 {
     const gs_trace *trace = viewer->model->trace;
     const gs_call *call = &trace->calls.at[index];
+    bool placed = gs_place_known(&gs_viewer_site(viewer, call->stack)->place);
     bool alone = call->op != GS_NONE && gs_call_api(trace, call)->class != GS_API_GRAPH_LAUNCH;
-    return (gs_origin){call->stack, call->api, alone ? trace->ops.at[call->op].shape : GS_NONE,
-                       GS_NONE, gs_model_backward(viewer->model, index)};
+    return (gs_origin){call->stack,
+                       call->api,
+                       alone ? trace->ops.at[call->op].shape : GS_NONE,
+                       GS_NONE,
+                       placed ? GS_NONE : call->thread,
+                       gs_model_backward(viewer->model, index)};
 }
 
 /* A node has only a stack. In a backward pass that has no line, but the captured call has one. */
@@ -39,13 +44,13 @@ gs_origin gs_origin_of_work(gs_viewer *viewer, const gs_issued_work *work)
     origin.shape = work->shape;
     if (work->node_stack == GS_NONE)
         return origin;
-    return (gs_origin){work->node_stack, GS_NONE, work->shape, origin.stack,
-                       backward_of_node(viewer, work->node_stack)};
+    return (gs_origin){work->node_stack, GS_NONE, work->shape,
+                       origin.stack,     GS_NONE, backward_of_node(viewer, work->node_stack)};
 }
 
 gs_origin gs_origin_of_sample(uint32_t stack)
 {
-    return (gs_origin){stack, GS_NONE, GS_NONE, GS_NONE, not_backward};
+    return (gs_origin){stack, GS_NONE, GS_NONE, GS_NONE, GS_NONE, not_backward};
 }
 
 uint32_t gs_origin_row(gs_viewer *viewer, gs_origin origin, gs_row_finder *find)
@@ -73,6 +78,15 @@ void gs_origin_read(gs_viewer *viewer, const gs_origin *origin)
     gs_stack_read(&viewer->stack, &viewer->model->sites.stacks, origin->stack,
                   origin->api == GS_NONE ? NULL : &trace->apis.at[origin->api],
                   kernel ? kernel->name : NULL);
+}
+
+const char *gs_origin_nowhere(gs_viewer *viewer, const gs_origin *origin, const char *fallback)
+{
+    const gs_trace *trace = viewer->model->trace;
+    const char *name = origin->thread == GS_NONE ? "" : trace->threads.at[origin->thread].name;
+    return *name && viewer->result->has_places
+               ? gs_arena_print(&viewer->scratch, "(thread %s)", name)
+               : fallback;
 }
 
 gs_row_label gs_work_label(gs_viewer *viewer, uint32_t index)

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t api;          /* none for a sample of host code, or a node of a graph */
     uint32_t shape;        /* of the work that it issued */
     uint32_t launch_stack; /* for a node: of the graph's launch */
+    uint32_t thread;       /* only where the stack has no place */
     gs_backward backward;
 } gs_origin;
 
@@ -32,6 +33,9 @@ void gs_origin_read(gs_viewer *viewer, const gs_origin *origin);
 gs_row_label gs_origin_deed(gs_viewer *viewer, const gs_origin *origin);
 /* The same in CUDA's terms: a kernel, or else a call. */
 gs_row_label gs_origin_cuda_deed(gs_viewer *viewer, const gs_origin *origin);
+/* The name of the row for what has no place: `fallback`, or its thread's name where that tells
+ * more. */
+const char *gs_origin_nowhere(gs_viewer *viewer, const gs_origin *origin, const char *fallback);
 /* The label of a kernel, or of a kind of copy, memset or graph. */
 gs_row_label gs_work_label(gs_viewer *viewer, uint32_t shape);
 

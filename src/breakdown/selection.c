@@ -32,8 +32,11 @@ static gs_row_kind own_kind(gs_view view)
 }
 
 uint32_t *gs_rows_select(gs_breakdown_rows *selected, const gs_breakdown *breakdown,
-                         const char *match, bool flat)
+                         const gs_listing_options *options)
 {
+    static const gs_amounts none;
+    const char *match = options->match;
+    bool flat = options->flat;
     size_t count = breakdown->rows.list.count;
     uint32_t *copies = gs_alloc(count, sizeof *copies);
     bool *matches = gs_alloc(count, sizeof *matches);
@@ -44,7 +47,8 @@ uint32_t *gs_rows_select(gs_breakdown_rows *selected, const gs_breakdown *breakd
         uint32_t parent = copies[row->parent];
         bool joins = flat && parent && row->label.kind != own_kind(breakdown->by);
         copies[i] = joins ? parent : gs_rows_child(selected, flat ? 0 : parent, &row->label);
-        if (matches[i])
+        if (matches[i] &&
+            (!options->loop_only || memcmp(row->own.loop, none.loop, sizeof none.loop) != 0))
             gs_amounts_add(&selected->list.at[copies[i]].own, &row->own);
     }
     for (size_t i = 0; i < count; i++)

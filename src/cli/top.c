@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* What fits on a screen. */
-#define USUAL_ROWS 40
+#define USUAL_ROWS 30
 #define USUAL_LEAST_SHARE 0.01
 
 typedef struct {
@@ -90,6 +90,7 @@ static int choose_rows(top_request *request, const gs_arguments *arguments, gs_e
         .sort = (gs_amount)sort,
         .whole = gs_argument(arguments, "total") != NULL,
         .flat = gs_argument(arguments, "flat") != NULL,
+        .loop_only = request->format->write == gs_top_text && view < GS_BY_KERNEL,
         .match = gs_argument(arguments, "match"),
         .limit = fits_screen ? USUAL_ROWS : 0,
         .least = fits_screen && !gs_argument(arguments, "limit") ? USUAL_LEAST_SHARE : 0};
@@ -144,7 +145,7 @@ static const gs_option own_options[] = {
     {"flat", 0, NULL, "list each function, operator or range once, without its callees"},
     {"total", 0, NULL, "give the totals of the whole run, not the mean iteration"},
     {"depth", 0, "N", "show N levels at most"},
-    {"limit", 0, "N", "show the N largest rows; text has 40 by default"},
+    {"limit", 0, "N", "show the N largest rows; text has about 30 by default"},
     {"all", 0, NULL, "show every row"},
     {"format", 0, "FORMAT", "text, json, csv or folded; by default, from the file's ending"},
     {"output", 'o', "FILE", "write to FILE instead of standard output"},

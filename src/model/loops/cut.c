@@ -61,6 +61,31 @@ static void trim_marks(cutter *c)
         c->count--;
 }
 
+static bool waits_in(const cutter *c, gs_stretch stretch)
+{
+    for (uint32_t i = stretch.first; i < stretch.end; i++)
+        if (gs_sequence_waits(c->sequence, i))
+            return true;
+    return false;
+}
+
+/* Where iterations wait for the GPU, a stretch that neither waits nor looks like one is only the
+ * beginning of one: a prompt's pass through a model can make the mark's call in every layer. */
+static uint32_t *drop_inner_marks(cutter *c)
+{
+    uint32_t *kept = gs_clone(c->marks, c->count, sizeof *kept);
+    size_t count = 1;
+    for (size_t i = 1; i < c->count; i++) {
+        gs_stretch before = segment_after(c, i - 1);
+        if (!c->level->closed || i + 1 == c->count || waits_in(c, before) ||
+            resembles_body(c, before))
+            kept[count++] = c->marks[i];
+    }
+    c->marks = kept;
+    c->count = count;
+    return kept;
+}
+
 static gs_stretch find_usual_segment(const cutter *c)
 {
     size_t stride = c->count / SEGMENTS_SAMPLED + 1;
@@ -119,12 +144,13 @@ static uint32_t find_first_entry(const cutter *c)
     return first;
 }
 
-static uint32_t find_last_end(const cutter *c, uint32_t first)
+/* Of the iteration that starts at `first` and has that mark. It ends by `limit`. */
+static uint32_t find_end(const cutter *c, uint32_t first, uint32_t mark, uint32_t limit)
 {
-    uint32_t from = (uint32_t)gs_max(c->marks[c->count - 1], first);
+    uint32_t from = (uint32_t)gs_max(mark, first);
     for (uint32_t i = first; i <= from; i++)
         c->tally[token_at(c, i)]++;
-    uint32_t end = follow_body(c, from, 1, c->level->stretch.end - 1) + 1;
+    uint32_t end = follow_body(c, from, 1, limit - 1) + 1;
     clear_tally(c, (gs_stretch){first, end});
     return end;
 }
@@ -251,7 +277,7 @@ static void add_last(const cutter *c, gs_stretches *iterations, uint32_t first)
 {
     if (first >= c->level->stretch.end)
         return;
-    gs_stretch last = {first, find_last_end(c, first)};
+    gs_stretch last = {first, find_end(c, first, c->marks[c->count - 1], c->level->stretch.end)};
     bool cut_off = last.end == c->sequence->entries.count &&
                    count_members(c, last) < count_members(c, c->usual);
     bool works = false;
@@ -276,6 +302,9 @@ static gs_stretches cut(const cutter *c, bool nested, uint32_t pass_mark)
         bool whole = !missing || i > 1;
         uint32_t floor = (uint32_t)gs_min(gs_max(c->marks[i - 1] + 1, first), c->marks[i]);
         gs_stretch gap = find_break(c, (gs_stretch){floor, c->marks[i]}, nested, pass_mark);
+        /* A one-off call in the middle of an iteration is not yet the break. */
+        if (gap.end && first < gap.first)
+            gap.first = (uint32_t)gs_max(gap.first, find_end(c, first, c->marks[i - 1], gap.end));
         floor = (uint32_t)gs_max(floor, gap.end);
         uint32_t next = settle_start(c, find_opening(c, open, c->marks[i], floor, &missing), floor);
         if (whole)
@@ -296,8 +325,10 @@ gs_stretches gs_level_cut(const gs_level *level, bool nested, uint32_t pass_mark
                 .count = level->marks.count,
                 .tally = gs_alloc(level->sequence->tokens.count, sizeof(uint32_t))};
     trim_marks(&c);
+    uint32_t *marks = drop_inner_marks(&c);
     c.usual = find_usual_segment(&c);
     gs_stretches iterations = cut(&c, nested, pass_mark);
+    free(marks);
     free(c.tally);
     return iterations;
 }
