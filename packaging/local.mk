@@ -5,7 +5,7 @@ dist_bashcompletion_DATA = packaging/completion/gapscope
 nobase_dist_doc_DATA = LICENSE README.md samples/README.md \
 	docs/architecture.md docs/figures.md docs/formats.md docs/import.md docs/jobs.md \
 	docs/json.md docs/loops.md docs/programs.md docs/recipes.md docs/recorder.md docs/report.png \
-	docs/trials.md
+	docs/top.md docs/trials.md
 
 EXTRA_DIST += bootstrap packaging/bundle.sh
 

@@ -3,6 +3,7 @@ include tests/unit/local.mk
 include tests/report/local.mk
 include tests/analysis/local.mk
 include tests/loops/local.mk
+include tests/top/local.mk
 include tests/python/local.mk
 include tests/calibrate/local.mk
 include tests/fake/local.mk

@@ -1,4 +1,5 @@
-"""Time and memory of the report: on long traces, many ranks or threads, and beside `nsys analyze`.
+"""Time and memory of the report: on long traces, many ranks or threads, and beside `top` and
+`nsys analyze`.
 
 Times are medians of runs in turn. The exit status is 1 if a target is missed.
 """
@@ -17,11 +18,12 @@ from pathlib import Path
 from typing import Any
 
 from bench.scoreboard import print_table
+from support.rows import VIEWS
 
 MILLION = 10**6
 RANKS, RANK_EVENTS = 256, 100_000
 FEW_THREADS, MANY_THREADS, THREAD_EVENTS = 10, 10_000, 2 * MILLION
-PARTS = ["length", "ranks", "threads", "nsys"]
+PARTS = ["length", "top", "ranks", "threads", "nsys"]
 
 Command = list[str | Path]
 
@@ -93,6 +95,15 @@ class Bench:
             Target("time for 10 million over 1 million", long.seconds / short.seconds, 12),
             Target("bytes for each of 10 million events", long.peak_bytes / (10 * MILLION), 128),
         ]
+
+    def top(self) -> list[Target]:
+        path = self.generate("long.gapscope", 10 * MILLION)
+        commands = {"10 million events, beside top": self.report(path)}
+        for view in VIEWS:
+            commands[f"top --by {view}"] = [self.options.gapscope, "top", "--by", view, path]
+        report, *views = self.compare(commands, self.options.runs)
+        slowest = max(cost.seconds for cost in views)
+        return [Target("the slowest view of top over the report", slowest / report.seconds, 1)]
 
     def ranks(self) -> list[Target]:
         (self.folder / "job").mkdir()

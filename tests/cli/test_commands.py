@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-COMMANDS = "run record report try apply diff check import ctl calibrate doctor".split()
+COMMANDS = "run record report top try apply diff check import ctl calibrate doctor".split()
 
 
 def options_of(gapscope, command):
@@ -72,6 +72,9 @@ def test_a_failed_write_is_an_error(build):
         ("gapscope run --gr", ["--graph-nodes"]),
         ("gapscope record --out", ["--output"]),
         ("gapscope report --format p", ["perfetto"]),
+        ("gapscope top --by s", ["sync"]),
+        ("gapscope top --sort pe", ["peak"]),
+        ("gapscope top --format f", ["folded"]),
         ("gapscope try --format p", []),
         ("gapscope try --only re", ["reuse"]),
         ("gapscope try --only graph,n", ["graph,no-wait"]),

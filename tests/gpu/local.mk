@@ -1,7 +1,9 @@
 EXTRA_DIST += tests/gpu/conftest.py tests/gpu/machine.py tests/gpu/take_turn.py
 EXTRA_DIST += tests/gpu/occupancy.cu tests/gpu/test_occupancy.py
 EXTRA_DIST += tests/gpu/test_calibrate.py tests/gpu/test_counts.py
-EXTRA_DIST += tests/gpu/test_findings.py tests/gpu/test_python.py
+EXTRA_DIST += tests/gpu/test_findings.py tests/gpu/test_python.py tests/gpu/test_top.py
+EXTRA_DIST += tests/gpu/programs/gradients.py tests/gpu/programs/graphed.py
+EXTRA_DIST += tests/gpu/programs/hoard.cu tests/gpu/programs/hoard.py
 EXTRA_DIST += tests/support/answers.py
 
 # The model's arithmetic alone, for ctypes.
@@ -11,7 +13,7 @@ tests_gpu_occupancy_so_CFLAGS = -std=c11 -fPIC $(WARN_CFLAGS)
 tests_gpu_occupancy_so_LDFLAGS = -shared
 tests_gpu_occupancy_so_LDADD = -lm
 
-CLEANFILES += tests/gpu/occupancy tests/gpu/occupancy.so
+CLEANFILES += tests/gpu/hoard tests/gpu/occupancy tests/gpu/occupancy.so
 
 .PHONY: gpu-programs check-gpu
 if HAVE_CUDA
@@ -19,7 +21,12 @@ tests/gpu/occupancy: tests/gpu/occupancy.cu
 	$(AM_V_GEN)$(MKDIR_P) tests/gpu && $(NVCC) -gencode 'arch=compute_75,code=$(SAMPLE_CODE)' \
 		-o $@ $(srcdir)/tests/gpu/occupancy.cu
 
-gpu-programs: all samples trial-gpu-programs tests/recorder/actor tests/gpu/occupancy tests/gpu/occupancy.so
+tests/gpu/hoard: tests/gpu/programs/hoard.cu
+	$(AM_V_GEN)$(MKDIR_P) tests/gpu && $(NVCC) -g -gencode 'arch=compute_75,code=$(SAMPLE_CODE)' \
+		-o $@ $(srcdir)/tests/gpu/programs/hoard.cu
+
+gpu-programs: all samples trial-gpu-programs tests/recorder/actor tests/gpu/hoard \
+	tests/gpu/occupancy tests/gpu/occupancy.so
 
 check-gpu:
 	@if nvidia-smi -L 2>/dev/null | grep -q GPU; then \
