@@ -6,6 +6,10 @@
 #define MAX_THREADS 16
 #define MAX_STREAMS 40
 #define MAX_DEVICES 16
+/* Among more than a few tracks of a role, one with under a part of their events is not kept apart.
+ */
+#define FEW_TRACKS 12
+#define QUIET_PARTS 100
 
 typedef struct {
     gs_tracks *tracks;
@@ -66,8 +70,8 @@ static int by_count(const void *left, const void *right)
     return GS_ORDER(track_key(a->role, a->owner), track_key(b->role, b->owner));
 }
 
-/* Leaves the busiest tracks in the index, and returns how many are not. */
-static size_t choose_tracks(builder *build)
+/* Leaves the busiest tracks in the index, and for each role one that takes all others. */
+static void choose_tracks(builder *build)
 {
     size_t room[] = {[GS_TRACK_RANGES] = MAX_THREADS,
                      [GS_TRACK_CALLS] = MAX_THREADS,
@@ -77,15 +81,19 @@ static size_t choose_tracks(builder *build)
     GS_SORT(build->tracks->list, by_count);
     gs_map_free(&build->index);
     build->index = (gs_map){0};
+    size_t tracks[GS_COUNT(room)] = {0}, events[GS_COUNT(room)] = {0};
     GS_EACH(track, build->tracks->list) {
-        if (room[track->role] > 0) {
-            room[track->role]--;
-            gs_map_set(&build->index, track_key(track->role, track->owner), 0);
-        }
+        tracks[track->role]++;
+        events[track->role] += track->count;
     }
-    size_t left_out = build->tracks->list.count - build->index.count;
+    GS_EACH(track, build->tracks->list) {
+        bool quiet =
+            tracks[track->role] > FEW_TRACKS && track->count < events[track->role] / QUIET_PARTS;
+        bool own = room[track->role] > 0 && !quiet;
+        room[track->role] -= own;
+        gs_map_set(&build->index, track_key(track->role, own ? track->owner : GS_NONE), 0);
+    }
     build->tracks->list.count = 0;
-    return left_out;
 }
 
 static void add_track(builder *build, gs_track_role role, uint32_t owner)
@@ -104,6 +112,8 @@ static void order_tracks(builder *build)
         add_track(build, GS_TRACK_RANGES, thread);
         add_track(build, GS_TRACK_CALLS, thread);
     }
+    add_track(build, GS_TRACK_RANGES, GS_NONE);
+    add_track(build, GS_TRACK_CALLS, GS_NONE);
     for (uint32_t device = 0; device < trace->devices.count; device++) {
         if (device < MAX_DEVICES)
             add_track(build, GS_TRACK_DEVICE, device);
@@ -111,6 +121,7 @@ static void order_tracks(builder *build)
             if (trace->streams.at[stream].device == device)
                 add_track(build, GS_TRACK_STREAM, stream);
     }
+    add_track(build, GS_TRACK_STREAM, GS_NONE);
 }
 
 static void add_to_overview(const builder *build, gs_track *track, gs_event event)
@@ -159,9 +170,11 @@ static bool *find_launches(const builder *build)
 
 static void add_event(builder *build, gs_track_role role, uint32_t owner, gs_event event)
 {
-    uint32_t index = gs_map_get(&build->index, track_key(role, owner));
-    if (index == GS_NONE || !touches(event.span, build->model->window.span))
+    if (!touches(event.span, build->model->window.span))
         return;
+    uint32_t index = gs_map_get(&build->index, track_key(role, owner));
+    if (index == GS_NONE)
+        index = gs_map_get(&build->index, track_key(role, GS_NONE));
     gs_track *track = &build->tracks->list.at[index];
     add_to_overview(build, track, event);
     if (is_detailed(build, event.span) || has_detailed_partner(build, role, event.source)) {
@@ -199,7 +212,7 @@ void gs_tracks_build(gs_tracks *tracks, const gs_model *model, const gs_spans *d
     *tracks = (gs_tracks){.bucket = (window.end - window.start) / GS_OVERVIEW_BUCKETS + 1};
     builder build = {.tracks = tracks, .model = model, .detail = detail};
     build.launched_detail = find_launches(&build);
-    tracks->left_out = choose_tracks(&build);
+    choose_tracks(&build);
     order_tracks(&build);
     visit_events(&build, add_event);
     for (uint32_t device = 0; device < model->trace->devices.count && device < MAX_DEVICES;

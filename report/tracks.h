@@ -22,8 +22,8 @@ typedef enum {
 
 typedef struct {
     gs_track_role role;
-    uint32_t owner;           /* a thread, a device or a stream */
-    size_t count;             /* of its events, while tracks are chosen */
+    uint32_t owner; /* a thread, a device or a stream; GS_NONE for all quiet ones together */
+    size_t count;   /* of its events, while tracks are chosen */
     GS_LIST(gs_event) events; /* those in the spans and their partners, by start */
     /* For each kind that occurs, the time that it covers in each bucket. */
     int64_t *overview[GS_EVENT_KIND_COUNT];
@@ -31,7 +31,6 @@ typedef struct {
 
 typedef struct {
     GS_LIST(gs_track) list; /* in the order shown: threads, then each device and its streams */
-    size_t left_out;        /* the quietest threads and streams, where there are too many */
     size_t events;          /* kept, on all tracks */
     int64_t bucket;         /* its length; the first starts with the window */
 } gs_tracks;

@@ -6,6 +6,7 @@ const EVENT_SIZE = 8;
 const ORIGIN_SIZE = 5;
 const FRAME_SIZE = 2;
 const MAX_ROWS_A_TRACK = 4;
+const MAX_POOLED_ROWS = 8;
 
 /**
  * Spreads slices over rows so that none overlap; the last row takes whatever is left.
@@ -104,15 +105,15 @@ export function timelineRows(timeline) {
     return slices;
   };
   const rows = tracks.flatMap((track, index) => {
-    const { role, name, overview } = track;
+    const { role, name, overview, pooled } = track;
     const slices = unpack(track);
     /** @type {Row[]} */
-    const own = stack(slices, MAX_ROWS_A_TRACK).map((row, depth) =>
+    const own = stack(slices, pooled ? MAX_POOLED_ROWS : MAX_ROWS_A_TRACK).map((row, depth) =>
       depth === 0 ? { role, name, slices: row, overview } : { role, name: "", slices: row },
     );
-    const operators = role === "calls" ? operatorSlices(slices, timeline) : [];
+    const operators = role === "calls" && !pooled ? operatorSlices(slices, timeline) : [];
     if (operators.length > 0) own.unshift({ role: "operators", name, slices: operators });
-    own[0].opens = role !== "stream" && tracks[index - 1]?.name !== name;
+    own[0].opens = (role !== "stream" || pooled) && tracks[index - 1]?.name !== name;
     return own;
   });
   for (const row of rows) {

@@ -272,10 +272,11 @@ export class Painter {
    */
   paintSlice(slice, y) {
     const { context } = this;
-    const { matches } = this.scene;
+    const { matches, selected } = this.scene;
+    const chosen = slice === selected || (slice.link && slice.link === selected?.link);
     const [left, extent] = this.extent(slice.start, slice.end);
     const width = Math.max(extent - (extent > 4 ? 1 : 0), NARROWEST);
-    context.globalAlpha = !matches || matches.has(slice) ? 1 : FADED;
+    context.globalAlpha = !matches || matches.has(slice) || chosen ? 1 : FADED;
     context.fillStyle = this.colour(kindVariable(slice.kind));
     context.fillRect(left, y, width, BAR_HEIGHT);
     if (kindOf(slice.kind).idle) {

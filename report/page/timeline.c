@@ -60,7 +60,11 @@ static void put_track_name(gs_page_input *page, const gs_track *track)
                                         [GS_TRACK_STREAM] = "stream"};
     const gs_trace *trace = page->model->trace;
     gs_json_text(&page->json, "role", roles[track->role]);
-    if (track->role == GS_TRACK_DEVICE)
+    gs_json_bool(&page->json, "pooled", track->owner == GS_NONE);
+    if (track->owner == GS_NONE)
+        gs_page_text(page, "name",
+                     track->role == GS_TRACK_STREAM ? "Other streams" : "Other threads");
+    else if (track->role == GS_TRACK_DEVICE)
         gs_page_text(page, "name",
                      gs_event_device_text(&page->arena, &trace->devices.at[track->owner]));
     else if (track->role == GS_TRACK_STREAM)
@@ -130,7 +134,6 @@ void gs_page_timeline(gs_page_input *page)
     gs_page_text(page, "process", process_text(page));
     gs_page_span(page, "window", window);
     gs_json_bool(json, "complete", complete);
-    gs_json_integer(json, "leftOut", (int64_t)tracks.left_out);
     gs_json_integer(json, "bucket", tracks.bucket);
     gs_json_begin_list(json, "detail");
     GS_EACH(span, detail)

@@ -17,7 +17,7 @@ const INSPECTION_MARGIN = 10;
 const JUMP_HINT = "To go there, click this and press J, or use the button below.";
 
 /** @param {TimelineData} data */
-function coverageText({ process, complete, leftOut, typicalCut }) {
+function coverageText({ process, complete, typicalCut }) {
   return [
     "Time runs to the right. Threads make CUDA calls, and streams run the work on the GPU.",
     "Stripes mark an idle GPU, and their colour gives the cause.",
@@ -27,7 +27,6 @@ function coverageText({ process, complete, leftOut, typicalCut }) {
         "a typical iteration, findings and slow iterations (underlined in “Whole trace”). For " +
         "another part use --from and --to; for all of it, --format perfetto.",
     typicalCut && "Even one iteration has too many events, so its end is left to the overview.",
-    leftOut > 0 && `The ${countText(leftOut)} quietest rows are left out.`,
   ]
     .filter(Boolean)
     .join(" ");

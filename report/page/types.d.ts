@@ -121,6 +121,8 @@ type Role = "phases" | "ranges" | "operators" | "calls" | "device" | "stream";
 interface Track {
   role: Role;
   name: string;
+  /** It has the events of several threads or streams. */
+  pooled: boolean;
   /**
    * Eight numbers each: start after the previous start, length, kind, label, about, amount, link,
    * origin.
@@ -134,7 +136,6 @@ interface TimelineData {
   process: string | null;
   window: Span;
   complete: boolean;
-  leftOut: number;
   bucket: number;
   detail: Span[];
   /** The detail lacks some of the typical iteration. */

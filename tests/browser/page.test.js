@@ -130,6 +130,7 @@ pageTest("sections that do not fit in the top bar fold into a menu", "slow", asy
   await page.setViewportSize({ width: 420, height: 900 });
   await painted(page);
   assert.ok(!(await link.isVisible()));
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 420);
   await click(page, "Sections");
   for (const one of await page.locator("nav a").all()) {
     const { x, width } = await one.boundingBox();

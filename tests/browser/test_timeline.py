@@ -41,6 +41,17 @@ def graph():
     return program
 
 
+def crowded():
+    """Each step has a thread and a stream of its own."""
+    program = Program()
+    for step in range(300):
+        thread, stream = program.thread(), program.stream()
+        thread.launch(f"step_{step}_", 100 * US, stream, at="main.cu:7 work")
+        thread.sync(stream, at="main.cu:8 work")
+        program.main.wait_until(thread.now)
+    return program
+
+
 def imported():
     """PyTorch's profiler gives some threads the low half of a handle as their id."""
     program = Program()
@@ -58,7 +69,7 @@ def imported():
 
 def test_timeline_in_chromium(gapscope, chromium):
     programs = dict(slow=scenes.temp_buffer(), large=large(), ahead=ahead(), graph=graph())
-    programs.update(torch=scenes.training(), far=scenes.full_queue())
+    programs.update(torch=scenes.training(), far=scenes.full_queue(), crowded=crowded())
     for name, program in programs.items():
         options = ["--deadline=2ms", "--loop=nvtx:frame"] if name == "large" else []
         gapscope("report", *options, "-o", f"{name}.html", program.write(f"{name}.gapscope"))

@@ -238,3 +238,12 @@ pageTest("threads whose ids the trace lacks are numbered", "imported", async (pa
   ]);
   assert.doesNotMatch((await page.locator(".row-name").allInnerTexts()).join(), /-\d/);
 });
+
+pageTest("threads and streams that are too many share rows", "crowded", async (page) => {
+  const names = await page.locator("#timeline .row-name").allInnerTexts();
+  assert.ok(names.includes("Other threads") && names.includes("Other streams"));
+  assert.ok(names.length < 10);
+  await find(page, "step_250_");
+  await click(page, "Go to its launch");
+  assert.match(await selection(page), /^cudaLaunchKernel · .*Launches step_250_/);
+});
