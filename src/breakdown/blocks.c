@@ -19,13 +19,13 @@ static uint64_t key_of(const gs_allocation *allocation)
                                : gs_hash_mix(allocation->memory, (uint64_t)allocation->bytes);
 }
 
-static gs_block *take_alive(pairing *p, uint64_t key)
+static gs_memory_block *take_alive(pairing *p, uint64_t key)
 {
     uint32_t entry = gs_map_get(&p->latest, key);
-    if (entry == GS_NONE || !entry)
+    if (!entry || entry > p->hidden.count)
         return NULL;
     gs_map_set(&p->latest, key, p->hidden.at[entry - 1]);
-    gs_block *block = &p->blocks.list.at[entry - 1];
+    gs_memory_block *block = &p->blocks.list.at[entry - 1];
     return block->life.end == INT64_MAX ? block : NULL;
 }
 
@@ -34,7 +34,7 @@ static void take(pairing *p, const gs_allocation *allocation)
     int64_t time = p->trace->calls.at[allocation->call].start;
     uint64_t key = key_of(allocation);
     /* An address that is given out again was freed unseen, as during a pause. */
-    gs_block *earlier = allocation->freed || allocation->address ? take_alive(p, key) : NULL;
+    gs_memory_block *earlier = allocation->freed || allocation->address ? take_alive(p, key) : NULL;
     if (earlier) {
         earlier->freed = allocation->call;
         earlier->life.end = time;
@@ -47,7 +47,7 @@ static void take(pairing *p, const gs_allocation *allocation)
     GS_PUSH(p->hidden, hidden == GS_NONE ? 0 : hidden);
     GS_PUSH(
         p->blocks.list,
-        (gs_block){
+        (gs_memory_block){
             allocation->call, GS_NONE, {time, INT64_MAX}, allocation->bytes, allocation->memory});
     gs_map_set(&p->latest, key, (uint32_t)p->blocks.list.count);
 }

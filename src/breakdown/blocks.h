@@ -9,17 +9,17 @@ typedef struct {
     gs_span life;              /* one that was never freed ends with its context, or never */
     int64_t bytes;
     gs_memory_kind memory;
-} gs_block;
+} gs_memory_block;
 
 typedef struct {
-    GS_LIST(gs_block) list; /* in the order of their calls */
-    int64_t strangers;      /* frees of blocks that the trace does not have */
+    GS_LIST(gs_memory_block) list; /* in the order of their calls */
+    int64_t strangers;             /* frees of blocks that the trace does not have */
 } gs_blocks;
 
 /* The caller frees `list.at`. */
 gs_blocks gs_blocks_find(const gs_trace *trace);
 
-static inline bool gs_block_is_on_gpu(const gs_block *block)
+static inline bool gs_block_is_on_gpu(const gs_memory_block *block)
 {
     return block->memory != GS_MEMORY_PINNED && block->memory != GS_MEMORY_PAGEABLE;
 }

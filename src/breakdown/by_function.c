@@ -49,7 +49,7 @@ static bool is_same_function(const gs_row_label *a, const gs_row_label *b)
 
 /* Appends the origin's functions, outermost first, but for those with which the path begins. Gives
  * `line` the innermost line among them all. */
-static void follow(gs_viewer *viewer, label_list *path, gs_origin origin, gs_place *line)
+static void follow(gs_viewer *viewer, label_list *path, gs_row_origin origin, gs_place *line)
 {
     gs_origin_read(viewer, &origin);
     size_t known = path->count;
@@ -67,7 +67,7 @@ static void follow(gs_viewer *viewer, label_list *path, gs_origin origin, gs_pla
     }
 }
 
-static uint32_t function_row(gs_viewer *viewer, const gs_origin *origin)
+static uint32_t function_row(gs_viewer *viewer, const gs_row_origin *origin)
 {
     label_list path = {0};
     gs_place line = {0};

@@ -1,7 +1,7 @@
 /* By kernel, copy, memset or graph; then by the operator and the line that launched it. */
 #include "breakdown/by_line.h"
 
-static uint32_t kernel_row(gs_viewer *viewer, const gs_origin *origin)
+static uint32_t kernel_row(gs_viewer *viewer, const gs_row_origin *origin)
 {
     gs_row_label label = gs_work_label(viewer, origin->shape);
     uint32_t row = gs_rows_child(viewer->rows, 0, &label);
@@ -14,7 +14,7 @@ static uint32_t kernel_row(gs_viewer *viewer, const gs_origin *origin)
 static uint32_t call_row(gs_viewer *viewer, uint32_t call)
 {
     const gs_trace *trace = viewer->model->trace;
-    gs_origin origin = gs_origin_of_call(viewer, call);
+    gs_row_origin origin = gs_origin_of_call(viewer, call);
     uint32_t op = trace->calls.at[call].op;
     if (op == GS_NONE)
         return GS_NONE;

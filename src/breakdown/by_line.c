@@ -13,7 +13,7 @@ static uint32_t add_line(gs_viewer *viewer, uint32_t parent, const gs_place *pla
 }
 
 /* The innermost line of a package that the user's line called; else of a framework or a library. */
-static uint32_t add_library_line(gs_viewer *viewer, uint32_t parent, const gs_origin *origin)
+static uint32_t add_library_line(gs_viewer *viewer, uint32_t parent, const gs_row_origin *origin)
 {
     if (!viewer->request->libraries)
         return parent;
@@ -31,13 +31,13 @@ static uint32_t add_library_line(gs_viewer *viewer, uint32_t parent, const gs_or
 }
 
 /* Backward work has the line of backward(). */
-static const gs_place *users_line(const gs_viewer *viewer, const gs_origin *origin)
+static const gs_place *users_line(const gs_viewer *viewer, const gs_row_origin *origin)
 {
     const gs_place *backward = &gs_viewer_site(viewer, origin->backward.stack)->place;
     return gs_place_known(backward) ? backward : &gs_viewer_site(viewer, origin->stack)->place;
 }
 
-static uint32_t add_backward(gs_viewer *viewer, uint32_t row, const gs_origin *origin)
+static uint32_t add_backward(gs_viewer *viewer, uint32_t row, const gs_row_origin *origin)
 {
     const gs_place *own = &gs_viewer_site(viewer, origin->stack)->place;
     const gs_place *forward = &gs_viewer_site(viewer, origin->backward.forward)->place;
@@ -48,11 +48,11 @@ static uint32_t add_backward(gs_viewer *viewer, uint32_t row, const gs_origin *o
     const char *name =
         gs_arena_print(&viewer->scratch, "backward of %s", gs_place_text(forward).text);
     row = gs_rows_child(viewer->rows, row, &(gs_row_label){GS_ROW_BACKWARD, name, NULL, *forward});
-    gs_origin operation = gs_origin_of_sample(origin->backward.forward);
+    gs_row_origin operation = gs_origin_of_sample(origin->backward.forward);
     return add_library_line(viewer, row, &operation);
 }
 
-uint32_t gs_line_row_below(gs_viewer *viewer, uint32_t parent, const gs_origin *origin)
+uint32_t gs_line_row_below(gs_viewer *viewer, uint32_t parent, const gs_row_origin *origin)
 {
     const gs_place *place = users_line(viewer, origin);
     bool backward = origin->backward.thread != GS_NONE;
@@ -67,7 +67,7 @@ uint32_t gs_line_row_below(gs_viewer *viewer, uint32_t parent, const gs_origin *
     return backward ? add_backward(viewer, row, origin) : add_library_line(viewer, row, origin);
 }
 
-uint32_t gs_line_row(gs_viewer *viewer, const gs_origin *origin)
+uint32_t gs_line_row(gs_viewer *viewer, const gs_row_origin *origin)
 {
     uint32_t row = gs_line_row_below(viewer, 0, origin);
     gs_row_label deed = gs_origin_deed(viewer, origin);

@@ -5,8 +5,8 @@
 #include "breakdown/origin.h"
 
 /* The user's line; below it a library's line on request, and then what was done there. */
-uint32_t gs_line_row(gs_viewer *viewer, const gs_origin *origin);
+uint32_t gs_line_row(gs_viewer *viewer, const gs_row_origin *origin);
 /* The user's line, and a library's on request, below another row. */
-uint32_t gs_line_row_below(gs_viewer *viewer, uint32_t parent, const gs_origin *origin);
+uint32_t gs_line_row_below(gs_viewer *viewer, uint32_t parent, const gs_row_origin *origin);
 
 #endif

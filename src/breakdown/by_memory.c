@@ -27,7 +27,7 @@ static void note_allocator(gs_viewer *viewer, uint32_t call)
     facts->pools |= gs_call_api(trace, &trace->calls.at[call])->async;
 }
 
-static void count_block(gs_viewer *viewer, const gs_block *block)
+static void count_block(gs_viewer *viewer, const gs_memory_block *block)
 {
     uint32_t row = viewer->call_rows[block->allocated] = line_row(viewer, block->allocated);
     int64_t steady = gs_viewer_is_steady(viewer, block->allocated) ? block->bytes : 0;

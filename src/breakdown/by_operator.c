@@ -7,7 +7,7 @@ static gs_name operator_at(const gs_stack_level *level)
     return *name.text ? name : gs_stack_level_operator(level);
 }
 
-static uint32_t operator_row(gs_viewer *viewer, const gs_origin *origin)
+static uint32_t operator_row(gs_viewer *viewer, const gs_row_origin *origin)
 {
     gs_origin_read(viewer, origin);
     uint32_t row = 0;

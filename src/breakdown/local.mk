@@ -16,4 +16,4 @@ libanalyzer_a_SOURCES += src/breakdown/origin.c src/breakdown/origin.h
 libanalyzer_a_SOURCES += src/breakdown/rows.c src/breakdown/rows.h
 libanalyzer_a_SOURCES += src/breakdown/selection.c src/breakdown/selection.h
 libanalyzer_a_SOURCES += src/breakdown/view.c src/breakdown/view.h
-libanalyzer_a_SOURCES += src/breakdown/counted.h
+libanalyzer_a_SOURCES += src/breakdown/counted.h src/breakdown/result.h

@@ -5,18 +5,18 @@
 
 static const gs_backward not_backward = {GS_NONE, GS_NONE, GS_NONE};
 
-gs_origin gs_origin_of_call(const gs_viewer *viewer, uint32_t index)
+gs_row_origin gs_origin_of_call(const gs_viewer *viewer, uint32_t call)
 {
     const gs_trace *trace = viewer->model->trace;
-    const gs_call *call = &trace->calls.at[index];
-    bool placed = gs_place_known(&gs_viewer_site(viewer, call->stack)->place);
-    bool alone = call->op != GS_NONE && gs_call_api(trace, call)->class != GS_API_GRAPH_LAUNCH;
-    return (gs_origin){call->stack,
-                       call->api,
-                       alone ? trace->ops.at[call->op].shape : GS_NONE,
-                       GS_NONE,
-                       placed ? GS_NONE : call->thread,
-                       gs_model_backward(viewer->model, index)};
+    const gs_call *made = &trace->calls.at[call];
+    bool placed = gs_place_known(&gs_viewer_site(viewer, made->stack)->place);
+    bool alone = made->op != GS_NONE && gs_call_api(trace, made)->class != GS_API_GRAPH_LAUNCH;
+    return (gs_row_origin){made->stack,
+                           made->api,
+                           alone ? trace->ops.at[made->op].shape : GS_NONE,
+                           GS_NONE,
+                           placed ? GS_NONE : made->thread,
+                           gs_model_backward(viewer->model, call)};
 }
 
 /* A node has only a stack. In a backward pass that has no line, but the captured call has one. */
@@ -37,23 +37,23 @@ static gs_backward backward_of_node(gs_viewer *viewer, uint32_t stack)
     return backward;
 }
 
-gs_origin gs_origin_of_work(gs_viewer *viewer, const gs_issued_work *work)
+gs_row_origin gs_origin_of_work(gs_viewer *viewer, const gs_issued_work *work)
 {
-    gs_origin origin = work->call == GS_NONE ? gs_origin_of_sample(GS_NONE)
-                                             : gs_origin_of_call(viewer, work->call);
+    gs_row_origin origin = work->call == GS_NONE ? gs_origin_of_sample(GS_NONE)
+                                                 : gs_origin_of_call(viewer, work->call);
     origin.shape = work->shape;
     if (work->node_stack == GS_NONE)
         return origin;
-    return (gs_origin){work->node_stack, GS_NONE, work->shape,
-                       origin.stack,     GS_NONE, backward_of_node(viewer, work->node_stack)};
+    return (gs_row_origin){work->node_stack, GS_NONE, work->shape,
+                           origin.stack,     GS_NONE, backward_of_node(viewer, work->node_stack)};
 }
 
-gs_origin gs_origin_of_sample(uint32_t stack)
+gs_row_origin gs_origin_of_sample(uint32_t stack)
 {
-    return (gs_origin){stack, GS_NONE, GS_NONE, GS_NONE, GS_NONE, not_backward};
+    return (gs_row_origin){stack, GS_NONE, GS_NONE, GS_NONE, GS_NONE, not_backward};
 }
 
-uint32_t gs_origin_row(gs_viewer *viewer, gs_origin origin, gs_row_finder *find)
+uint32_t gs_origin_row(gs_viewer *viewer, gs_row_origin origin, gs_row_finder *find)
 {
     uint64_t key = gs_hash_bytes((uintptr_t)find, &origin, sizeof origin);
     uint32_t row = gs_map_get(&viewer->remembered, key);
@@ -65,13 +65,13 @@ uint32_t gs_origin_row(gs_viewer *viewer, gs_origin origin, gs_row_finder *find)
     return row;
 }
 
-static const gs_shape_row *kernel_of(const gs_trace *trace, const gs_origin *origin)
+static const gs_shape_row *kernel_of(const gs_trace *trace, const gs_row_origin *origin)
 {
     const gs_shape_row *shape = origin->shape == GS_NONE ? NULL : &trace->shapes.at[origin->shape];
     return shape && shape->kind == GS_OP_KERNEL ? shape : NULL;
 }
 
-void gs_origin_read(gs_viewer *viewer, const gs_origin *origin)
+void gs_origin_read(gs_viewer *viewer, const gs_row_origin *origin)
 {
     const gs_trace *trace = viewer->model->trace;
     const gs_shape_row *kernel = kernel_of(trace, origin);
@@ -80,7 +80,7 @@ void gs_origin_read(gs_viewer *viewer, const gs_origin *origin)
                   kernel ? kernel->name : NULL);
 }
 
-const char *gs_origin_nowhere(gs_viewer *viewer, const gs_origin *origin, const char *fallback)
+const char *gs_origin_nowhere(gs_viewer *viewer, const gs_row_origin *origin, const char *fallback)
 {
     const gs_trace *trace = viewer->model->trace;
     const char *name = origin->thread == GS_NONE ? "" : trace->threads.at[origin->thread].name;
@@ -89,14 +89,14 @@ const char *gs_origin_nowhere(gs_viewer *viewer, const gs_origin *origin, const 
                : fallback;
 }
 
-gs_row_label gs_work_label(gs_viewer *viewer, uint32_t index)
+gs_row_label gs_work_label(gs_viewer *viewer, uint32_t shape)
 {
-    const gs_shape_row *shape = &viewer->model->trace->shapes.at[index];
-    return (gs_row_label){GS_ROW_WORK, gs_arena_copy(&viewer->scratch, gs_shape_text(shape).text),
-                          shape->kind == GS_OP_KERNEL ? shape->name : NULL};
+    const gs_shape_row *row = &viewer->model->trace->shapes.at[shape];
+    return (gs_row_label){GS_ROW_WORK, gs_arena_copy(&viewer->scratch, gs_shape_text(row).text),
+                          row->kind == GS_OP_KERNEL ? row->name : NULL};
 }
 
-gs_row_label gs_origin_cuda_deed(gs_viewer *viewer, const gs_origin *origin)
+gs_row_label gs_origin_cuda_deed(gs_viewer *viewer, const gs_row_origin *origin)
 {
     const gs_trace *trace = viewer->model->trace;
     if (origin->api == GS_NONE || kernel_of(trace, origin))
@@ -123,7 +123,7 @@ static const char *host_code_name(gs_topics topics)
     return "host code";
 }
 
-gs_row_label gs_origin_deed(gs_viewer *viewer, const gs_origin *origin)
+gs_row_label gs_origin_deed(gs_viewer *viewer, const gs_row_origin *origin)
 {
     const gs_model *model = viewer->model;
     if (origin->api == GS_NONE && origin->shape == GS_NONE)

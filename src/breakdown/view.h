@@ -2,7 +2,7 @@
 #ifndef GS_BREAKDOWN_VIEW_H
 #define GS_BREAKDOWN_VIEW_H
 
-#include "breakdown/breakdown.h"
+#include "breakdown/result.h"
 #include "model/idle.h"
 
 /* A GPU operation, timed or not. */

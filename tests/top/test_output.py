@@ -25,7 +25,7 @@ def labelled(labels):
 def test_text_has_a_line_for_each_row(gapscope):
     lines = gapscope("top", "--by=sync", scenes.training().write()).stdout.splitlines()
     assert lines[0].startswith("For each iteration of the main loop at train.py:12: the mean of")
-    table = [re.split(r" {2,}", line.strip()) for line in lines[lines.index("") + 1 :]]
+    table = [re.split(r" {2,}", line.strip()) for line in lines[lines.index(""):][1:]]
     assert table[0] == ["syncs", "host", "waited", "GPU idle", "syncs in all", "sync"]
     assert (table[2][0], *table[2][-2:]) == ("1", "50", "train.py:14 step() > aten::item")
 
@@ -101,7 +101,8 @@ def test_deep_recursion_and_deep_ranges_are_cut(gapscope):
     main = program.main
     for level in range(300):
         times = dict(start_ns=main.now + level, end_ns=main.now + 1000 * US - level)
-        program.add("ranges", thread=main.id, kind="nvtx", name=program.string("ab"[level % 2]), **times)
+        name = program.string("ab"[level % 2])
+        program.add("ranges", thread=main.id, kind="nvtx", name=name, **times)
     main.work(US)
     main.launch("leaf", 100 * US, at=[f"deep.cu:{level + 1} f{level}" for level in range(300)])
     trace = program.write()

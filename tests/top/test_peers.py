@@ -55,7 +55,7 @@ def gpu_time_by_operator(events):
     def operator_of(event):
         if has_ids:
             return by_id.get(event["args"].get("External id", -1))
-        call = launches[event["args"]["correlation"]]
+        call = launches.get(event["args"]["correlation"], {"tid": None})
         around = [
             e for e in operators if e["tid"] == call["tid"] and 0 <= call["ts"] - e["ts"] < e["dur"]
         ]

@@ -81,8 +81,9 @@ def test_a_window_of_a_random_program(gapscope, seed):
 @pytest.mark.parametrize("packed", RECORDINGS[::3], ids=lambda path: path.name)
 def test_recordings(gapscope, packed):
     Path("trace").write_bytes(gzip.decompress(packed.read_bytes()))
-    if gapscope("report", "trace", status=None).returncode:
-        assert gapscope("top", "trace", status=3).stderr == gapscope("report", "trace", status=3).stderr
+    report = gapscope("report", "trace", status=None)
+    if report.returncode:
+        assert gapscope("top", "trace", status=3).stderr == report.stderr
     else:
         assert_all_views_agree(gapscope, "trace")
 
