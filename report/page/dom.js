@@ -65,6 +65,18 @@ export function section(id, title, introduction, ...children) {
 }
 
 /**
+ * A note puts commands between backticks.
+ * @param {string[]} notes
+ */
+export function noteList(notes) {
+  const items = notes.map((note) => {
+    const parts = note.split(/`([^`]+)`/);
+    return html("li", {}, ...parts.map((part, i) => (i % 2 ? html("code", {}, part) : part)));
+  });
+  return items.length > 0 ? html("ul", "notes", ...items) : null;
+}
+
+/**
  * Calls `draw` when the element first has a width, and whenever that changes.
  * @param {HTMLElement} element
  * @param {(width: number) => void} draw

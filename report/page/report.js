@@ -2,7 +2,7 @@
 
 import { accountCard } from "./account.js";
 import { applicableInBrief } from "./applicable.js";
-import { html, section } from "./dom.js";
+import { html, noteList, section } from "./dom.js";
 import { timelineRows } from "./events.js";
 import { findingsSection, gainBadges, noGainSection } from "./findings.js";
 import { sentence } from "./format.js";
@@ -51,19 +51,9 @@ function splitVerdict(text) {
   return { headline, rest: sentences.join(" ") };
 }
 
-/**
- * A note puts commands between backticks.
- * @param {string} note
- */
-function noteItem(note) {
-  const parts = note.split(/`([^`]+)`/);
-  return html("li", {}, ...parts.map((part, i) => (i % 2 ? html("code", {}, part) : part)));
-}
-
 /** @param {ReportData} report */
 function answer({ verdict, notes, findings }) {
   const { headline, rest } = splitVerdict(verdict.text);
-  const noted = notes.length > 0 && html("ul", "notes", ...notes.map(noteItem));
   return html(
     "section",
     { id: "verdict" },
@@ -72,7 +62,7 @@ function answer({ verdict, notes, findings }) {
     rest && html("p", "standfirst", rest),
     verdict.coverage && html("p", "introduction", verdict.coverage),
     firstStep(findings[0]),
-    noted,
+    noteList(notes),
     accountCard(verdict),
     verdict.ncu && ncuCard(verdict.ncu),
   );
