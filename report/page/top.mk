@@ -1,2 +1,12 @@
+libanalyzer_a_SOURCES += report/page/memory.c report/page/memory.h
+libanalyzer_a_SOURCES += report/page/pieces.c report/page/pieces.h
 libanalyzer_a_SOURCES += report/page/top.c
+libanalyzer_a_SOURCES += report/page/top_view.c report/page/top_view.h
+EMBEDDED += report/page/top.css
+EMBEDDED += report/page/top_view.js
+EMBEDDED += report/page/top_table.js
+EMBEDDED += report/page/flame.js
+EMBEDDED += report/page/memory.js
 EMBEDDED += report/page/top.js
+EXTRA_DIST += report/page/top_data.d.ts
+EXTRA_DIST += tests/browser/test_top_page.py tests/browser/top.test.js
