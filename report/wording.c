@@ -119,6 +119,11 @@ const char *gs_wording_site(gs_arena *arena, const gs_finding *finding)
         text = gs_wording_join(arena, text, " <- ", gs_place_text(&site->caller).text);
     if (site->via && !strstr(gs_wording_title(finding), site->via))
         text = gs_wording_join(arena, text, ", through ", site->via);
+    if (site->in_backward)
+        text = gs_wording_join(arena, text, ", in ",
+                               site->backward_step ? site->backward_step : "the backward pass");
+    if (site->in_backward && gs_place_known(&site->forward))
+        text = gs_wording_join(arena, text, " of ", gs_place_text(&site->forward).text);
     if (gs_place_known(&site->inner))
         text = gs_wording_join(arena, text, ", in ", gs_place_full_text(&site->inner).text);
     return text;

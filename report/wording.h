@@ -6,6 +6,10 @@
 #include "analysis/result.h"
 #include "util/units.h"
 
+#define GS_WORDING_GRAPH_NODES                                                                     \
+    "To see the kernels inside them, each with the line that captured it, record with "            \
+    "--graph-nodes. That costs about 1 us of GPU time for each node."
+
 /* Where either side is NULL, a copy of the other. */
 const char *gs_wording_join(gs_arena *arena, const char *left, const char *between,
                             const char *right);
@@ -79,8 +83,24 @@ const char *gs_wording_misses(gs_arena *arena, const gs_analysis *analysis);
 /* How many iterations were slow, by cause. */
 const char *gs_wording_slow(gs_arena *arena, const gs_analysis *analysis,
                             const gs_loop_summary *loop);
+/* `iteration 60 took 4.7 ms (host), 610 ms into the trace`. */
+const char *gs_wording_slow_one(gs_arena *arena, const gs_analysis *analysis,
+                                const gs_loop_summary *loop, const gs_slow_iteration *slow);
 /* Which one was slowest, and when. */
 const char *gs_wording_worst(gs_arena *arena, const gs_analysis *analysis,
                              const gs_loop_summary *loop);
+
+static inline const char *gs_wording_noun(const gs_loop_summary *loop)
+{
+    return loop->serves ? "request" : "iteration";
+}
+
+/* For a server: `thread 1204 of process 1200`. */
+const char *gs_wording_worker(gs_arena *arena, const gs_loop_summary *loop,
+                              const gs_slow_iteration *slow);
+/* How much longer requests take where they overlap. */
+const char *gs_wording_crowding(gs_arena *arena, const gs_loop_summary *loop);
+/* The process that is far slower than the others, none of whose requests need stand out in it. */
+const char *gs_wording_slow_process(gs_arena *arena, const gs_loop_summary *loop);
 
 #endif

@@ -17,15 +17,18 @@ const char *gs_wording_loop(gs_arena *arena, const gs_analysis *analysis,
         text = "Main loop";
     if (loop->name)
         text = gs_arena_print(arena, "%s \"%s\"", text, loop->name);
-    else if (gs_place_known(&loop->place))
+    else if (gs_place_known(&loop->place) && loop->endpoints.count < 2)
         text = gs_wording_join(arena, text, " at ", gs_place_text(&loop->place).text);
     if (loop->workers > 1)
         text = gs_arena_print(arena, "%s on %s threads", text, gs_count_text(loop->workers).text);
     else if (loop->thread != analysis->loops.at->thread)
         text = gs_arena_print(arena, "%s on thread %" PRId64, text, loop->thread);
-    text =
-        gs_wording_join(arena, text, ": ", gs_wording_count(arena, loop->iterations, "iteration"));
-    if (loop->paced)
+    if (loop->processes > 1)
+        text =
+            gs_arena_print(arena, "%s in %s processes", text, gs_count_text(loop->processes).text);
+    text = gs_wording_join(arena, text, ": ",
+                           gs_wording_count(arena, loop->iterations, gs_wording_noun(loop)));
+    if (loop->paced && !loop->serves)
         text = gs_wording_join(arena, text,
                                loop->workers > 1 ? ", on each thread one every " : ", one every ",
                                gs_time_text(loop->period.p50).text);
@@ -39,13 +42,12 @@ bool gs_wording_enqueues(const gs_loop_summary *loop)
 
 const char *gs_wording_graphs(gs_arena *arena, const gs_analysis *analysis)
 {
-    static const char remedy[] = "To see the kernels inside them, record with --graph-nodes.";
     const gs_loop_summary *loop = analysis->loops.at;
     if (!analysis->has_main_loop || loop->graph_time == 0)
-        return gs_wording_join(arena, "The program ran graphs.", " ", remedy);
+        return "The program ran graphs. " GS_WORDING_GRAPH_NODES;
     double share = gs_share(gs_min(loop->graph_time, loop->gpu_time), loop->gpu_time);
     return gs_arena_print(arena, "Graphs hold %s of the main loop's GPU time. %s",
-                          gs_percent_text(share).text, remedy);
+                          gs_percent_text(share).text, GS_WORDING_GRAPH_NODES);
 }
 
 const char *gs_wording_misses(gs_arena *arena, const gs_analysis *analysis)
@@ -59,9 +61,10 @@ const char *gs_wording_misses(gs_arena *arena, const gs_analysis *analysis)
     }
     if (analysis->deadline <= 0 || iterations == 0)
         return NULL;
-    return gs_arena_print(
-        arena, "%s of %s missed the deadline of %s.", misses ? gs_count_text(misses).text : "None",
-        gs_wording_count(arena, iterations, "iteration"), gs_time_text(analysis->deadline).text);
+    return gs_arena_print(arena, "%s of %s missed the deadline of %s.",
+                          misses ? gs_count_text(misses).text : "None",
+                          gs_wording_count(arena, iterations, gs_wording_noun(analysis->loops.at)),
+                          gs_time_text(analysis->deadline).text);
 }
 
 typedef struct {
@@ -105,7 +108,7 @@ const char *gs_wording_slow(gs_arena *arena, const gs_analysis *analysis,
         analysis->deadline > 0 && (loop == analysis->loops.at || loop->deadline_misses > 0);
     int64_t count = deadline ? loop->deadline_misses : loop->slow_count;
     if (count == 0 && !deadline)
-        return NULL;
+        return loop->serves ? "none was much slower than is usual for its kind" : NULL;
     const char *text = gs_arena_print(arena, "%s of %s", gs_count_text(count).text,
                                       gs_count_text(loop->iterations).text);
     if (deadline)
@@ -119,7 +122,7 @@ const char *gs_wording_slow(gs_arena *arena, const gs_analysis *analysis,
     if (loop->spike_period > 0)
         text = gs_wording_join(arena, text, "; they recur every ",
                                gs_time_text(loop->spike_period).text);
-    else if (count >= 3)
+    else if (count >= 3 && loop->processes < 2)
         text = gs_wording_join(arena, text, "; ", "not periodic");
     return text;
 }
@@ -139,19 +142,24 @@ static const char *clock_text(gs_arena *arena, int64_t origin, int64_t offset)
     return gs_arena_print(arena, "%s.%03" PRId64 " %s", date, ns % GS_SECOND / GS_MS, zone);
 }
 
+const char *gs_wording_slow_one(gs_arena *arena, const gs_analysis *analysis,
+                                const gs_loop_summary *loop, const gs_slow_iteration *slow)
+{
+    const char *text = gs_arena_print(arena, "%s %" PRId64, gs_wording_noun(loop), slow->index);
+    text = gs_wording_join(arena, text, " on ", gs_wording_worker(arena, loop, slow));
+    text = gs_arena_print(arena, "%s took %s (%s), %s into the trace", text,
+                          gs_time_text(slow->duration).text, slow->cause,
+                          gs_time_text(slow->start).text);
+    const char *clock =
+        analysis->wall_clock ? clock_text(arena, analysis->origin, slow->start) : NULL;
+    return gs_wording_join(arena, text, ", at ", clock);
+}
+
 const char *gs_wording_worst(gs_arena *arena, const gs_analysis *analysis,
                              const gs_loop_summary *loop)
 {
-    const gs_slow_iteration *worst = NULL;
-    GS_EACH(slow, loop->slow)
-        if (!worst || slow->duration > worst->duration)
-            worst = slow;
-    if (!worst)
-        return NULL;
-    const char *text = gs_arena_print(
-        arena, "iteration %" PRId64 " took %s (%s), %s into the trace", worst->index,
-        gs_time_text(worst->duration).text, worst->cause, gs_time_text(worst->start).text);
-    const char *clock =
-        analysis->wall_clock ? clock_text(arena, analysis->origin, worst->start) : NULL;
-    return gs_wording_join(arena, text, ", at ", clock);
+    gs_slow_iterations worst = gs_slow_worst(&loop->slow, 1);
+    const char *text = worst.count ? gs_wording_slow_one(arena, analysis, loop, worst.at) : NULL;
+    free(worst.at);
+    return text;
 }

@@ -59,6 +59,27 @@ jitter.other-stream.fix: >-
 jitter.other-stream-process.fix: >-
   give the loop a GPU or a MIG slice of its own, or run both processes under MPS
 
+jitter.other-stream-worker.fix: >-
+  the work in the way is another request's. If the workers share a stream, give each its own; if
+  their kernels fill the GPU, they can only take turns, so run waiting requests as one batch
+
+jitter.gil.title: Some requests wait for the GIL
+jitter.gil.fix: >-
+  another Python thread holds it: move that thread's work to another process, or serve from
+  processes in place of threads. A shorter sys.setswitchinterval() helps in part
+jitter.gil-garbage.fix: >-
+  a garbage collection on any thread stops them all: call gc.freeze() after set-up, so that lasting
+  objects are not walked again
+
+jitter.other-worker.title: Requests that overlap slow each other on the host
+jitter.other-worker.fix:
+  cuda: >-
+    the workers share the driver's locks and the CPUs: make fewer calls for each request, as a graph
+    does, or let one thread run waiting requests as one batch
+  python: >-
+    the workers share the GIL and the driver's locks: make fewer calls for each request, as a graph
+    does, let one thread run waiting requests as one batch, or serve from processes
+
 jitter.gpu-clocks.title: The GPU's clock drops in some iterations
 jitter.gpu-clocks.fix: >-
   lock the clock at a rate that the GPU can hold (nvidia-smi --lock-gpu-clocks, as root), and check

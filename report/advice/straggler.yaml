@@ -42,8 +42,12 @@ job.helper: >-
 job.left-out: "A process was left out: {reason}[[ (So were {more} more.)]]"
 # `check` knows a report of a job with an unusable file by this note's first word.
 job.skipped: "Skipped: {reason}[[ ({more} more files or processes were skipped.)]]"
-# Merging drops the next three from a report that it reads, and knows them by their first words.
+# Merging drops the next four from a report that it reads, and knows them by their first words.
 job.quoted: "The verdict, loops and gains are those of {who}, of {processes} processes."
+job.pooled: >-
+  The requests are those of {pooled} processes together[[, without {others:other/others} that ran
+  other code, ran at another time or never waited for a request]]. The GPU's idle share and the gains
+  are those of {who}.
 job.cohorts: >-
   These traces are of {cohorts} separate runs or profiling cycles, so ranks are compared only within
   each. To see one alone, name only its files.

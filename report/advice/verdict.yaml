@@ -37,6 +37,11 @@ verdict.paced: >-
   The [[{main}main ]]loop is paced: {iterations} iterations[[ on {workers} threads]], one every
   {period}, each with a latency of {latency}. The wait between them is not waste. Within them the
   GPU was idle for {idle}.
+verdict.server: >-
+  The [[{main}main ]]loop is paced by requests: {requests} on {threads:thread/threads}[[ in
+  {processes} processes]][[, one every {every}]]. Half took up to {p50} and 99% up to {p99}, from
+  their first CUDA call, so without any time in the server's own queue. The wait between them is not
+  waste. Within them the GPU was idle for {idle}.
 verdict.no-gpu-times: >-
   The trace has CUDA calls but no timed GPU work, so it cannot say whether the GPU waited[[{light}:
   record without --light for that]].[[ The [[{main}main ]]loop has {iterations} iterations of

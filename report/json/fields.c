@@ -83,13 +83,16 @@ static void make_known(void *object)
 }
 
 _Static_assert(offsetof(gs_speedup, known) == 0 && offsetof(gs_replay_summary, known) == 0 &&
-                   offsetof(gs_verdict, known) == 0 && offsetof(gs_explanation, known) == 0,
+                   offsetof(gs_verdict, known) == 0 && offsetof(gs_explanation, known) == 0 &&
+                   offsetof(gs_crowding, known) == 0,
                "is_known reads the first member");
 
 static const gs_key text_item = {.type = GS_KEY_REQUIRED_TEXT};
 static const gs_record texts = {.fields = &text_item, .count = 1, .size = sizeof(const char *)};
 static const gs_key integer_item = {.type = GS_KEY_INTEGER};
 static const gs_record integers = {.fields = &integer_item, .count = 1, .size = sizeof(int64_t)};
+static const gs_record times = {
+    .fields = &integer_item, .count = 1, .size = sizeof(int64_t), .one_line = true};
 
 // clang-format off
 #define OWNER gs_note
@@ -115,7 +118,7 @@ static const gs_key place_fields[] = {
     TEXT("module", module),
     WIDE("offset", offset),
 };
-static const gs_record place = RECORD(place_fields, .exists = place_exists);
+const gs_record gs_place_record = RECORD(place_fields, .exists = place_exists);
 #undef OWNER
 
 #define OWNER gs_site
@@ -125,10 +128,13 @@ static const gs_key site_fields[] = {
     TEXT("function", place.function),
     TEXT("module", place.module),
     WIDE("offset", place.offset),
-    OBJECT("caller", caller, place),
-    OBJECT("inner", inner, place),
+    OBJECT("caller", caller, gs_place_record),
+    OBJECT("inner", inner, gs_place_record),
     TEXT("via", via),
     ENUM("dialect", dialect, dialect_label),
+    BOOL("in_backward", in_backward),
+    TEXT("backward_step", backward_step),
+    OBJECT("forward", forward, gs_place_record),
 };
 static const gs_record site = RECORD(site_fields, .exists = site_exists);
 #undef OWNER
@@ -220,7 +226,7 @@ static const gs_key phase_fields[] = {
     ENUM("kind", kind, phase_label),
     INTEGER("start_ns", span.start),
     INTEGER("end_ns", span.end),
-    OBJECT("site", place, place),
+    OBJECT("site", place, gs_place_record),
     OBJECT("verdict", verdict, optional_verdict),
     OPTIONAL("loop", loop, -1),
 };
@@ -231,7 +237,7 @@ static const gs_record phase = RECORD(phase_fields, );
 static const gs_key loop_trial_fields[] = {
     WIDE("thread", thread),
     TEXT("name", name),
-    OBJECT("site", place, place),
+    OBJECT("site", place, gs_place_record),
     INTEGER("iterations", evidence.iterations),
     INTEGER("calls", evidence.calls),
     INTEGER("time_ns", evidence.time),
@@ -256,7 +262,7 @@ static const gs_key fix_trial_fields[] = {
     INTEGER("round", round),
     REQUIRED("fix_id", fix_id),
     REQUIRED("call", call),
-    OBJECT("site", place, place),
+    OBJECT("site", place, gs_place_record),
     REAL("speedup", speedup),
     REQUIRED("outcome", outcome),
 };
@@ -320,7 +326,10 @@ static const gs_key slow_fields[] = {
     INTEGER("start_ns", start),
     INTEGER("extra_ns", extra),
     TEXT("evidence", evidence),
-    OBJECT("site", place, place),
+    WIDE("pid", pid),
+    WIDE("thread", thread),
+    TEXT("host", host),
+    OBJECT("site", place, gs_place_record),
 };
 static const gs_record slow = RECORD(slow_fields, );
 #undef OWNER
@@ -333,6 +342,37 @@ static const gs_key quantiles_fields[] = {
     INTEGER("max_ns", max),
 };
 static const gs_record quantiles = RECORD(quantiles_fields, );
+#undef OWNER
+
+#define OWNER gs_series
+static const gs_key series_fields[] = {
+    WIDE("pid", pid),
+    TEXT("host", host),
+    REQUIRED("endpoint", endpoint),
+    LIST("starts_ns", starts, times),
+    LIST("latencies_ns", latencies, times),
+};
+static const gs_record series = RECORD(series_fields, );
+#undef OWNER
+
+#define OWNER gs_endpoint_summary
+static const gs_key endpoint_fields[] = {
+    REQUIRED("name", name),
+    INTEGER("requests", requests),
+    OBJECT("latency", latency, quantiles),
+};
+static const gs_record endpoint = RECORD(endpoint_fields, );
+#undef OWNER
+
+#define OWNER gs_crowding
+static const gs_key crowding_fields[] = {
+    INTEGER("alone", alone),
+    INTEGER("alone_p50_ns", alone_p50),
+    INTEGER("beside", beside),
+    INTEGER("beside_p50_ns", beside_p50),
+};
+static const gs_record crowding =
+    RECORD(crowding_fields, .exists = is_known, .found = make_known);
 #undef OWNER
 
 #define OWNER gs_loop_summary
@@ -348,7 +388,7 @@ static const gs_key loop_fields[] = {
     INTEGER("max_ns", time.max),
     INTEGER("deadline_misses", deadline_misses),
     TEXT("name", name),
-    OBJECT("site", place, place),
+    OBJECT("site", place, gs_place_record),
     OPTIONAL("parent", parent, -1),
     OBJECT("latency", latency, quantiles),
     OBJECT("period", period, quantiles),
@@ -361,6 +401,11 @@ static const gs_key loop_fields[] = {
     OPTIONAL("spike_period_ns", spike_period, 0),
     INTEGER("slow_count", slow_count),
     LIST("slow", slow, slow),
+    BOOL("serves", serves),
+    OPTIONAL("processes", processes, 0),
+    LIST("endpoints", endpoints, endpoint),
+    OBJECT("crowding", crowding, crowding),
+    LIST("series", series, series),
 };
 static const gs_record loop = RECORD(loop_fields, );
 #undef OWNER
@@ -368,7 +413,7 @@ static const gs_record loop = RECORD(loop_fields, );
 #define OWNER gs_iteration_line
 static const gs_key iteration_line_fields[] = {
     REQUIRED("what", what),
-    OBJECT("site", place, place),
+    OBJECT("site", place, gs_place_record),
     INTEGER("count", count),
     INTEGER("time_ns", ns),
     INTEGER("typical_count", typical_count),
@@ -399,7 +444,7 @@ static const gs_record limits = RECORD(limits_fields, );
 #define OWNER gs_launcher
 static const gs_key launcher_fields[] = {
     TEXT("operator", via),
-    OBJECT("site", place, place),
+    OBJECT("site", place, gs_place_record),
     INTEGER("count", count),
     INTEGER("total_ns", total),
 };
@@ -435,7 +480,7 @@ static const gs_key failed_call_fields[] = {
     TEXT("error", error),
     INTEGER("result", result),
     INTEGER("count", count),
-    OBJECT("site", place, place),
+    OBJECT("site", place, gs_place_record),
 };
 static const gs_record failed_call = RECORD(failed_call_fields, );
 #undef OWNER

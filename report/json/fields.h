@@ -36,11 +36,12 @@ struct gs_record {
     size_t size;
     bool (*exists)(const void *object); /* where this is false, the object is null */
     void (*found)(void *object);        /* lets the reader make `exists` true */
+    bool one_line;                      /* a list of these is long, and only for programs */
 };
 
 /* The layout that all GS_LISTs share; copy it out of and into them with memcpy. */
 typedef GS_LIST(char) gs_any_list;
 
-extern const gs_record gs_analysis_record, gs_finding_record, gs_speedup_record;
+extern const gs_record gs_analysis_record, gs_finding_record, gs_place_record, gs_speedup_record;
 
 #endif

@@ -15,8 +15,11 @@ static void put_list(gs_json *json, const gs_key *field, const void *member)
     gs_any_list list;
     memcpy(&list, member, sizeof list);
     gs_json_begin_list(json, field->key);
+    bool was_indented = field->record->one_line && gs_json_indent(json, false);
     for (size_t i = 0; i < list.count; i++)
         gs_json_record(json, NULL, field->record, list.at + i * field->record->size);
+    if (was_indented)
+        gs_json_indent(json, true);
     gs_json_end_list(json);
 }
 

@@ -34,7 +34,15 @@ gs_json gs_json_open(FILE *stream, gs_json_style style)
                     style == GS_JSON_IN_PAGE ? print_in_page : print_plain, stream);
     yajl_gen_config(generator, yajl_gen_beautify, style == GS_JSON_INDENTED);
     yajl_gen_config(generator, yajl_gen_indent_string, "  ");
-    return (gs_json){generator};
+    return (gs_json){generator, style == GS_JSON_INDENTED};
+}
+
+bool gs_json_indent(gs_json *json, bool on)
+{
+    bool before = json->indented;
+    yajl_gen_config(json->generator, yajl_gen_beautify, on);
+    json->indented = on;
+    return before;
 }
 
 void gs_json_close(gs_json *json)

@@ -15,10 +15,13 @@ typedef enum {
 
 typedef struct {
     struct yajl_gen_t *generator;
+    bool indented;
 } gs_json;
 
 gs_json gs_json_open(FILE *stream, gs_json_style style);
 void gs_json_close(gs_json *json);
+/* For what follows. Returns whether it was on. */
+bool gs_json_indent(gs_json *json, bool on);
 
 void gs_json_begin(gs_json *json, const char *key);
 void gs_json_end(gs_json *json);

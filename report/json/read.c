@@ -276,6 +276,10 @@ static const char *inconsistency(const reader *in)
     GS_EACH(loop, analysis->loops)
         if (loop->parent < -1 || loop->parent >= (int64_t)analysis->loops.count)
             return "parent";
+    GS_EACH(loop, analysis->loops)
+        GS_EACH(series, loop->series)
+            if (series->starts.count != series->latencies.count || !series->starts.count)
+                return "series";
     GS_EACH(finding, analysis->findings)
         if (finding->phase >= (int64_t)analysis->phases.count)
             return "phase";

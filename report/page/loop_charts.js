@@ -9,6 +9,7 @@ import { countText, ticks, timeText } from "./format.js";
 const LOOP_CHART_HEIGHT = 210;
 /** Spikes that stand higher than this over the median get a logarithmic axis. */
 const TALL_SPIKE = 15;
+const MARKED_SPIKES = 100;
 
 /**
  * @param {number} low
@@ -60,11 +61,12 @@ function spikeMarker(spike, cx, cy) {
 }
 
 /**
- * @param {Loop} loop
+ * @param {number} deadline
+ * @param {number} iterations
  * @param {Scale} x
  * @param {Scale} y
  */
-function deadlineMarker({ deadline, iterations }, x, y) {
+function deadlineMarker(deadline, iterations, x, y) {
   const at = { x: x(iterations), y: y(deadline) - 6, "text-anchor": "end" };
   return [
     svg("path", { class: "deadline", d: `M${x(0)},${y(deadline)}H${x(iterations)}` }),
@@ -81,6 +83,22 @@ function paceLegend() {
   );
 }
 
+/** @param {Loop} loop */
+export function iterationNoun({ serves }) {
+  return serves ? "request" : "iteration";
+}
+
+/**
+ * @param {Loop} loop
+ * @param {Step | Spike} found
+ */
+export function iterationName({ serves }, found) {
+  const noun = serves ? "Request" : "Iteration";
+  if ("cause" in found)
+    return `${noun} ${found.number}${found.worker ? ` on ${found.worker}` : ""}`;
+  return found.process ? `A request on process ${found.process}` : `${noun} ${found.index}`;
+}
+
 /** @param {Step | Spike} found */
 function iterationLines(found) {
   if ("cause" in found) return [`${timeText(found.time)}, ${found.cause}`];
@@ -91,7 +109,7 @@ function iterationLines(found) {
 /**
  * @param {Loop} loop
  * @param {Series} series
- * @param {(iteration: Iteration) => void} open
+ * @param {(iteration: Step | Spike) => void} open
  */
 export function iterationChart(loop, series, open) {
   const up = iterationAxis(loop, series);
@@ -99,8 +117,8 @@ export function iterationChart(loop, series, open) {
   const what = loop.paced ? "Latency" : "Time";
   const title = [
     step > 1
-      ? `${what}: the longest of every ${countText(step)} iterations`
-      : `${what} of each iteration`,
+      ? `${what}: the longest of every ${countText(step)} ${iterationNoun(loop)}s`
+      : `${what} of each ${iterationNoun(loop)}`,
     up.byRatio && "logarithmic",
     warmUp > 0 && "warm-up in grey",
   ];
@@ -130,7 +148,7 @@ export function iterationChart(loop, series, open) {
     addTooltip(root, (event) => {
       const found = under(event);
       if (!found) return [];
-      return [`Iteration ${found.index}`, ...iterationLines(found), "Click to compare it."];
+      return [iterationName(loop, found), ...iterationLines(found), "Click to compare it."];
     });
     root.addEventListener("click", (event) => {
       const found = under(event);
@@ -144,12 +162,13 @@ export function iterationChart(loop, series, open) {
       bars("bars warm-up", early),
       ...(loop.runsAhead ? [hostLine()] : []),
       ...loop.spikes
+        .slice(0, MARKED_SPIKES)
         .map((spike) => spikeMarker(spike, x(spike.index + 0.5), y(spike.time)))
         .reverse(),
-      ...(loop.deadline > 0 ? deadlineMarker(loop, x, y) : []),
+      ...(loop.deadline > 0 ? deadlineMarker(loop.deadline, series.count, x, y) : []),
     ];
   };
-  const across = countAxis(loop.iterations, 90);
+  const across = countAxis(series.count, 90);
   const figure = chart(title.filter(Boolean).join(", "), LOOP_CHART_HEIGHT, across, up, draw);
   if (loop.runsAhead) figure.append(paceLegend());
   return figure;
@@ -160,7 +179,8 @@ export function iterationChart(loop, series, open) {
  * @param {Loop} loop
  * @param {Histogram} histogram
  */
-export function histogramChart({ deadline }, { least, most, byRatio, counts }) {
+export function histogramChart(loop, { least, most, byRatio, counts }) {
+  const { deadline } = loop;
   const edge = (/** @type {number} */ bin) =>
     byRatio
       ? least * (most / least) ** (bin / counts.length)
@@ -187,5 +207,11 @@ export function histogramChart({ deadline }, { least, most, byRatio, counts }) {
     return shapes;
   };
   const across = timeAxis(least, most, byRatio, 80);
-  return chart("How many iterations took how long", LOOP_CHART_HEIGHT, across, up, draw);
+  return chart(
+    `How many ${iterationNoun(loop)}s took how long`,
+    LOOP_CHART_HEIGHT,
+    across,
+    up,
+    draw,
+  );
 }

@@ -1,5 +1,6 @@
 #include "report/page/data.h"
 
+#include "analysis/requests.h"
 #include "model/place.h"
 #include "report/wording.h"
 #include "rules/jitter/pace.h"
@@ -8,6 +9,8 @@
 #include <stdlib.h>
 
 #define MAX_COLUMNS 1000
+#define MAX_REQUESTS 2000
+#define MAX_ENDPOINTS 100
 #define BINS 40
 #define MAX_ITERATION_LINES 200
 /* Times that spread over more than this factor are binned by ratio. */
@@ -16,25 +19,23 @@
 #define FAR_AHEAD 1.25
 
 typedef struct {
+    const gs_loop_summary *summary;
     const gs_loop *loop; /* or NULL */
     gs_pacer pacer;
     bool by_pace; /* the host runs ahead, so its own times would mislead */
+    /* What is charted: these, for a pool of processes or with no model; else the loop's. */
+    gs_requests requests;
+    size_t count, warm_up;
 } series;
-
-static int by_duration(const void *left, const void *right)
-{
-    const gs_slow_iteration *a = left, *b = right;
-    return a->duration != b->duration ? GS_ORDER(b->duration, a->duration)
-                                      : GS_ORDER(a->index, b->index);
-}
 
 gs_spikes gs_page_spikes(const gs_loop_summary *loop)
 {
     gs_spikes spikes = {0};
-    GS_EACH(slow, loop->slow)
-        GS_PUSH(spikes, *slow);
-    GS_SORT(spikes, by_duration);
-    spikes.count = (size_t)gs_min((int64_t)spikes.count, GS_PAGE_SPIKES);
+    gs_slow_iterations worst = gs_slow_worst(&loop->slow, GS_PAGE_SPIKES);
+    GS_EACH(slow, worst)
+        if (!slow->foreign)
+            GS_PUSH(spikes, *slow);
+    free(worst.at);
     return spikes;
 }
 
@@ -56,10 +57,17 @@ gs_span gs_page_iteration_span(const gs_loop *loop, int64_t index)
 
 static series series_of(const gs_page_input *page, size_t index)
 {
-    series of = {.loop = gs_page_model_loop(page, index),
-                 .by_pace = gs_wording_enqueues(&page->analysis->loops.at[index])};
-    if (!of.loop)
+    const gs_loop_summary *summary = &page->analysis->loops.at[index];
+    series of = {.summary = summary,
+                 .loop = gs_page_model_loop(page, index),
+                 .by_pace = gs_wording_enqueues(summary)};
+    if (summary->serves && (!of.loop || summary->processes > 1))
+        of.requests = gs_requests_of(summary);
+    of.count = of.requests.count;
+    if (!of.loop || of.count)
         return of;
+    of.count = of.loop->iterations.count;
+    of.warm_up = of.loop->warm_up;
     of.pacer = gs_pacer_of(page->model, of.loop);
     size_t ahead = 0;
     GS_EACH(iteration, of.loop->iterations)
@@ -70,16 +78,31 @@ static series series_of(const gs_page_input *page, size_t index)
     return of;
 }
 
+static int64_t own_time(const series *of, size_t index)
+{
+    return of->requests.count ? of->requests.at[index].latency
+                              : gs_iteration_time(of->loop, &of->loop->iterations.at[index]);
+}
+
 static int64_t time_of(const series *of, size_t index)
 {
-    const gs_iteration *iteration = &of->loop->iterations.at[index];
-    return of->by_pace ? gs_pacer_time(&of->pacer, iteration)
-                       : gs_iteration_time(of->loop, iteration);
+    return of->by_pace && !of->requests.count
+               ? gs_pacer_time(&of->pacer, &of->loop->iterations.at[index])
+               : own_time(of, index);
+}
+
+/* The timeline has only one process of a pool. */
+static gs_span request_span(const series *of, const gs_request *request)
+{
+    bool shown = of->loop && !request->series->foreign;
+    return shown ? (gs_span){request->start, request->start + request->latency} : (gs_span){0};
 }
 
 /* Where the GPU sets its pace, the host has long moved on when the work runs. */
 static gs_span shown_span(const series *of, size_t index)
 {
+    if (of->requests.count)
+        return request_span(of, &of->requests.at[index]);
     const gs_iteration *iteration = &of->loop->iterations.at[index];
     int64_t time = time_of(of, index);
     bool queued = time > gs_iteration_time(of->loop, iteration);
@@ -91,8 +114,7 @@ static gs_span shown_span(const series *of, size_t index)
 static void put_columns(gs_page_input *page, const series *of)
 {
     gs_json *json = &page->json;
-    const gs_loop *loop = of->loop;
-    size_t count = loop->iterations.count;
+    size_t count = of->count;
     size_t step = (count + MAX_COLUMNS - 1) / MAX_COLUMNS;
     gs_json_integer(json, "step", (int64_t)step);
     gs_json_begin_list(json, "columns");
@@ -103,7 +125,9 @@ static void put_columns(gs_page_input *page, const series *of)
         gs_json_begin(json, NULL);
         gs_json_integer(json, "index", (int64_t)longest);
         gs_page_span(page, "span", shown_span(of, longest));
-        gs_json_integer(json, "time", gs_iteration_time(loop, &loop->iterations.at[longest]));
+        gs_json_integer(json, "time", own_time(of, longest));
+        if (of->requests.count)
+            gs_json_integer(json, "process", of->requests.at[longest].series->pid);
         gs_json_integer(json, "pace", time_of(of, longest));
         gs_json_end(json);
     }
@@ -112,15 +136,14 @@ static void put_columns(gs_page_input *page, const series *of)
 
 static void put_histogram(gs_json *json, const series *of)
 {
-    const gs_loop *loop = of->loop;
     int64_t least = INT64_MAX, most = 1, counts[BINS] = {0};
-    for (size_t i = loop->warm_up; i < loop->iterations.count; i++) {
+    for (size_t i = of->warm_up; i < of->count; i++) {
         least = gs_min(least, gs_max(1, time_of(of, i)));
         most = gs_max(most, time_of(of, i) + 1);
     }
     most = gs_max(most, least + BINS);
     bool by_ratio = most / least >= LOG_SPREAD;
-    for (size_t i = loop->warm_up; i < loop->iterations.count; i++) {
+    for (size_t i = of->warm_up; i < of->count; i++) {
         int64_t time = gs_max(1, time_of(of, i));
         double position = by_ratio ? log(gs_share(time, least)) / log(gs_share(most, least))
                                    : gs_share(time - least, most - least);
@@ -137,44 +160,82 @@ static void put_histogram(gs_json *json, const series *of)
     gs_json_end(json);
 }
 
+/* By its index in the model's loop. */
+static void put_typical(gs_page_input *page, const series *of, size_t index, bool shown)
+{
+    gs_span span = {0};
+    if (shown)
+        span = of->requests.count ? gs_page_iteration_span(of->loop, (int64_t)index)
+                                  : shown_span(of, index);
+    gs_json_integer(&page->json, "typicalIndex", (int64_t)index);
+    gs_page_span(page, "typical", span);
+}
+
 static void put_series(gs_page_input *page, const series *of)
 {
-    const gs_loop *loop = of->loop;
     gs_json *json = &page->json;
-    if (!loop) {
+    if (!of->count) {
         gs_json_null(json, "series");
         return;
     }
     gs_json_begin(json, "series");
-    gs_json_integer(json, "warmUp", (int64_t)loop->warm_up);
-    gs_json_integer(json, "typicalIndex", (int64_t)loop->typical);
-    gs_page_span(page, "typical", shown_span(of, loop->typical));
+    gs_json_integer(json, "count", (int64_t)of->count);
+    gs_json_integer(json, "warmUp", (int64_t)of->warm_up);
+    put_typical(page, of, of->loop ? of->loop->typical : 0, of->loop != NULL);
     put_columns(page, of);
     put_histogram(json, of);
     gs_json_end(json);
 }
 
-static void put_spikes(gs_page_input *page, const gs_loop_summary *loop, const series *of)
+/* Its place in the chart. */
+static size_t position_of(const series *of, const gs_slow_iteration *spike)
+{
+    if (!of->requests.count)
+        return (size_t)spike->index;
+    size_t low = 0, high = of->count - 1;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (of->requests.at[middle].start < spike->start)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void put_spike(gs_page_input *page, const series *of, const gs_slow_iteration *spike)
 {
     gs_json *json = &page->json;
-    gs_spikes spikes = gs_page_spikes(loop);
-    gs_json_integer(json, "spikeCount", loop->slow_count);
-    gs_json_begin_list(json, "spikes");
-    GS_EACH(spike, spikes) {
-        gs_json_begin(json, NULL);
-        gs_json_integer(json, "index", spike->index);
-        gs_span span = {spike->start, spike->start + spike->duration};
-        if (of->loop && spike->duration == time_of(of, (size_t)spike->index))
-            span = shown_span(of, (size_t)spike->index);
-        gs_page_span(page, "span", span);
-        gs_json_integer(json, "time", spike->duration);
-        gs_json_integer(json, "extra", spike->extra);
-        gs_page_text(page, "cause", spike->cause);
-        gs_page_text(page, "evidence", spike->evidence);
-        gs_json_text(json, "site", gs_place_full_text(&spike->place).text);
-        gs_json_end(json);
-    }
-    gs_json_end_list(json);
+    size_t position = position_of(of, spike);
+    bool shown = of->loop && !spike->foreign;
+    gs_span span = {spike->start, spike->start + (shown ? spike->duration : 0)};
+    if (shown && spike->duration == time_of(of, position))
+        span = shown_span(of, position);
+    gs_json_begin(json, NULL);
+    gs_json_integer(json, "index", (int64_t)position);
+    gs_json_integer(json, "number", spike->index);
+    gs_page_span(page, "span", span);
+    put_typical(page, of, (size_t)spike->typical, shown);
+    gs_json_integer(json, "time", spike->duration);
+    gs_json_integer(json, "extra", spike->extra);
+    gs_page_text(page, "worker", gs_wording_worker(&page->arena, of->summary, spike));
+    gs_page_text(page, "cause", spike->cause);
+    gs_page_text(page, "evidence", spike->evidence);
+    gs_json_text(json, "site", gs_place_full_text(&spike->place).text);
+    gs_json_end(json);
+}
+
+static void put_spikes(gs_page_input *page, const series *of)
+{
+    gs_slow_iterations spikes = gs_slow_worst(
+        &of->summary->slow, of->summary->serves && of->summary == page->analysis->loops.at
+                                ? MAX_REQUESTS
+                                : GS_PAGE_SPIKES);
+    gs_json_integer(&page->json, "spikeCount", of->summary->slow_count);
+    gs_json_begin_list(&page->json, "spikes");
+    GS_EACH(spike, spikes)
+        put_spike(page, of, spike);
+    gs_json_end_list(&page->json);
     free(spikes.at);
 }
 
@@ -188,6 +249,23 @@ static void put_quantiles(gs_json *json, const char *key, const gs_quantiles *ti
     gs_json_end(json);
 }
 
+static void put_server(gs_page_input *page, const gs_loop_summary *loop)
+{
+    gs_json *json = &page->json;
+    gs_json_bool(json, "serves", loop->serves);
+    gs_page_text(page, "crowding", gs_wording_crowding(&page->arena, loop));
+    gs_page_text(page, "slowProcess", gs_wording_slow_process(&page->arena, loop));
+    gs_json_begin_list(json, "endpoints");
+    for (size_t i = 0; i < loop->endpoints.count && i < MAX_ENDPOINTS; i++) {
+        gs_json_begin(json, NULL);
+        gs_page_text(page, "name", loop->endpoints.at[i].name);
+        gs_json_integer(json, "requests", loop->endpoints.at[i].requests);
+        put_quantiles(json, "latency", &loop->endpoints.at[i].latency);
+        gs_json_end(json);
+    }
+    gs_json_end_list(json);
+}
+
 static void put_loop(gs_page_input *page, size_t index)
 {
     const gs_analysis *analysis = page->analysis;
@@ -198,7 +276,6 @@ static void put_loop(gs_page_input *page, size_t index)
     gs_page_text(page, "slow", gs_wording_slow(&page->arena, analysis, loop));
     gs_page_text(page, "worst", gs_wording_worst(&page->arena, analysis, loop));
     gs_json_bool(json, "paced", loop->paced);
-    gs_json_integer(json, "iterations", loop->iterations);
     gs_json_integer(json, "deadline",
                     index == 0 || loop->deadline_misses > 0 ? analysis->deadline : 0);
     series of = series_of(page, index);
@@ -207,7 +284,9 @@ static void put_loop(gs_page_input *page, size_t index)
     put_quantiles(json, "pace", of.by_pace ? &loop->pace : &loop->time);
     gs_json_integer(json, "gpuTime", loop->gpu_time);
     put_series(page, &of);
-    put_spikes(page, loop, &of);
+    put_spikes(page, &of);
+    put_server(page, loop);
+    free(of.requests.at);
     gs_json_end(json);
 }
 

@@ -3,7 +3,7 @@
 import { button, html, section } from "./dom.js";
 import { countText, sentence, timeText } from "./format.js";
 import { legend } from "./kinds.js";
-import { histogramChart, iterationChart } from "./loop_charts.js";
+import { histogramChart, iterationChart, iterationName, iterationNoun } from "./loop_charts.js";
 import { hasDetail, kindsIn, slicesWithin } from "./rows.js";
 import { Strip } from "./strip.js";
 import { sortableTable } from "./table.js";
@@ -14,6 +14,10 @@ import { sortableTable } from "./table.js";
 const RUNS_AHEAD =
   "The host runs ahead: it queues an iteration's work and goes on before the GPU has done it. " +
   "These figures are the pace at which iterations complete, not what a host timer shows.";
+
+const FROM_FIRST_CALL =
+  "A request's latency runs from its first CUDA call to the end of its last call or GPU work. " +
+  "Time in the server's own queue is not in it.";
 
 /** @param {Loop} loop */
 function loopFigures({ pace: { p50, p99, p999, max }, time: host, gpuTime, runsAhead }) {
@@ -65,12 +69,13 @@ function sideBySide({ data, rows: all }, shown) {
 
 /**
  * @param {Loop} loop
- * @param {Iteration} iteration
+ * @param {Step | Spike} found
  * @param {Timeline | null} timeline
  */
-function comparison(loop, { index, span, time }, timeline) {
-  const spike = loop.spikes.find((candidate) => candidate.index === index);
-  const name = `Iteration ${index}`;
+function comparison(loop, found, timeline) {
+  const { index, span, time } = found;
+  const spike = "cause" in found ? found : loop.spikes.find((other) => other.index === index);
+  const name = iterationName(loop, spike ?? found);
   const queued =
     span[1] - span[0] > time &&
     html("p", {}, `The host queued it in ${timeText(time)}. This is when the GPU did its work.`);
@@ -84,42 +89,90 @@ function comparison(loop, { index, span, time }, timeline) {
       spike.evidence ? `): ${sentence(spike.evidence)} ` : "). ",
       spike.site && html("code", {}, spike.site),
     );
-  const pictures =
-    timeline &&
-    loop.series &&
-    sideBySide(timeline, [
-      [name, span],
-      [`A typical one, iteration ${loop.series.typicalIndex}`, loop.series.typical],
-    ]);
+  const usual = spike ?? loop.series;
+  if (!timeline || !usual || span[1] === span[0]) {
+    const absent =
+      timeline && "The timeline is another process's. Report this one's trace to see it.";
+    const heading = html("h4", {}, `${name}: ${timeText(time)}`);
+    return html("div", {}, heading, cause, absent && html("p", "hint", absent));
+  }
   return html(
     "div",
     {},
     html("h4", {}, `${name} beside a typical one`),
     cause,
     queued,
-    pictures,
-    timeline && button("Show in the timeline", () => timeline.reveal(span, name)),
+    sideBySide(timeline, [
+      [name, span],
+      [`A typical one, ${iterationNoun(loop)} ${usual.typicalIndex}`, usual.typical],
+    ]),
+    button("Show in the timeline", () => timeline.reveal(span, name)),
   );
 }
 
 /**
  * @param {Loop} loop
- * @param {(iteration: Iteration) => void} open
+ * @param {(spike: Spike) => void} open
  */
-function spikeTable({ spikes, spikeCount }, open) {
+function spikeTable(loop, open) {
+  const { spikes, spikeCount, serves } = loop;
   if (spikes.length === 0) return null;
   const table = sortableTable(spikes, [
     {
-      title: "Iteration",
-      value: ({ index }) => index,
-      show: (spike) => button(String(spike.index), () => open(spike), "link"),
+      title: serves ? "Request" : "Iteration",
+      value: ({ number }) => number,
+      show: (spike) => button(String(spike.number), () => open(spike), "link"),
     },
-    { title: "Time", value: ({ time }) => time, show: ({ time }) => timeText(time) },
+    {
+      title: "Worker",
+      value: ({ worker }) => worker ?? "",
+      show: ({ worker }) => worker?.replace(/ (?=\d)/g, "\u00a0") ?? "",
+    },
+    {
+      title: serves ? "Latency" : "Time",
+      value: ({ time }) => time,
+      show: ({ time }) => timeText(time),
+    },
     { title: "Cause", value: ({ cause }) => cause, show: ({ cause }) => html("code", {}, cause) },
+    { title: "Where", value: ({ site }) => site },
     { title: "Evidence", value: ({ evidence }) => evidence ?? "" },
   ]);
   const cut = spikeCount > spikes.length ? `: the worst ${countText(spikes.length)}` : "";
-  return html("details", "spikes", html("summary", {}, `All slow iterations${cut}`), table);
+  const summary = html("summary", {}, `All slow ${iterationNoun(loop)}s${cut}`);
+  const details = html("details", "spikes", summary, table);
+  details.open = serves;
+  return details;
+}
+
+/** @param {Loop} loop */
+function endpointTable({ endpoints }) {
+  if (endpoints.length < 2) return null;
+  /** @type {(title: string, key: keyof Quantiles) => Column<Loop["endpoints"][0]>} */
+  const times = (title, key) => ({
+    title,
+    value: ({ latency }) => latency[key],
+    show: ({ latency }) => timeText(latency[key]),
+  });
+  const table = sortableTable(endpoints, [
+    { title: "Kind of request, by its first launch", value: ({ name }) => name },
+    {
+      title: "Requests",
+      value: ({ requests }) => requests,
+      show: ({ requests }) => countText(requests),
+    },
+    times("Median", "p50"),
+    times("99% within", "p99"),
+    times("Longest", "max"),
+  ]);
+  return html("div", "endpoints", table);
+}
+
+/**
+ * For wording of our own, which starts with no name from the program.
+ * @param {string | null} text
+ */
+function capitalised(text) {
+  return text && sentence(text[0].toUpperCase() + text.slice(1));
 }
 
 /**
@@ -129,9 +182,9 @@ function spikeTable({ spikes, spikeCount }, open) {
  */
 function loopCard(loop, timeline, opened) {
   const panel = html("div", { class: "comparison", tabindex: -1 });
-  const show = (/** @type {Iteration} */ iteration) =>
+  const show = (/** @type {Step | Spike} */ iteration) =>
     panel.replaceChildren(comparison(loop, iteration, timeline));
-  const open = (/** @type {Iteration} */ iteration) => {
+  const open = (/** @type {Step | Spike} */ iteration) => {
     show(iteration);
     panel.focus({ preventScroll: true });
     panel.scrollIntoView({ block: "nearest" });
@@ -150,8 +203,11 @@ function loopCard(loop, timeline, opened) {
     html("h3", {}, loop.title),
     loopFigures(loop),
     loop.runsAhead && html("p", {}, RUNS_AHEAD),
-    slow && html("p", {}, judged, sentence(slow), worst && ` The worst: ${sentence(worst)}`),
+    loop.serves && html("p", "hint", FROM_FIRST_CALL),
+    ...[loop.crowding, loop.slowProcess].map((text) => text && html("p", {}, capitalised(text))),
+    slow && html("p", {}, judged, capitalised(slow), worst && ` The worst: ${sentence(worst)}`),
     charts && html("div", "loop-charts", ...charts),
+    endpointTable(loop),
     panel,
     spikeTable(loop, open),
   );
@@ -186,6 +242,6 @@ export function loopsSection(report, timeline) {
   const rest =
     others.length > 0 &&
     html("details", {}, html("summary", {}, `Other loops (${others.length})`), ...others);
-  const introduction = timeline && "Click an iteration or a spike to see it beside a typical one.";
+  const introduction = timeline && "Click a bar or a spike to see it beside a typical one.";
   return section("loops", "Loops", introduction, main, askedIteration(report), rest);
 }

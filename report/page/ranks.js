@@ -75,7 +75,7 @@ function stragglerMark({ findings }, reveal) {
  * @param {ReportData} report
  * @param {Reveal | null} reveal
  */
-export function ranksSection(report, reveal = null) {
+export function ranksSection(report, reveal) {
   const { processCount } = report;
   if (report.processes.length < 2) return null;
   const ranked = report.processes[0].rank >= 0;
@@ -89,7 +89,7 @@ export function ranksSection(report, reveal = null) {
       title: "Verdict",
       value: ({ verdict }) => verdict,
       show: ({ verdict, straggler }) =>
-        html("span", {}, verdict, straggler && stragglerMark(report, reveal)),
+        html("span", "unbroken", verdict, straggler && stragglerMark(report, reveal)),
     },
     {
       title: "Median iteration",

@@ -1,18 +1,27 @@
 // The data of the loops, kernels, devices and ranks. Times are nanoseconds.
 
 interface Iteration {
+  /** Its place in the chart. */
   index: number;
   time: number;
-  /** What shows it in the timeline: where the GPU sets its pace, the time of its GPU work. */
+  /** Where the GPU sets its pace, the time of its GPU work. Empty if the timeline lacks it. */
   span: Span;
 }
 
 interface Step extends Iteration {
   /** Where the host runs ahead, the GPU's time for it if that is longer; else `time`. */
   pace: number;
+  /** In a chart of the requests of several processes. */
+  process?: number;
 }
 
 interface Spike extends Iteration {
+  /** In its own process's loop. */
+  number: number;
+  worker: string | null;
+  /** The iteration that it was held against. */
+  typicalIndex: number;
+  typical: Span;
   extra: number;
   cause: string;
   evidence: string | null;
@@ -27,8 +36,10 @@ interface Histogram {
 }
 
 interface Series {
+  count: number;
   warmUp: number;
   typicalIndex: number;
+  /** Empty with no timeline. */
   typical: Span;
   /** Each column is the longest of so many iterations. */
   step: number;
@@ -49,7 +60,11 @@ interface Loop {
   slow: string | null;
   worst: string | null;
   paced: boolean;
-  iterations: number;
+  /** Its iterations are requests. */
+  serves: boolean;
+  crowding: string | null;
+  slowProcess: string | null;
+  endpoints: { name: string; requests: number; latency: Quantiles }[];
   /** 0 for none. */
   deadline: number;
   /** The host only queued the work of some iterations, so its times are not the loop's pace. */

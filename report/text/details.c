@@ -2,13 +2,13 @@
 
 #include "analysis/kernels.h"
 #include "model/place.h"
+#include "report/text/requests.h"
 #include "report/wording.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define LOOP_COLUMN 12
 #define PHASE_COLUMN 7
 #define SHOWN_KERNELS 3
 #define SHOWN_LOOPS 3
@@ -136,20 +136,28 @@ static void put_loop(gs_screen *screen, const gs_analysis *analysis, const gs_lo
 {
     gs_arena *arena = &screen->arena;
     gs_screen_heading(screen, gs_wording_loop(arena, analysis, loop));
-    gs_screen_field(screen, "period", LOOP_COLUMN,
+    if (loop->serves) {
+        gs_screen_field(screen, "latency", GS_LOOP_COLUMN,
+                        gs_arena_print(arena, "%s; GPU work %s",
+                                       quantiles_text(screen, &loop->latency),
+                                       gs_time_text(loop->gpu_time).text));
+        gs_text_requests(screen, analysis, loop, all);
+        return;
+    }
+    gs_screen_field(screen, "period", GS_LOOP_COLUMN,
                     gs_arena_print(arena, "%s; GPU work %s", quantiles_text(screen, &loop->period),
                                    gs_time_text(loop->gpu_time).text));
     if (gs_wording_enqueues(loop))
-        gs_screen_field(screen, "pace", LOOP_COLUMN,
+        gs_screen_field(screen, "pace", GS_LOOP_COLUMN,
                         gs_wording_join(arena, quantiles_text(screen, &loop->pace), "; ",
                                         "the host runs ahead"));
     if (all || loop->paced || runs_ahead(loop))
-        gs_screen_field(screen, "latency", LOOP_COLUMN, quantiles_text(screen, &loop->latency));
+        gs_screen_field(screen, "latency", GS_LOOP_COLUMN, quantiles_text(screen, &loop->latency));
     /* A spike on the host that is shorter than an iteration's GPU work delays nothing. */
     if (!all && analysis->deadline == 0 && loop->time.max < loop->gpu_time)
         return;
-    gs_screen_field(screen, "spikes", LOOP_COLUMN, gs_wording_slow(arena, analysis, loop));
-    gs_screen_field(screen, "worst", LOOP_COLUMN, gs_wording_worst(arena, analysis, loop));
+    gs_screen_field(screen, "spikes", GS_LOOP_COLUMN, gs_wording_slow(arena, analysis, loop));
+    gs_screen_field(screen, "worst", GS_LOOP_COLUMN, gs_wording_worst(arena, analysis, loop));
 }
 
 static double gpu_work(const gs_loop_summary *loop)
@@ -253,9 +261,10 @@ void gs_text_processes(gs_screen *screen, const gs_analysis *analysis, bool all)
     gs_text_table table = {.alignment = "rlrlrrrrr"};
     GS_SCREEN_CELLS(screen, &table, "rank", "host", "pid", "verdict", "iteration", "GPU busy",
                     "GPU idle", "others' work", "waited in all");
-    for (size_t i = 0; i < shown; i++)
-        add_process(screen, &table, analysis, processes.at[i]);
-    const char *heading = processes.at[0]->rank < 0 ? "Processes" : "Ranks";
+    processes.count = shown;
+    GS_EACH(process, processes)
+        add_process(screen, &table, analysis, *process);
+    const char *heading = analysis->processes.at->rank < 0 ? "Processes" : "Ranks";
     gs_screen_heading(screen, gs_wording_join(&screen->arena, heading, " ",
                                               shown < count ? "that wait least for others" : NULL));
     gs_screen_table(screen, &table);
@@ -296,7 +305,7 @@ static void put_iteration_cause(gs_screen *screen, const gs_analysis *analysis)
     if (analysis->loops.count == 0)
         return;
     GS_EACH(slow, analysis->loops.at->slow) {
-        if (slow->index != analysis->iteration)
+        if (slow->index != analysis->iteration || slow->foreign)
             continue;
         const char *text = gs_arena_print(&screen->arena, "It took %s, %s more than usual (%s)",
                                           gs_time_text(slow->duration).text,

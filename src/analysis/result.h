@@ -77,11 +77,40 @@ typedef struct {
     const char *cause; /* one of the causes of a slow iteration, such as slow-call */
     const char *evidence;
     gs_place place;
+    int64_t pid, thread; /* the system's ids; `index` counts in that process's loop */
+    const char *host;
+    int64_t typical; /* the iteration that it was held against */
+    bool foreign;    /* it is from another trace than the result's clock and verdict */
 } gs_slow_iteration;
+
+typedef GS_LIST(gs_slow_iteration) gs_slow_iterations;
+
+#define GS_MOST_SLOW 10000
 
 typedef struct {
     int64_t p50, p99, p999, max;
 } gs_quantiles;
+
+/* One process's steady iterations of one kind, in order: all that pooling them takes. */
+typedef struct {
+    int64_t pid;
+    const char *host;
+    const char *endpoint; /* where their first launch is */
+    gs_values starts, latencies;
+    bool foreign; /* as for a slow iteration */
+} gs_series;
+
+typedef struct {
+    const char *name;
+    int64_t requests;
+    gs_quantiles latency;
+} gs_endpoint_summary;
+
+/* The commonest endpoint's requests that found no other at work as they began, and the rest. */
+typedef struct {
+    bool known; /* the rest clearly took longer */
+    int64_t alone, alone_p50, beside, beside_p50;
+} gs_crowding;
 
 typedef struct {
     int64_t thread; /* the system's id */
@@ -101,8 +130,13 @@ typedef struct {
     int64_t pace_deviation;
     int64_t deadline_misses; /* by pace */
     int64_t slow_count;
-    GS_LIST(gs_slow_iteration) slow; /* by index; the worst 10,000 at most */
-    int64_t spike_period;            /* where slow iterations recur regularly, else 0 */
+    gs_slow_iterations slow;                /* in order; the worst GS_MOST_SLOW */
+    int64_t spike_period;                   /* where slow iterations recur regularly, else 0 */
+    bool serves;                            /* its iterations are requests */
+    int64_t processes;                      /* whose iterations it pools */
+    GS_LIST(gs_series) series;              /* for a main loop that is paced, or one that serves */
+    GS_LIST(gs_endpoint_summary) endpoints; /* where it serves; the commonest first */
+    gs_crowding crowding;
 } gs_loop_summary;
 
 /* One line of `report --iteration`: a call, a stretch of host code or a GPU operation. */
@@ -191,6 +225,11 @@ typedef struct {
 } gs_analysis;
 
 #define GS_SHOWN_FINDINGS 3
+
+/* Sorts the values. */
+gs_quantiles gs_quantiles_of(gs_values *values);
+/* The slowest `most`, worst first. The caller frees `at`. */
+gs_slow_iterations gs_slow_worst(const gs_slow_iterations *slow, size_t most);
 
 void gs_verdict_free(gs_verdict *verdict);
 void gs_analysis_free(gs_analysis *analysis);

@@ -1,6 +1,7 @@
 #include "analysis/summary.h"
 
 #include "analysis/kernels.h"
+#include "breakdown/counted.h"
 #include "findings/finding.h"
 #include "model/order.h"
 #include "replay/edits.h"
@@ -21,21 +22,13 @@ static void count_kind(gs_counts *counts, const gs_shape_row *shape)
     counts->graphs += shape->kind == GS_OP_GRAPH;
 }
 
-static bool in_window(const gs_model *model, uint32_t call)
-{
-    return call >= model->window.first_call && call < model->window.end_call;
-}
-
 static gs_counts count_records(const gs_model *model)
 {
     const gs_trace *trace = model->trace;
-    bool whole = model->window.span.start == 0 && model->window.span.end >= trace->length;
     gs_counts counts = {.calls = model->window.end_call - model->window.first_call};
-    for (uint32_t i = model->window.first_op; i < model->window.end_op; i++) {
-        const gs_op *op = &trace->ops.at[i];
-        if (!model->settings->range || op->call == GS_NONE || in_window(model, op->call))
-            count_kind(&counts, gs_op_shape(trace, op));
-    }
+    for (uint32_t i = model->window.first_op; i < model->window.end_op; i++)
+        if (gs_model_counts_op(model, i))
+            count_kind(&counts, gs_op_shape(trace, &trace->ops.at[i]));
     /* With no record of a graph as a whole, its nodes show that it ran. */
     for (uint32_t i = model->window.first_call; i < model->window.end_call; i++) {
         const gs_call *call = &trace->calls.at[i];
@@ -44,7 +37,7 @@ static gs_counts count_records(const gs_model *model)
                          gs_op_shape(trace, &trace->ops.at[call->op])->kind != GS_OP_GRAPH;
     }
     GS_EACH(untimed, trace->untimed) {
-        if (!whole && !in_window(model, untimed->call))
+        if (!gs_model_counts_untimed(model, untimed))
             continue;
         count_kind(&counts, &trace->shapes.at[untimed->shape]);
         counts.untimed++;
@@ -59,7 +52,6 @@ static void rate_call(gs_rates *rates, const gs_model *model, uint32_t index)
 {
     const gs_call *call = &model->trace->calls.at[index];
     const gs_api *api = gs_call_api(model->trace, call);
-    gs_wait_kind wait = model->order.waits[index].kind;
     bool issued = call->op != GS_NONE;
     if (api->class == GS_API_LAUNCH || api->class == GS_API_GRAPH_LAUNCH)
         rates->launches++;
@@ -67,7 +59,7 @@ static void rate_call(gs_rates *rates, const gs_model *model, uint32_t index)
         rates->copies++;
     if (api->class == GS_API_ALLOCATE)
         rates->allocations++;
-    if (gs_api_is_sync(api) || wait == GS_WAIT_SYNC || wait == GS_WAIT_HIDDEN)
+    if (gs_call_is_sync(model, index))
         rates->syncs++;
     if (issued && gs_shape_is_pageable(gs_op_shape(model->trace, &model->trace->ops.at[call->op])))
         rates->pageable_copies++;

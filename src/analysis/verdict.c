@@ -3,6 +3,7 @@
 #include "analysis/kernels.h"
 #include "analysis/ledger.h"
 #include "analysis/limit.h"
+#include "analysis/requests.h"
 #include "analysis/slowdown.h"
 #include "findings/capacity.h"
 #include "findings/rule.h"
@@ -135,6 +136,8 @@ static void add_loop_facts(gs_facts *facts, gs_analysis *analysis, const gs_subj
     gs_facts_time(facts, arena, "latency", loop->latency.p50);
     if (loop->workers > 1)
         gs_facts_count(facts, arena, "workers", loop->workers);
+    if (loop->serves)
+        gs_requests_add_facts(facts, arena, loop);
     if (loop->pacing == GS_PACING_UNKNOWN)
         gs_facts_time(facts, arena, "pause", gs_max(0, loop->period.p50 - loop->latency.p50));
 }
@@ -217,6 +220,8 @@ gs_verdict gs_verdict_reach(gs_analysis *analysis, const gs_subject *subject,
     bool fixable = grounds->first && grounds->first->speedup.known;
     if (!verdict.text.key && verdict.kind == GS_VERDICT_GPU_BOUND && !fixable)
         verdict.text.key = "verdict.nothing-to-fix";
+    if (!verdict.text.key && subject->loop && subject->loop->serves)
+        verdict.text.key = "verdict.server";
     if (!verdict.text.key)
         verdict.text.key =
             gs_arena_print(&analysis->arena, "verdict.%s", gs_verdict_name(verdict.kind));

@@ -114,8 +114,8 @@ static void judge_misses(gs_gates *gates, int64_t limit, const gs_analysis *anal
                  "the report was made with no --deadline");
     else if (limit >= 0)
         add_gate(gates, "deadline_misses", within(loop->deadline_misses <= limit),
-                 "%s of %s iterations took over %s, budget %s",
-                 gs_count_text(loop->deadline_misses).text, gs_count_text(loop->iterations).text,
+                 "%s of %s %s took over %s, budget %s", gs_count_text(loop->deadline_misses).text,
+                 gs_count_text(loop->iterations).text, loop->serves ? "requests" : "iterations",
                  gs_time_text(analysis->deadline).text, gs_count_text(limit).text);
 }
 

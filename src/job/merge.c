@@ -156,11 +156,11 @@ static void find_helpers(gs_merge *merge)
 
 /* The one that others wait for; else the one that misses most deadlines; else the first of those
  * that take longest. Never a helper, which may outlast all while it does nothing. */
-static gs_member *choose_quoted(const gs_merge *merge)
+static gs_member *choose_quoted(const gs_merge *merge, gs_members among)
 {
     int64_t longest = 0;
-    gs_member *worst = merge->members.at[0];
-    GS_EACH(member, merge->members) {
+    gs_member *worst = among.at[0];
+    GS_EACH(member, among) {
         const gs_analysis *analysis = &(*member)->analysis;
         if (holds_straggler(merge, analysis))
             return *member;
@@ -169,11 +169,25 @@ static gs_member *choose_quoted(const gs_merge *merge)
         if (misses(analysis) > misses(&worst->analysis))
             worst = *member;
     }
-    GS_EACH(member, merge->members)
+    GS_EACH(member, among)
         if (!misses(&worst->analysis) && !(*member)->helper &&
             own_time(&(*member)->analysis) >= gs_scale(longest, AS_LONG))
             return *member;
     return worst;
+}
+
+/* A server's workers speak for the job, unless another process misses more deadlines than they. */
+static void choose_subject(gs_merge *merge)
+{
+    merge->quoted = choose_quoted(merge, merge->members);
+    merge->pool = gs_merge_find_pool(merge);
+    int64_t pooled = 0;
+    GS_EACH(worker, merge->pool)
+        pooled += misses(&(*worker)->analysis);
+    if (misses(&merge->quoted->analysis) > pooled)
+        merge->pool.count = 0;
+    if (merge->pool.count)
+        merge->quoted = choose_quoted(merge, merge->pool);
 }
 
 uint64_t gs_merge_fresh_key(gs_map *taken, uint64_t key)
@@ -226,7 +240,7 @@ void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_
     GS_SORT(merge->members, by_first_rank);
     find_straggler(merge);
     find_helpers(merge);
-    merge->quoted = choose_quoted(merge);
+    choose_subject(merge);
 
     gs_analysis *result = &merge->result;
     *result = merge->quoted->analysis;
@@ -240,6 +254,7 @@ void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_
     gs_merge_totals(merge);
     gs_merge_census(merge);
     quote_kernels(merge);
+    gs_merge_requests(merge);
     gs_merge_devices(merge, env);
     gs_merge_findings(merge, env->settings);
     gs_merge_notes(merge, members, count);
@@ -264,6 +279,9 @@ void gs_merge_free(gs_merge *merge)
     for (size_t i = 0; merge->from_totals && i < merge->participants.count; i++)
         gs_participant_free(&merge->participants.at[i]);
     free(merge->participants.at);
+    if (merge->pool.count)
+        free(result->loops.at);
+    free((void *)merge->pool.at);
     free((void *)merge->members.at);
     gs_analysis_free(&merge->own);
 }

@@ -8,8 +8,9 @@ typedef GS_LIST(gs_member *) gs_members;
 
 typedef struct {
     gs_analysis result;
-    gs_members members;              /* those that were analysed, in the order of their ranks */
-    gs_member *quoted;               /* whose verdict, loops and clock the result has */
+    gs_members members; /* those that were analysed, in the order of their ranks */
+    gs_member *quoted;  /* whose verdict, loops and clock the result has */
+    gs_members pool;    /* a server's workers, whose main loops the result has as one; or none */
     const gs_participant *straggler; /* or NULL */
     gs_participants participants;
     size_t cohorts;   /* the runs or profiling cycles that the participants come from */
@@ -22,6 +23,8 @@ void gs_merge_build(gs_merge *merge, gs_member *members, size_t count, const gs_
 void gs_merge_free(gs_merge *merge);
 
 /* Its parts. */
+gs_members gs_merge_find_pool(const gs_merge *merge);
+void gs_merge_requests(gs_merge *merge);
 void gs_merge_findings(gs_merge *merge, const gs_settings *settings);
 void gs_merge_devices(gs_merge *merge, const gs_job_env *env);
 void gs_merge_totals(gs_merge *merge);

@@ -32,6 +32,7 @@ static uint64_t kind_key(const char *text)
 static bool tells_scope(const char *text)
 {
     return gs_text_starts_with(text, "The verdict, loops and gains are") ||
+           gs_text_starts_with(text, "The requests are those of") ||
            gs_text_starts_with(text, "These are two runs") ||
            gs_text_starts_with(text, "These traces are of") ||
            gs_text_starts_with(text, "NCCL kernels run for");
@@ -109,6 +110,15 @@ static void note_skipped(gs_merge *merge, const gs_member *members, size_t count
         add_text(merge, gs_merge_word(merge, unusable ? "job.skipped" : "job.left-out", facts));
 }
 
+static void count_pool(gs_facts *facts, gs_merge *merge)
+{
+    int64_t pooled = merge->result.loops.at->processes;
+    int64_t others = (int64_t)merge->result.processes.count - pooled;
+    gs_facts_count(facts, &merge->own.arena, "pooled", pooled);
+    if (others > 0)
+        gs_facts_count(facts, &merge->own.arena, "others", others);
+}
+
 static void note_scope(gs_merge *merge)
 {
     gs_arena *arena = &merge->own.arena;
@@ -121,7 +131,10 @@ static void note_scope(gs_merge *merge)
                      merge->quoted->analysis.processes.count > 1
                          ? merge->quoted->source->path
                          : gs_process_label(arena, process));
-        add_text(merge, gs_merge_word(merge, "job.quoted", facts));
+        if (merge->pool.count)
+            count_pool(&facts, merge);
+        add_text(merge,
+                 gs_merge_word(merge, merge->pool.count ? "job.pooled" : "job.quoted", facts));
     } else if (merge->participants.count == 1 && collectives >= NOTABLE_COLLECTIVES) {
         gs_facts_percent(&facts, arena, "share", collectives);
         add_text(merge, gs_merge_word(merge, "job.collectives", facts));

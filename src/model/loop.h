@@ -44,6 +44,8 @@ typedef struct {
     uint32_t parent;    /* the loop around it, or GS_NONE */
     const char *name;   /* of the range that marks its steps, or NULL where it was inferred */
     gs_pacing pacing;
+    bool on_request;                  /* it is paced, at irregular times */
+    bool serves;                      /* that, or it is paced on several workers; never a rank's */
     GS_LIST(gs_iteration) iterations; /* by start; those of an inner loop lie in many passes */
     size_t warm_up; /* leading iterations that are start-up: less than their count */
     size_t typical; /* a steady iteration of the usual make-up and the median time */

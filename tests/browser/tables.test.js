@@ -1,25 +1,9 @@
-// Run by test_tables.py, which makes the pages in the folder that PAGES names.
+// The loops, kernels and ranks.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { launch, open } from "./browser.js";
-
-const browser = await launch();
-after(() => browser.close());
-
-function pageTest(title, name, body) {
-  test(title, async () => {
-    const { page, problems } = await open(browser, join(process.env.PAGES, `${name}.html`));
-    page.setDefaultTimeout(10000);
-    await body(page);
-    await page.close();
-    assert.deepEqual(problems, []);
-  });
-}
-
-const text = (page, selector) => page.locator(selector).first().innerText();
+import { click, data, pageTest, text, view } from "./pages.js";
 
 /** The rows of the first table in a part of the page, as objects by heading. */
 function rowsOf(page, selector) {
@@ -87,6 +71,8 @@ pageTest("the ranks mark the straggler, and its work is not idle time", "mpi", a
   const [slow, ...others] = await rowsOf(page, "#ranks");
   assert.equal(slow.Rank, "2");
   assert.match(slow.Verdict, /straggler/);
+  const table = page.locator("#ranks .table");
+  assert.ok(await table.evaluate(({ scrollWidth, clientWidth }) => scrollWidth <= clientWidth));
   const printed = readFileSync(join(process.env.PAGES, "mpi.txt"), "utf8");
   assert.match(printed, /^ +2 .* straggler$/m);
   for (const row of others) {
@@ -98,9 +84,45 @@ pageTest("the ranks mark the straggler, and its work is not idle time", "mpi", a
 });
 
 pageTest("the straggler leads to one of its steps", "mpi", async (page) => {
-  await page.locator("#finding-1").getByRole("button", { name: "Show in the timeline" }).click();
-  const { findings } = JSON.parse(await page.locator("#data").textContent());
-  const [start, end] = findings[0].instance;
+  const [start, end] = (await data(page)).findings[0].instance;
   assert.ok(end - start > 5e6 && end - start < 6.5e6);
-  assert.match(await text(page, "#timeline"), /This is rank 2[^]*The others wait for rank 2/);
+  for (const scope of ["#finding-1", "#ranks"]) {
+    await click(page, "Show all");
+    await click(page.locator(scope), "Show in the timeline");
+    const { from, length } = await view(page);
+    assert.ok(from <= start && from + length >= end && length < 50e6);
+  }
+  assert.match(await text(page, "#timeline"), /This is rank 2/);
+});
+
+for (const name of ["pool", "pool-of-reports"]) {
+  pageTest(`${name}: a server's processes have one distribution`, name, async (page) => {
+    assert.match(await text(page, ".loop"), /3 processes: 450 requests[^]*server's own queue/);
+    const { counts } = (await data(page)).loops[0].series.histogram;
+    assert.equal(
+      counts.reduce((sum, count) => sum + count),
+      450,
+    );
+    const kinds = await rowsOf(page, ".endpoints");
+    assert.deepEqual(
+      kinds.map(({ Requests }) => Requests),
+      ["360", "90"],
+    );
+    const rows = await rowsOf(page, ".spikes");
+    assert.deepEqual(
+      rows.map((row) => [row.Request, row.Worker, row.Cause]),
+      [3000, 2000, 1000].map((pid) => ["51", `process ${pid}`, "gpu-work"]),
+    );
+    assert.match(rows[0].Where, /^server.cu:2\d classify/);
+  });
+}
+
+pageTest("only the timeline's process has its requests drawn", "pool", async (page) => {
+  const { process } = (await data(page)).timeline;
+  for (const row of await page.locator(".spikes tbody tr").all()) {
+    await click(row, "51");
+    const own = (await row.innerText()).replace(/\s/g, " ").includes(process);
+    assert.equal(await page.locator(".loop .comparison canvas").count(), own ? 2 : 0);
+    assert.match(await text(page, ".loop .comparison"), /^Request 51 on process[^]*gpu-work/);
+  }
 });

@@ -1,14 +1,12 @@
 """Makes the pages that tables.test.js tries in headless Chromium."""
 
 import gzip
-import os
-import shutil
-import subprocess
 from pathlib import Path
 
-import pytest
+from loops import servers
 from support import scenes
 from support.program import MS, US, Program
+from support.workloads import write_job
 
 
 def ahead():
@@ -33,6 +31,14 @@ def kernels(pid):
     return program
 
 
+def requests(worker, number):
+    """Two endpoints, and one slow request in each process."""
+    if number % 5 == 0:
+        return servers.embed(worker, number)
+    slower = worker.thread.program.meta["pid"] / 1000 if number == 51 else 0
+    return servers.classify(worker, number, 1 + slower)
+
+
 def make_pages(gapscope, source):
     gapscope("report", "-o", "ahead.html", ahead().write("ahead"))
     gapscope("report", "--deadline=2ms", "-o", "deadline.html", scenes.frames().write("frames"))
@@ -42,20 +48,12 @@ def make_pages(gapscope, source):
         Path("mpi", packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
     gapscope("report", "-o", "mpi.html", "mpi")
     gapscope("report", "-o", "mpi.txt", "mpi")
+    pool = write_job([server.program for server in servers.processes(requests)], Path("pool"))
+    gapscope("report", "-o", "pool.html", pool)
+    gapscope("report", "-o", "pool.json", pool)
+    gapscope("report", "-o", "pool-of-reports.html", "pool.json")
 
 
-def test_tables_in_chromium(gapscope, source, tmp_path):
-    browser = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    if not browser or not shutil.which("node"):
-        pytest.skip("needs node, and chromium on PATH or named by CHROMIUM")
-    if not (source / "node_modules/playwright-core").exists():
-        pytest.skip("needs playwright-core: run npm ci")
+def test_tables_in_chromium(gapscope, source, chromium):
     make_pages(gapscope, source)
-    done = subprocess.run(
-        ["node", "--test-reporter=spec", source / "tests/browser/tables.test.js"],
-        env={**os.environ, "CHROMIUM": browser, "PAGES": str(tmp_path)},
-        capture_output=True,
-        text=True,
-        timeout=600,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+    chromium("tables")

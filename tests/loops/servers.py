@@ -7,7 +7,7 @@ calls reach the GPU in the order of their times.
 import heapq
 import random
 
-from support.program import US, Program
+from support.program import MS, US, Program
 
 from loops.host import Host
 
@@ -27,9 +27,8 @@ def classify(worker, number, scale=1.0):
     thread.copy(64 << 10, "pinned", stream=stream, at="server.cu:20 classify")
     for layer in range(4):
         yield thread.work(20 * US)
-        thread.launch(
-            f"layer_{layer}", round(scale * 100 * US), stream, at=f"server.cu:2{layer + 1} classify"
-        )
+        at = f"server.cu:2{layer + 1} classify"
+        thread.launch(f"layer_{layer}", round(scale * 100 * US), stream, round(scale * 1000), at=at)
     yield thread.copy(4096, "device", "pinned", stream, at="server.cu:26 classify")
     worker.sync(stream, at="server.cu:27 classify")
 
@@ -80,7 +79,8 @@ class Server:
         self.latencies[number], self.served_by[number] = thread.now - start, thread.id
 
     def serve(self, times, handler=classify, pool=None):
-        pool = self.pool if pool is None else pool
+        """`pool` has workers other than the server's own."""
+        pool = pool or self.pool
         waiting = [(self.program.start + time, number) for number, time in enumerate(times)][::-1]
         free, running = list(pool), []
         while waiting or running:
@@ -96,3 +96,12 @@ class Server:
                     continue
             heapq.heappush(running, (worker.thread.now, number, worker, steps))
         return self
+
+
+def processes(handler, threads=1):
+    """Three worker processes, each with a GPU of its own, that get 200, 150 and 100 requests."""
+    servers = []
+    for number, count in enumerate((200, 150, 100), 1):
+        server = Server(threads, pid=1000 * number, uuids=[f"GPU-{number}"], seed=number)
+        servers.append(server.serve(arrivals(count, 300 * MS // count, number), handler))
+    return servers

@@ -5,6 +5,7 @@
 #include "model/loops/helpers.h"
 #include "model/loops/infer.h"
 #include "model/loops/measure.h"
+#include "model/loops/requests.h"
 #include "model/loops/score.h"
 #include "model/loops/spec.h"
 #include "model/loose_work.h"
@@ -71,6 +72,15 @@ static void apply_annotations(gs_loops *loops, const gs_sequences *sequences, co
             gs_loops_reject(loops, steps, "lower-score");
     }
     free(marked);
+}
+
+static void apply_requests(gs_loops *loops, const gs_sequences *sequences)
+{
+    GS_EACH(sequence, sequences->list) {
+        gs_loop requests = gs_loop_of_requests(loops, sequence);
+        if (requests.iterations.count)
+            adopt(loops, requests);
+    }
 }
 
 /* The kernels of a typical iteration, to recognise one body in two loops; 0 with none. */
@@ -225,6 +235,8 @@ static void compact(gs_loops *loops, const gs_loop *main_loop)
 static void finish(gs_loops *loops)
 {
     GS_EACH(loop, loops->list) {
+        /* A lone thread that works now and then beside the main loop is no server. */
+        loop->serves &= loop->workers.count > 1 || (loop == loops->list.at && loops->has_main);
         for (size_t i = 0; gs_loop_is_paced(loop) && i < loop->iterations.count; i++)
             GS_PUSH(loops->paced_starts, loop->iterations.at[i].first_call);
         if (loop->candidate == GS_NONE)
@@ -252,8 +264,12 @@ static int search(gs_loops *loops, const gs_model *model, const gs_window *windo
     else
         apply_annotations(loops, &sequences, model);
     const gs_loop *chosen = model->settings->loop ? &loops->list.at[loops->list.count - 1] : NULL;
+    if (!chosen)
+        apply_requests(loops, &sequences);
     if (sequences.list.count > 1)
         gs_loops_join_helpers(loops, &sequences, model, chosen);
+    if (!chosen)
+        gs_loops_join_endpoints(loops, model);
     gs_sequences_free(&sequences);
     if (!chosen)
         reject_warm_ups(loops, model);

@@ -1,10 +1,12 @@
 #include "model/loops/measure.h"
 
 #include "model/iteration.h"
+#include "model/loops/arrivals.h"
 #include "model/loops/pace.h"
 #include "model/thresholds.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Medians are taken over at most this many iterations, evenly spread. */
 enum {
@@ -171,8 +173,9 @@ static size_t count_warm_up(const gs_loop *loop, const gs_model *model)
                              (gs_span){iteration->start, iteration->start + time});
         if (time <= slow && (!gs_exceeds(first_use, GS_NOTABLE, median) || time <= median))
             break;
-        /* It takes evidence to excuse more than the first iteration from a deadline. */
-        if (model->settings->deadline && count > 0 && first_use == 0)
+        /* It takes evidence to excuse more than the first iteration from a deadline, or any request
+         * from a distribution in which some kinds are always slow. */
+        if ((loop->on_request || (model->settings->deadline && count > 0)) && first_use == 0)
             break;
     }
     return count;
@@ -226,6 +229,8 @@ static void summarize(gs_loop *loop, const gs_model *model)
     }
     gs_map_free(&workers);
     gs_indexes_sort(&loop->workers);
+    loop->serves = loop->on_request || (gs_loop_is_paced(loop) && loop->workers.count > 1 &&
+                                        gs_arrivals_are_possible(model));
     loop->typical = find_typical(loop);
     loop->steady = find_steady_span(loop, model);
 }
@@ -233,6 +238,14 @@ static void summarize(gs_loop *loop, const gs_model *model)
 static int by_first_call(const void *a, const void *b)
 {
     return GS_ORDER(((const gs_iteration *)a)->first_call, ((const gs_iteration *)b)->first_call);
+}
+
+static void put_in_order(gs_loop *loop, const gs_model *model)
+{
+    GS_SORT(loop->iterations, by_first_call);
+    loop->warm_up = 0;
+    loop->warm_up = count_warm_up(loop, model);
+    summarize(loop, model);
 }
 
 void gs_loop_measure(gs_loop *loop, const gs_model *model)
@@ -250,13 +263,23 @@ void gs_loop_measure(gs_loop *loop, const gs_model *model)
     free(calls.at);
     free(work.at);
 
-    loop->pacing = gs_pacing_of(loop, model);
+    gs_pacing_judge(loop, model);
     if (gs_loop_is_paced(loop))
         start_at_first_calls(loop, model->trace);
-    GS_SORT(loop->iterations, by_first_call);
-    loop->warm_up = 0;
-    loop->warm_up = count_warm_up(loop, model);
-    summarize(loop, model);
+    put_in_order(loop, model);
+}
+
+void gs_loop_join(gs_loop *loop, const gs_loop *other, const gs_model *model)
+{
+    gs_loop_evidence evidence = loop->evidence;
+    evidence.iterations += other->evidence.iterations;
+    evidence.calls += other->evidence.calls;
+    GS_EACH(iteration, other->iterations)
+        GS_PUSH(loop->iterations, *iteration);
+    if (!loop->name || !other->name || strcmp(loop->name, other->name) != 0)
+        loop->name = NULL;
+    put_in_order(loop, model);
+    gs_loop_weigh(loop, model, evidence);
 }
 
 void gs_loop_clip(gs_loop *loop, const gs_model *model, const gs_window *window)

@@ -12,6 +12,9 @@ gs_loop gs_loop_of_stretches(const gs_sequence *sequence, const gs_stretches *it
  * changed. */
 void gs_loop_measure(gs_loop *loop, const gs_model *model);
 
+/* Adds the iterations of a loop that other threads run. */
+void gs_loop_join(gs_loop *loop, const gs_loop *other, const gs_model *model);
+
 /* Keeps the iterations that lie in the window, with the pacing and warm-up of the whole loop. */
 void gs_loop_clip(gs_loop *loop, const gs_model *model, const gs_window *window);
 

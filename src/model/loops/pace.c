@@ -2,6 +2,7 @@
 
 #include "model/host_state.h"
 #include "model/iteration.h"
+#include "model/loops/arrivals.h"
 #include "model/thresholds.h"
 
 #include <math.h>
@@ -185,6 +186,11 @@ static bool feeds_on_loader(const gs_loop *loop, const gs_model *model)
     return false;
 }
 
+static bool is_irregular(usual period)
+{
+    return gs_reaches(period.spread, GS_MUCH, period.median);
+}
+
 static gs_pacing judge(const beats *list, const gs_model *model)
 {
     usual idle = USUAL(list, idle);
@@ -210,16 +216,22 @@ static gs_pacing judge(const beats *list, const gs_model *model)
         (gs_reaches(period.median, 1 - GS_SLIGHT, deadline) || (asleep && mostly_pause)))
         return GS_PACED;
     /* Requests come when they will, so a server needs less rest to show than a frame loop does. */
-    bool on_request = gs_reaches(period.spread, GS_MUCH, period.median);
-    if (asleep && gs_reaches(idle.median, on_request ? GS_USUALLY : GS_NEARLY_ALL, period.median))
+    if (asleep &&
+        gs_reaches(idle.median, is_irregular(period) ? GS_USUALLY : GS_NEARLY_ALL, period.median))
         return GS_PACED;
     return mostly_pause ? GS_PACING_UNKNOWN : GS_FREE_RUNNING;
 }
 
-gs_pacing gs_pacing_of(const gs_loop *loop, const gs_model *model)
+void gs_pacing_judge(gs_loop *loop, const gs_model *model)
 {
     beats list = collect_beats(loop, model);
-    gs_pacing pacing = list.count >= GS_SEVERAL ? judge(&list, model) : GS_FREE_RUNNING;
+    bool random = gs_arrivals_are_random(loop, model);
+    loop->pacing = list.count >= GS_SEVERAL ? judge(&list, model) : GS_FREE_RUNNING;
+    if (random)
+        loop->pacing = GS_PACED;
+    if (loop->pacing != GS_FREE_RUNNING && feeds_on_loader(loop, model))
+        loop->pacing = GS_FREE_RUNNING;
+    loop->on_request = gs_loop_is_paced(loop) && gs_arrivals_are_possible(model) &&
+                       (random || is_irregular(USUAL(&list, period)));
     free(list.at);
-    return pacing == GS_FREE_RUNNING || feeds_on_loader(loop, model) ? GS_FREE_RUNNING : pacing;
 }

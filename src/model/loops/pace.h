@@ -7,7 +7,7 @@
 
 #include "model/model.h"
 
-/* Needs each iteration's times, one worker after another. */
-gs_pacing gs_pacing_of(const gs_loop *loop, const gs_model *model);
+/* Needs each iteration's times, one worker after another. Sets `pacing` and `on_request`. */
+void gs_pacing_judge(gs_loop *loop, const gs_model *model);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "findings/finding.h"
 #include "model/place.h"
+#include "model/thresholds.h"
 #include "util/units.h"
 
 #include <inttypes.h>
@@ -118,13 +119,54 @@ static const char *unexplained_evidence(gs_arena *arena, const gs_model *model,
     return took_text(arena, gs_line_text(arena, model, line->kind, &line->now), line);
 }
 
+static const char *longer_op_evidence(gs_arena *arena, const gs_model *model, const gs_line *line)
+{
+    const gs_trace *trace = model->trace;
+    const char *took = took_text(arena, op_text(model, line->now.op).text, line);
+    if (!line->typical.count || line->now.op == GS_NONE)
+        return took;
+    int64_t now = gs_op_size(trace, line->now.op), typical = gs_op_size(trace, line->typical.op);
+    if (now <= typical)
+        return took;
+    bool kernel = gs_op_shape(trace, &trace->ops.at[line->now.op])->kind == GS_OP_KERNEL;
+    return gs_arena_print(arena, "%s, with %s %s instead of %s", took, COUNT(now),
+                          kernel ? "blocks" : "bytes", COUNT(typical));
+}
+
+static const char *gil_evidence(gs_arena *arena, const gs_model *model, const gs_spike *spike)
+{
+    const char *waited = gs_arena_print(arena, "the thread waited %s for the GIL before %s",
+                                        TIME(spike->ns), gs_spent_call(model, &spike->line.now));
+    if (spike->holder == GS_NONE)
+        return waited;
+    return gs_arena_print(arena, "%s, while thread %" PRId64 " %s", waited,
+                          model->trace->threads.at[spike->holder].id,
+                          spike->collects ? "collected garbage" : "ran host code");
+}
+
+static const char *company_evidence(gs_arena *arena, const gs_model *model, const gs_spike *spike)
+{
+    const char *text = gs_arena_print(
+        arena, "beside %.1f other requests on average, its host code and calls took %s longer",
+        spike->company, TIME(spike->ns));
+    if (!gs_exceeds(spike->asleep, GS_MUCH, spike->ns))
+        return text;
+    bool python = gs_spent_site(model, &spike->line.now)->dialect >= GS_DIALECT_PYTORCH;
+    return gs_arena_print(arena, "%s. The thread slept for %s in all%s", text, TIME(spike->asleep),
+                          python ? ", as Python's do while they wait for the GIL" : "");
+}
+
 const char *gs_spike_evidence(gs_arena *arena, const gs_model *model, const gs_spike *spike)
 {
     const gs_line *line = &spike->line;
     const char *loading = spike->first_use ? ", loading or compiling GPU code" : "";
     switch (spike->cause) {
     case GS_SPIKE_GPU_WORK:
-        return took_text(arena, op_text(model, line->now.op).text, line);
+        return longer_op_evidence(arena, model, line);
+    case GS_SPIKE_GIL:
+        return gil_evidence(arena, model, spike);
+    case GS_SPIKE_OTHER_WORKER:
+        return company_evidence(arena, model, spike);
     case GS_SPIKE_GPU_CLOCKS:
         return gs_arena_print(arena, "%s, with the SM clock at %s MHz instead of %s",
                               took_text(arena, op_text(model, line->now.op).text, line),

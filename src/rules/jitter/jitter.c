@@ -173,9 +173,10 @@ static bool may_be_migration(const gs_trace *trace, gs_spike_cause cause)
            gs_trace_uses_managed_memory(trace);
 }
 
-static const char *fix_key(gs_arena *arena, const gs_model *model, const gs_spike *example,
+static const char *fix_key(gs_arena *arena, const gs_slow_loop *slow, const gs_spike *example,
                            int64_t period)
 {
+    const gs_model *model = slow->model;
     const char *variant = "";
     if (example->first_use &&
         (example->cause == GS_SPIKE_SLOW_CALL || example->cause == GS_SPIKE_EXTRA_WORK))
@@ -193,6 +194,12 @@ static const char *fix_key(gs_arena *arena, const gs_model *model, const gs_spik
             variant = "-usual";
     } else if (example->cause == GS_SPIKE_OTHER_STREAM && example->stranger == GS_NONE) {
         variant = "-process";
+    } else if (example->cause == GS_SPIKE_OTHER_STREAM && slow->loop->serves) {
+        uint32_t call = model->trace->ops.at[example->stranger].call;
+        if (call != GS_NONE && gs_loop_has_thread(slow->loop, model->trace->calls.at[call].thread))
+            variant = "-worker";
+    } else if (example->collects) {
+        variant = "-garbage";
     }
     return gs_arena_print(arena, "jitter.%s%s.fix", gs_spike_cause_name(example->cause), variant);
 }
@@ -231,7 +238,7 @@ static gs_finding finding_at(gs_arena *arena, const gs_slow_loop *slow, const gs
     if (example->cause == GS_SPIKE_SLOW_CALL)
         add_rival(facts, arena, model, at->call);
     gs_facts_count(facts, arena, "iterations", (int64_t)slow->loop->iterations.count);
-    gs_facts_time(facts, arena, "typical", slow->median);
+    gs_facts_time(facts, arena, "typical", example->usual);
     if (slow->loop->parent != GS_NONE)
         gs_facts_add(facts, arena, "loop", "inner");
     if (slow->deadline)
@@ -274,7 +281,7 @@ static void add_finding(gs_findings *findings, gs_arena *arena, const gs_slow_lo
     finding.affected = total_extra(spikes);
     finding.title.key = gs_arena_print(arena, "jitter.%s.title", gs_spike_cause_name(worst->cause));
     finding.why.key = "jitter.why";
-    finding.fix.key = fix_key(arena, slow->model, example, period);
+    finding.fix.key = fix_key(arena, slow, example, period);
     gs_facts_time(&finding.facts, arena, "longest", worst->span.end - worst->span.start);
     gs_facts_add(&finding.facts, arena, "example", "%zu", index_of(slow->loop, example));
     if (period)
@@ -291,6 +298,7 @@ static void add_usual_miss(gs_findings *findings, gs_arena *arena, const gs_slow
     gs_profile_start(&profile, slow->model, loop, NULL);
     gs_spike usual = gs_slow_loop_explain(slow, &profile, &loop->iterations.at[loop->typical]);
     gs_profile_free(&profile);
+    usual.usual = slow->median;
 
     gs_finding finding = finding_at(arena, slow, &usual);
     for (size_t i = loop->warm_up; i < loop->iterations.count; i++) {

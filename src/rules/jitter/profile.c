@@ -197,6 +197,19 @@ static int64_t ready_time(const gs_profile *profile, uint32_t index)
     return gs_min(gs_max(ready, profile->span.start), op->start);
 }
 
+static void add_op(gs_profile *profile, uint32_t index)
+{
+    const gs_op *op = &profile->model->trace->ops.at[index];
+    gs_span span = {op->start, op->end};
+    gs_line *line = find_line(profile, GS_LINE_OP, identify_op(profile->model, op));
+    book(line, span, op->end - op->start, op->call, index);
+    profile->gpu.work += op->end - op->start;
+    if (line->typical.count && !gs_spans_overlap(&profile->strangers, span)) {
+        profile->gpu.alone += op->end - op->start;
+        profile->gpu.alone_usual += line->typical.ns / line->typical.count;
+    }
+}
+
 /* An operation counts in the iteration in which it ends: that is the one that it can hold up. */
 static void add_gpu_side(gs_profile *profile)
 {
@@ -212,8 +225,7 @@ static void add_gpu_side(gs_profile *profile)
         if (op->end <= profile->span.start + slack || op->end > profile->span.end + slack ||
             !is_own(profile, op))
             continue;
-        book(find_line(profile, GS_LINE_OP, identify_op(profile->model, op)),
-             (gs_span){op->start, op->end}, op->end - op->start, op->call, i);
+        add_op(profile, i);
         int64_t ready = ready_time(profile, i);
         profile->gpu.late += op->start - ready;
         if (op->start - ready >= latest) {

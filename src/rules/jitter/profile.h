@@ -26,10 +26,12 @@ typedef struct {
 
 /* What the GPU did while the iteration ran. */
 typedef struct {
-    int64_t late;      /* its operations were ready to start, and did not */
-    int64_t displaced; /* they were late or running while work from elsewhere ran */
-    int64_t behind;    /* the host waited while another thread's or process's work ran */
-    uint32_t late_op;  /* the latest */
+    int64_t late;               /* its operations were ready to start, and did not */
+    int64_t displaced;          /* they were late or running while work from elsewhere ran */
+    int64_t behind;             /* the host waited while another thread's or process's work ran */
+    int64_t work;               /* its operations together */
+    int64_t alone, alone_usual; /* those that met no work from elsewhere, and their typical time */
+    uint32_t late_op;           /* the latest */
     uint32_t stranger; /* the longest operation from elsewhere; GS_NONE for another process's */
 } gs_contention;
 

@@ -27,10 +27,20 @@ typedef struct {
 const char *gs_spike_cause_name(gs_spike_cause cause)
 {
     static const char *const names[GS_SPIKE_CAUSE_COUNT] = {
-        "gpu-work",   "extra-work",   "slow-call",   "queue-full", "other-stream",
-        "gpu-clocks", "host-running", "host-asleep", "preempted",  "page-faults",
-        "cpu-quota",  "host",         "tracer",      "unexplained"};
+        "gpu-work",     "extra-work",   "slow-call", "queue-full",  "other-stream", "gpu-clocks",
+        "host-running", "host-asleep",  "preempted", "page-faults", "cpu-quota",    "host",
+        "gil",          "other-worker", "tracer",    "unexplained"};
     return names[cause];
+}
+
+int64_t gs_op_size(const gs_trace *trace, uint32_t index)
+{
+    const gs_op *op = &trace->ops.at[index];
+    const gs_shape_row *shape = gs_op_shape(trace, op);
+    double blocks = (double)shape->grid_x * (double)shape->grid_y * (double)shape->grid_z;
+    if (shape->kind != GS_OP_KERNEL)
+        return op->bytes;
+    return blocks > 0 && blocks < (double)GS_TIME_LIMIT ? (int64_t)blocks : 0;
 }
 
 static void add(part *to, const gs_line *line, int64_t ns)
@@ -271,11 +281,32 @@ static int64_t contention(const gs_profile *profile)
     return profile->typical_lines ? more : 0;
 }
 
+/* A larger launch or copy takes longer by itself, and meets more work from elsewhere for that. */
+static bool grew(const gs_trace *trace, const gs_line *line)
+{
+    if (!line || !line->typical.count)
+        return false;
+    int64_t now = gs_op_size(trace, line->now.op), typical = gs_op_size(trace, line->typical.op);
+    double slower = gs_share(line->now.ns, line->typical.ns) - 1;
+    return now > typical && gs_share(now, typical) - 1 >= GS_MOST * slower;
+}
+
+/* So does one whose other operations are slower too, with nothing in their way. */
+static bool is_slow_alone(const gs_profile *profile, const part *longer)
+{
+    const gs_contention *gpu = &profile->gpu;
+    return gpu->alone_usual > 0 && gs_share(gpu->alone, gpu->alone_usual) - 1 >=
+                                       GS_MOST * gs_share(longer->ns, profile->typical_gpu.work);
+}
+
 static void blame_wait(gs_spike *spike, const gs_profile *profile, const division *parts,
                        const part *wait)
 {
     const part *longer = &parts->longer_ops;
-    if (gs_exceeds(contention(profile), GS_MOST, wait->ns)) {
+    bool larger_itself =
+        gs_exceeds(longer->ns, GS_MOST, wait->ns) &&
+        (grew(profile->model->trace, longer->line) || is_slow_alone(profile, longer));
+    if (!larger_itself && gs_exceeds(contention(profile), GS_MOST, wait->ns)) {
         blame(spike, GS_SPIKE_OTHER_STREAM,
               gs_exceeds(longer->ns, GS_MOST, wait->ns) ? longer : wait);
         spike->ns = gs_min(contention(profile), wait->ns);
@@ -292,7 +323,8 @@ static void blame_wait(gs_spike *spike, const gs_profile *profile, const divisio
 static part find_extra_work(const gs_profile *profile, const division *parts, part *wait)
 {
     int64_t ops = gs_clamp(parts->more_ops.ns + parts->new_ops.ns, 0, gs_max(wait->ns, 0));
-    if (gs_exceeds(contention(profile), GS_MOST, wait->ns))
+    /* A request with more to do meets more of the others for that. */
+    if (!profile->loop->serves && gs_exceeds(contention(profile), GS_MOST, wait->ns))
         ops = 0;
     wait->ns -= ops;
     const part *shown = larger(&parts->new_ops, &parts->more_ops);
