@@ -73,7 +73,6 @@ gs_breakdown gs_breakdown_take(const gs_model *model, const gs_breakdown_request
     if (viewer.steps->close)
         viewer.steps->close(&viewer);
     gs_map_free(&viewer.remembered);
-    gs_map_free(&viewer.captures);
     gs_arena_free(&viewer.scratch);
     free(viewer.call_rows);
     free(viewer.steady_calls.at);

@@ -20,7 +20,10 @@ static uint32_t unlaunched_row(gs_viewer *viewer)
 
 static uint32_t work_row(gs_viewer *viewer, gs_issued_work work)
 {
-    uint32_t row = viewer->steps->work ? viewer->steps->work(viewer, &work) : GS_NONE;
+    bool is_calls = work.call != GS_NONE &&
+                    gs_viewer_shape_of_call(viewer, work.call) == work.shape &&
+                    work.node_stack == GS_NONE;
+    uint32_t row = viewer->steps->work && !is_calls ? viewer->steps->work(viewer, &work) : GS_NONE;
     if (row != GS_NONE)
         return row;
     return work.call == GS_NONE ? unlaunched_row(viewer) : gs_viewer_call_row(viewer, work.call);

@@ -1,7 +1,6 @@
 #include "breakdown/origin.h"
 
 #include "model/place.h"
-#include "trace/api.h"
 
 static const gs_backward not_backward = {GS_NONE, GS_NONE, GS_NONE};
 
@@ -10,42 +9,24 @@ gs_row_origin gs_origin_of_call(const gs_viewer *viewer, uint32_t call)
     const gs_trace *trace = viewer->model->trace;
     const gs_call *made = &trace->calls.at[call];
     bool placed = gs_place_known(&gs_viewer_site(viewer, made->stack)->place);
-    bool alone = made->op != GS_NONE && gs_call_api(trace, made)->class != GS_API_GRAPH_LAUNCH;
     return (gs_row_origin){made->stack,
                            made->api,
-                           alone ? trace->ops.at[made->op].shape : GS_NONE,
+                           gs_viewer_shape_of_call(viewer, call),
                            GS_NONE,
                            placed ? GS_NONE : made->thread,
                            gs_model_backward(viewer->model, call)};
 }
 
-/* A node has only a stack. In a backward pass that has no line, but the captured call has one. */
-static gs_backward backward_of_node(gs_viewer *viewer, uint32_t stack)
-{
-    const gs_trace *trace = viewer->model->trace;
-    if (!viewer->captures.count) {
-        gs_map_set(&viewer->captures, GS_NONE, 0);
-        for (uint32_t i = (uint32_t)trace->calls.count; i-- > 0;) {
-            const gs_call *call = &trace->calls.at[i];
-            if (call->op == GS_NONE && gs_api_issues_work(gs_call_api(trace, call)))
-                gs_map_set(&viewer->captures, call->stack, i);
-        }
-    }
-    uint32_t call = gs_map_get(&viewer->captures, stack);
-    gs_backward backward = call == GS_NONE ? not_backward : gs_model_backward(viewer->model, call);
-    backward.forward = GS_NONE; /* one stack serves many forward operations */
-    return backward;
-}
-
-gs_row_origin gs_origin_of_work(gs_viewer *viewer, const gs_issued_work *work)
+gs_row_origin gs_origin_of_work(const gs_viewer *viewer, const gs_issued_work *work)
 {
     gs_row_origin origin = work->call == GS_NONE ? gs_origin_of_sample(GS_NONE)
                                                  : gs_origin_of_call(viewer, work->call);
     origin.shape = work->shape;
     if (work->node_stack == GS_NONE)
         return origin;
+    const gs_tie *tie = gs_ties_of_node(&viewer->model->ties, work->node_stack);
     return (gs_row_origin){work->node_stack, GS_NONE, work->shape,
-                           origin.stack,     GS_NONE, backward_of_node(viewer, work->node_stack)};
+                           origin.stack,     GS_NONE, tie ? tie->backward : not_backward};
 }
 
 gs_row_origin gs_origin_of_sample(uint32_t stack)
@@ -55,7 +36,12 @@ gs_row_origin gs_origin_of_sample(uint32_t stack)
 
 uint32_t gs_origin_row(gs_viewer *viewer, gs_row_origin origin, gs_row_finder *find)
 {
-    uint64_t key = gs_hash_bytes((uintptr_t)find, &origin, sizeof origin);
+    uint64_t words[sizeof origin / sizeof(uint64_t)];
+    _Static_assert(sizeof words == sizeof origin, "an origin must be whole words");
+    memcpy(words, &origin, sizeof words);
+    uint64_t key = 0;
+    for (size_t i = 0; i < GS_COUNT(words); i++)
+        key = gs_hash_fold(key, words[i]);
     uint32_t row = gs_map_get(&viewer->remembered, key);
     if (row == GS_NONE) {
         row = find(viewer, &origin);

@@ -18,12 +18,12 @@ typedef struct {
 
 gs_row_origin gs_origin_of_call(const gs_viewer *viewer, uint32_t call);
 /* That of a graph's node is where it was captured, if the trace has that. */
-gs_row_origin gs_origin_of_work(gs_viewer *viewer, const gs_issued_work *work);
+gs_row_origin gs_origin_of_work(const gs_viewer *viewer, const gs_issued_work *work);
 gs_row_origin gs_origin_of_sample(uint32_t stack);
 
 typedef uint32_t gs_row_finder(gs_viewer *viewer, const gs_row_origin *origin);
 
-/* What `find` gave for such an origin, or gives now. */
+/* What `find` gave for such an origin, or gives now. A view has one such function. */
 uint32_t gs_origin_row(gs_viewer *viewer, gs_row_origin origin, gs_row_finder *find);
 
 /* Reads its stack into the viewer's. */

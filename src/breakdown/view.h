@@ -47,7 +47,6 @@ struct gs_viewer {
     uint32_t *call_rows;   /* for each call, or 0 until it is known */
     gs_spans steady_calls; /* the indexes of the calls of steady iterations, merged */
     gs_map remembered;     /* rows, by keys of the view's own */
-    gs_map captures;       /* by a stack: the first call from it that was captured into a graph */
     gs_stack stack;        /* room for reading one */
     gs_arena scratch;
 };
@@ -62,6 +61,16 @@ static inline uint32_t gs_viewer_call_row(gs_viewer *viewer, uint32_t call)
         viewer->call_rows[call] = row != GS_NONE ? row : viewer->rest_row;
     }
     return viewer->call_rows[call];
+}
+
+/* That of the work that a call stands for; GS_NONE for a graph's launch, which stands for much. */
+static inline uint32_t gs_viewer_shape_of_call(const gs_viewer *viewer, uint32_t index)
+{
+    const gs_trace *trace = viewer->model->trace;
+    const gs_call *call = &trace->calls.at[index];
+    return call->op == GS_NONE || gs_call_api(trace, call)->class == GS_API_GRAPH_LAUNCH
+               ? GS_NONE
+               : trace->ops.at[call->op].shape;
 }
 
 /* The row for idle time with a cause that is not the program's. */
