@@ -1,23 +1,9 @@
 #include "report/top/top.h"
 
-#include "model/place.h"
 #include "report/json/json.h"
 #include "report/top/words.h"
 
 #include <stdlib.h>
-
-static void put_place(gs_json *json, const char *key, const gs_place *place)
-{
-    if (!gs_place_known(place)) {
-        gs_json_null(json, key);
-        return;
-    }
-    gs_json_begin(json, key);
-    gs_json_text(json, "file", place->file);
-    gs_json_integer(json, "line", place->line);
-    gs_json_text(json, "function", place->function);
-    gs_json_end(json);
-}
 
 static void put_amounts(gs_json *json, const gs_breakdown *breakdown, const gs_amounts *amounts)
 {
@@ -46,7 +32,7 @@ static void put_rows(gs_json *json, const gs_breakdown *breakdown, const gs_list
         gs_json_text(json, "name", entry->label.name);
         gs_json_text(json, "kind", gs_row_kind_name(entry->label.kind));
         gs_json_text(json, "full_name", entry->label.full_name);
-        put_place(json, "site", &entry->label.place);
+        gs_json_record(json, "site", &gs_place_record, &entry->label.place);
         gs_json_bool(json, "library", entry->label.library);
         put_amounts(json, breakdown, &entry->amounts);
         gs_json_begin_list(json, "children");
@@ -81,7 +67,7 @@ void gs_top_json(FILE *stream, const gs_breakdown *breakdown, const gs_listing *
     gs_json_text(&json, "sort", gs_amount_words_of(listing->options.sort)->word);
     gs_json_integer(&json, "processes", breakdown->processes);
     gs_json_integer(&json, "iterations", breakdown->iterations);
-    put_place(&json, "loop", &breakdown->loop);
+    gs_json_record(&json, "loop", &gs_place_record, &breakdown->loop);
     gs_json_begin(&json, "window");
     gs_json_integer(&json, "start_ns", breakdown->window.start);
     gs_json_integer(&json, "end_ns", breakdown->window.end);

@@ -219,11 +219,7 @@ static const char *scope_text(table *t)
     const gs_listing *listing = t->listing;
     gs_arena *arena = &t->screen.arena;
     if (t->breakdown->by != GS_BY_MEMORY)
-        return gs_wording_join(arena, gs_top_scope(arena, t->breakdown, listing->options.whole),
-                               " ",
-                               t->breakdown->by == GS_BY_SYNC
-                                   ? "A sync's idle time lasts until the GPU has work again."
-                                   : NULL);
+        return gs_top_scope(arena, t->breakdown, listing->options.whole);
     const char *summary = gs_top_memory(arena, t->breakdown, &listing->everything);
     bool churns = listing->entries.at->amounts.loop[GS_AMOUNT_ALLOCATIONS] > 0;
     return gs_wording_join(arena, summary, " ",

@@ -1,6 +1,7 @@
 #include "report/top/words.h"
 
 #include "model/place.h"
+#include "model/thresholds.h"
 #include "report/wording.h"
 #include "util/units.h"
 
@@ -43,7 +44,7 @@ const char *gs_row_where(gs_arena *arena, const gs_row_label *label)
     return gs_arena_copy(arena, function + (*function == ' '));
 }
 
-const char *gs_top_scope(gs_arena *arena, const gs_breakdown *breakdown, bool whole)
+static const char *scope_text(gs_arena *arena, const gs_breakdown *breakdown, bool whole)
 {
     bool several = breakdown->processes > 1;
     gs_label processes = gs_count_text(breakdown->processes);
@@ -63,6 +64,13 @@ const char *gs_top_scope(gs_arena *arena, const gs_breakdown *breakdown, bool wh
             : gs_arena_print(arena, "of %s", gs_time_text(window.end).text);
     return gs_arena_print(arena, "Totals %s, as traced%s.", span,
                           breakdown->iterations ? "" : "; there is no main loop");
+}
+
+const char *gs_top_scope(gs_arena *arena, const gs_breakdown *breakdown, bool whole)
+{
+    static const char of_syncs[] = "A sync's idle time lasts until the GPU has work again.";
+    return gs_wording_join(arena, scope_text(arena, breakdown, whole), " ",
+                           breakdown->by == GS_BY_SYNC ? of_syncs : NULL);
 }
 
 static const char *churn_text(gs_arena *arena, const gs_breakdown *breakdown, const int64_t *loop)
@@ -134,7 +142,7 @@ static void add_memory_notes(gs_top_notes *notes, gs_arena *arena, const gs_brea
                         "counted, so the true figures can differ.");
     if (facts->several_gpus)
         GS_PUSH(*notes, "The memory of all of a process's GPUs is counted together.");
-    if (facts->pinned_peak)
+    if (facts->pinned_peak >= GS_LARGE_COPY)
         GS_PUSH(*notes,
                 gs_arena_print(arena, "Pinned host memory is not in these rows. Its peak was %s.",
                                gs_bytes_text(facts->pinned_peak).text));
@@ -148,7 +156,7 @@ static void add_graph_notes(gs_top_notes *notes, gs_arena *arena, const gs_break
         GS_PUSH(*notes,
                 gs_arena_print(arena, "Graphs that were recorded whole hold %s of the GPU time. %s",
                                gs_percent_text(gs_share(breakdown->in_graphs, all)).text,
-                               "Record with --graph-nodes."));
+                               GS_WORDING_GRAPH_NODES));
     if (breakdown->in_bare_nodes)
         GS_PUSH(*notes, gs_arena_print(
                             arena,

@@ -160,6 +160,10 @@ static void add_steps(gs_dag *dag, gs_dag_index *index)
         if (track_iteration(&tracker, step, model)) {
             step->not_before = call->start - slice->span.start;
             step->host = 0;
+            if (slice->loop->serves) {
+                step->needs = GS_NONE;
+                step->handed_over = false;
+            }
         }
         add_operations(dag, index, call);
         if (call->op == GS_NONE) /* in a damaged trace, any call can have operations */
