@@ -30,6 +30,8 @@ static const char *const variables[] = {
     "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
     "CUDA_SCALE_LAUNCH_QUEUES",
     "CUDA_VISIBLE_DEVICES",
+    "PYTORCH_NO_CUDA_MEMORY_CACHING",
+    "XLA_PYTHON_CLIENT_ALLOCATOR",
 };
 
 void gs_metadata_add(gs_sink *sink, const char *key, const char *value)

@@ -25,6 +25,7 @@ libanalyzer_a_SOURCES += report/page/timeline.c
 libanalyzer_a_SOURCES += report/perfetto/perfetto.c report/perfetto/perfetto.h
 libanalyzer_a_SOURCES += report/text/details.c report/text/details.h
 libanalyzer_a_SOURCES += report/text/explain.c report/text/explain.h
+libanalyzer_a_SOURCES += report/text/ranges.c report/text/ranges.h
 libanalyzer_a_SOURCES += report/text/screen.c report/text/screen.h
 libanalyzer_a_SOURCES += report/text/text.c report/text/text.h
 libanalyzer_a_SOURCES += report/tracks.c report/tracks.h

@@ -519,6 +519,21 @@ static const gs_record replay =
     RECORD(replay_fields, .exists = is_known, .found = make_known);
 #undef OWNER
 
+#define OWNER gs_range_summary
+static const gs_key range_fields[] = {
+    REQUIRED("name", name),
+    REQUIRED("kind", kind),
+    INTEGER("depth", depth),
+    INTEGER("host_ns", host),
+    INTEGER("gpu_ns", gpu),
+    INTEGER("idle_ns", idle),
+    REAL("launches", launches),
+    REAL("syncs", syncs),
+    INTEGER("copied_bytes", copied),
+};
+static const gs_record range = RECORD(range_fields, );
+#undef OWNER
+
 #define OWNER gs_analysis
 static const gs_key analysis_fields[] = {
     OBJECT("verdict", verdict, verdict),
@@ -545,6 +560,7 @@ static const gs_key analysis_fields[] = {
     LIST("processes", processes, process),
     OPTIONAL("straggler", straggler, -1),
     LIST("kernels", kernels, kernel),
+    LIST("ranges", ranges, range),
     LIST("phases", phases, phase),
     OBJECT("explain", explanation, explanation),
 };

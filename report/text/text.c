@@ -2,6 +2,7 @@
 
 #include "report/text/details.h"
 #include "report/text/explain.h"
+#include "report/text/ranges.h"
 #include "report/wording.h"
 
 #include <string.h>
@@ -160,6 +161,7 @@ static void put_next_step(gs_screen *screen, const gs_analysis *analysis, bool a
         gs_screen_paragraph(
             screen, GS_INK_PLAIN, 0,
             gs_wording_join(&screen->arena, offer, ": ", "gapscope try -- COMMAND"));
+    gs_screen_paragraph(screen, GS_INK_PLAIN, 0, "See where the time goes: gapscope top TRACE");
     gs_screen_paragraph(screen, GS_INK_PLAIN, 0,
                         "Check your change with: gapscope diff BEFORE AFTER");
 }
@@ -173,6 +175,7 @@ void gs_text_report(FILE *stream, const gs_analysis *analysis, bool all)
     gs_text_phases(&screen, analysis, all);
     put_no_gain(&screen, analysis, all);
     put_failed_calls(&screen, analysis, all);
+    gs_text_ranges(&screen, analysis);
     gs_text_kernels(&screen, analysis, all);
     gs_text_loops(&screen, analysis, all);
     gs_text_devices(&screen, analysis, all);

@@ -6,7 +6,6 @@
 #include "util/text.h"
 #include "util/units.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -51,19 +50,6 @@ typedef struct {
     size_t count;
 } table;
 
-static const char *count_text(gs_arena *arena, double count)
-{
-    enum {
-        TWO_DIGITS = 10,
-        THREE_DIGITS = 100
-    };
-    if (count >= THREE_DIGITS || count == floor(count))
-        return gs_arena_copy(arena, gs_count_text(llround(count)).text);
-    return count * THREE_DIGITS < 1
-               ? "<0.01"
-               : gs_arena_print(arena, "%.*f", count < TWO_DIGITS ? 2 : 1, count);
-}
-
 static const char *cell(table *t, const column *of, const gs_amounts *amounts)
 {
     gs_arena *arena = &t->screen.arena;
@@ -75,7 +61,7 @@ static const char *cell(table *t, const column *of, const gs_amounts *amounts)
     if (!sum)
         return "-";
     if (unit == GS_UNIT_COUNT)
-        return count_text(arena, gs_share(sum, parts));
+        return gs_arena_copy(arena, gs_rate_text(gs_share(sum, parts)).text);
     return gs_arena_copy(arena,
                          (unit == GS_UNIT_TIME ? gs_time_text(each) : gs_bytes_text(each)).text);
 }

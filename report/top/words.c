@@ -79,9 +79,16 @@ static const char *churn_text(gs_arena *arena, const gs_breakdown *breakdown, co
         return NULL;
     if (!loop[GS_AMOUNT_ALLOCATED] && !loop[GS_AMOUNT_FREED])
         return "The main loop allocates none.";
-    return gs_arena_print(arena, "On average an iteration allocates %s and frees %s.",
-                          gs_bytes_text(loop[GS_AMOUNT_ALLOCATED] / breakdown->iterations).text,
-                          gs_bytes_text(loop[GS_AMOUNT_FREED] / breakdown->iterations).text);
+    int64_t taken = loop[GS_AMOUNT_ALLOCATED] / breakdown->iterations;
+    int64_t given = loop[GS_AMOUNT_FREED] / breakdown->iterations;
+    if (!given)
+        return gs_arena_print(arena, "On average it grows by %s an iteration.",
+                              gs_bytes_text(taken).text);
+    return gs_arena_print(
+        arena, "On average an iteration allocates %s and frees %s.", gs_bytes_text(taken).text,
+        taken == given  ? "as much"
+        : taken < given ? gs_bytes_text(given).text
+                        : gs_arena_print(arena, "%s less", gs_bytes_text(taken - given).text));
 }
 
 const char *gs_top_memory(gs_arena *arena, const gs_breakdown *breakdown, const gs_amounts *total)

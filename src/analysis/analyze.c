@@ -4,6 +4,7 @@
 #include "analysis/judge.h"
 #include "analysis/loop_summary.h"
 #include "analysis/notes.h"
+#include "analysis/ranges.h"
 #include "analysis/summary.h"
 #include "model/loops/score.h"
 #include "model/place.h"
@@ -285,6 +286,7 @@ int gs_analyze(gs_analysis *analysis, const gs_model *model, gs_error *error)
     GS_EACH(finding, analysis->findings)
         finding->experiment = gs_experiment_name(gs_finding_experiment(finding));
 
+    gs_ranges_list(analysis, model);
     gs_notes_add(analysis, model);
     gs_summary_add_process(analysis, model);
     if (analysis->explanation.known)

@@ -11,6 +11,7 @@ libanalyzer_a_SOURCES += src/analysis/loop_summary.c src/analysis/loop_summary.h
 libanalyzer_a_SOURCES += src/analysis/moments.h
 libanalyzer_a_SOURCES += src/analysis/notes.c src/analysis/notes.h
 libanalyzer_a_SOURCES += src/analysis/picture.c src/analysis/picture.h
+libanalyzer_a_SOURCES += src/analysis/ranges.c src/analysis/ranges.h
 libanalyzer_a_SOURCES += src/analysis/rank.c src/analysis/rank.h
 libanalyzer_a_SOURCES += src/analysis/requests.c src/analysis/requests.h
 libanalyzer_a_SOURCES += src/analysis/result.c src/analysis/result.h

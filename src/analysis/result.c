@@ -68,6 +68,7 @@ void gs_analysis_free(gs_analysis *analysis)
     GS_EACH(kernel, analysis->kernels)
         free(kernel->launchers.at);
     free(analysis->kernels.at);
+    free(analysis->ranges.at);
     free(analysis->failed_calls.at);
     free(analysis->processes.at);
     free(analysis->notes.at);

@@ -154,6 +154,15 @@ typedef struct {
     gs_place place;
 } gs_failed_call;
 
+/* A row of `top --by range`: means for an iteration, or totals with no main loop. */
+typedef struct {
+    const char *name, *kind;
+    int64_t depth;
+    int64_t host, gpu, idle;
+    double launches, syncs;
+    int64_t copied;
+} gs_range_summary;
+
 /* How well the unedited replay, with the tracer's cost left in, reproduces the trace. */
 typedef struct {
     bool known;
@@ -214,6 +223,7 @@ typedef struct {
     int64_t iteration; /* the one asked for, or -1 */
     GS_LIST(gs_iteration_line) iteration_lines;
     GS_LIST(gs_kernel_summary) kernels; /* by total time */
+    GS_LIST(gs_range_summary) ranges;
     GS_LIST(gs_failed_call) failed_calls;
     GS_LIST(gs_process_summary) processes;
     int64_t straggler; /* the index of the process that the others wait for, or -1 */

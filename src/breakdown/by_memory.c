@@ -17,12 +17,21 @@ static void add_if(gs_viewer *viewer, uint32_t row, gs_amount amount, int64_t si
         gs_viewer_add(viewer, row, amount, size, gs_viewer_is_steady(viewer, call) ? size : 0);
 }
 
+static bool caches(const gs_trace *trace, gs_dialect dialect)
+{
+    const char *of_jax = gs_trace_meta(trace, "env.XLA_PYTHON_CLIENT_ALLOCATOR");
+    return dialect == GS_DIALECT_CUPY ||
+           (dialect == GS_DIALECT_JAX && !(of_jax && strcmp(of_jax, "platform") == 0)) ||
+           (dialect == GS_DIALECT_PYTORCH &&
+            !gs_trace_meta_number(trace, "env.PYTORCH_NO_CUDA_MEMORY_CACHING", 0));
+}
+
 static void note_allocator(gs_viewer *viewer, uint32_t call)
 {
     const gs_trace *trace = viewer->model->trace;
     gs_memory_facts *facts = &viewer->result->memory;
     gs_dialect dialect = gs_model_site(viewer->model, call)->dialect;
-    if (dialect >= GS_DIALECT_PYTORCH && dialect != GS_DIALECT_NUMBA)
+    if (dialect >= GS_DIALECT_PYTORCH && !facts->cache && caches(trace, dialect))
         facts->cache = dialect;
     facts->pools |= gs_call_api(trace, &trace->calls.at[call])->async;
 }

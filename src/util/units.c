@@ -54,6 +54,16 @@ gs_label gs_count_text(int64_t count)
     return label;
 }
 
+gs_label gs_rate_text(double count)
+{
+    if (count >= 100 || count == floor(count))
+        return gs_count_text(llround(count));
+    gs_label label = {"<0.01"};
+    if (count >= 0.01)
+        snprintf(label.text, sizeof label.text, "%.*f", count < 10 ? 2 : 1, past_tie(count));
+    return label;
+}
+
 gs_label gs_percent_text(double share)
 {
     if (share > 0 && share < 0.01)

@@ -80,7 +80,7 @@ def test_a_leak_a_peak_and_churn_have_their_lines(machine):
 def test_pytorchs_leak_and_peak_have_their_lines(machine, variables):
     lines, rows = marked("hoard.py"), rows_of(machine, "hoard.py", "memory", **variables)
     assert most(rows, "peak_bytes") == (lines["peak"], pytest.approx(2048, abs=2))
-    assert rows["memory"]["cached"]
+    assert rows["memory"]["cached"] == (not variables)
     leak = find(rows, lines["leak"])["total"]
     assert leak["peak_bytes"] == pytest.approx(31 * 16 * MIB, abs=16 * MIB)
     if not variables:

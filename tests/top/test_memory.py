@@ -67,6 +67,7 @@ def test_the_peak_the_churn_and_the_leak_have_their_lines(divide):
 def test_the_text_says_it_in_a_sentence(gapscope):
     text = " ".join(gapscope("top", "--by=memory", hoarding().write()).stdout.split())
     assert "GPU memory peaked at 1.12 GiB" in text and "80 MiB was never freed" in text
+    assert "and frees 2 MiB less" in text
 
 
 def test_a_window_has_its_own_peak_with_what_was_there_before(divide):
@@ -110,6 +111,13 @@ def test_a_frameworks_cache_is_said_to_hide_its_tensors(divide):
     Heap(program).take(20 * MIB, at=["fit.py:3 fit", scenes.operator("empty")])
     rows = divide(program, "memory")
     assert rows["memory"]["cached"] and "PyTorch's own cache hides its tensors" in rows["notes"][0]
+
+
+def test_a_cache_that_was_turned_off_hides_nothing(divide):
+    program = Program(**{"env.PYTORCH_NO_CUDA_MEMORY_CACHING": "1"})
+    Heap(program).take(20 * MIB, at=["fit.py:3 fit", scenes.operator("empty")])
+    rows = divide(program, "memory")
+    assert not rows["memory"]["cached"] and not rows["notes"]
 
 
 def test_a_trace_without_sizes_still_counts_the_calls(gapscope):

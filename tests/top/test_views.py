@@ -1,5 +1,7 @@
 """Each view puts time in the row that a user would look for."""
 
+import re
+
 import pytest
 from support import foreign, scenes
 from support.program import MS, US, Program
@@ -59,6 +61,16 @@ def test_ranges_that_only_overlap_lose_no_time(divide):
     rows = divide(program, "range")
     paths = [("a", "(itself)"), ("a", "b"), ("b",)]
     assert [find(rows, *path)["total"]["host_ns"] for path in paths] == [4 * MS, 2 * MS, 4 * MS]
+
+
+def test_the_report_has_the_top_level_ranges_and_opens_a_lone_one(gapscope, analyse):
+    ranges = analyse(steps_in_ranges())["ranges"]
+    listed = {(row["name"], row["depth"]): row for row in ranges if row["kind"] == "range"}
+    assert set(listed) == {("step", 1), ("load", 2), ("solve", 2)}
+    assert (listed["load", 2]["host_ns"], listed["solve", 2]["launches"]) == (400 * US, 2)
+    text = gapscope("report", steps_in_ranges().write()).stdout
+    assert re.search(r"Ranges, for each iteration\n.*\n   step .*\n     load +400 us +- ", text)
+    assert analyse(scenes.temp_buffer())["ranges"] == []
 
 
 def test_a_trace_with_no_ranges_says_so(divide):
