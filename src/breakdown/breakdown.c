@@ -5,6 +5,7 @@
 #include "findings/finding.h"
 #include "model/place.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static const struct {
@@ -54,6 +55,20 @@ static gs_spans find_steady_calls(const gs_loop *loop)
     return calls;
 }
 
+static bool sums_to_accounts(const gs_breakdown_rows *rows, const gs_model *model)
+{
+    gs_amounts total = {0};
+    int64_t busy = 0;
+    int64_t idle = 0;
+    GS_EACH(row, rows->list)
+        gs_amounts_add(&total, &row->own);
+    for (size_t i = 0; i < model->trace->devices.count; i++) {
+        busy = gs_add(busy, model->accounts[i].busy);
+        idle = gs_add(idle, model->accounts[i].idle);
+    }
+    return total.all[GS_AMOUNT_BUSY] == busy && total.all[GS_AMOUNT_IDLE] == idle;
+}
+
 gs_breakdown gs_breakdown_take(const gs_model *model, const gs_breakdown_request *request)
 {
     gs_breakdown result = {.by = request->by, .processes = 1};
@@ -76,6 +91,7 @@ gs_breakdown gs_breakdown_take(const gs_model *model, const gs_breakdown_request
     gs_arena_free(&viewer.scratch);
     free(viewer.call_rows);
     free(viewer.steady_calls.at);
+    assert(sums_to_accounts(&result.rows, model));
     return result;
 }
 

@@ -70,7 +70,7 @@ typedef struct gs_sink {
  *   no_peer_copies    1 where copies between GPUs stopped being recorded
  *   signal, signal_module, signal_cause   of a process that a signal ended
  *   cupti_path, cupti_version, driver_version
- *   env.NAME          a variable that changes CUDA's behaviour
+ *   env.NAME          a variable that changes CUDA's behaviour, or turns a memory cache off
  *   cost.NAME         a calibrated cost
  *   group.SHAPE       the process group that runs the collectives with that shape's id
  *   note.NAME         a sentence for the reader: what this trace lacks, or what was skipped */

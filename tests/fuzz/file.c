@@ -37,6 +37,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         for (size_t i = 0; gs_job_model(job) && i < analysis->devices.count; i++)
             gs_fuzz_check_account(&analysis->devices.at[i].account);
         gs_fuzz_show(analysis);
+        if (gs_job_model(job))
+            gs_fuzz_break_down(gs_job_model(job), gs_hash_bytes(0, data, size));
     }
     gs_job_free(job);
     return 0;

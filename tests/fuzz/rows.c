@@ -309,6 +309,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             GS_EACH(device, analysis.devices)
                 gs_fuzz_check_account(&device->account);
             gs_fuzz_show(&analysis);
+            gs_fuzz_break_down(&model, gs_hash_bytes(0, data, size));
         }
         gs_analysis_free(&analysis);
         gs_model_free(&model);
