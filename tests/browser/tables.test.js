@@ -87,7 +87,7 @@ pageTest("the straggler leads to one of its steps", "mpi", async (page) => {
   const [start, end] = (await data(page)).findings[0].instance;
   assert.ok(end - start > 5e6 && end - start < 6.5e6);
   for (const scope of ["#finding-1", "#ranks"]) {
-    await click(page, "Show all");
+    await click(page.locator("#timeline"), "Show all");
     await click(page.locator(scope), "Show in the timeline");
     const { from, length } = await view(page);
     assert.ok(from <= start && from + length >= end && length < 50e6);

@@ -58,6 +58,7 @@ SERVERS = {
     "a thread each, tokens": (dict(threads=0), 3 * MS, generate),
     "sizes": (dict(threads=4), 2 * MS, sized),
     "three endpoints": (dict(threads=4), 2 * MS, mixed(classify, embed, replay)),
+    "endpoints in turn": (dict(threads=1), 2 * MS, lambda w, n: (embed, classify)[n % 2](w, n)),
     "a rare endpoint": (dict(threads=4), 2 * MS, mixed(*[embed] * 30, classify)),
     "one worker, two endpoints": (dict(threads=1), 2 * MS, mixed(classify, embed)),
     "graphs": (dict(threads=4), 2 * MS, replay),
@@ -331,3 +332,9 @@ def test_a_pooled_report_reads_back_and_a_damaged_one_is_refused(gapscope):
     written["loops"][0]["series"][0]["starts_ns"].pop()
     Path("pool.json").write_text(json.dumps(written))
     assert '"series" is wrong' in gapscope("report", "pool.json", status=None).stderr
+
+
+def test_overlapping_requests_are_promised_no_gain_that_their_gpu_work_rules_out(analyse):
+    result = analyse(Server(threads=0).serve(arrivals(400, 300 * US)).program)
+    assert result["loops"][0]["gpu_time_ns"] > 0.9 * result["loops"][0]["p50_ns"]
+    assert not [one for one in result["findings"] if one["fix_id"] == "graph"]

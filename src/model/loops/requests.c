@@ -121,9 +121,9 @@ static gs_stretches cut_requests(const gs_sequence *sequence, const opener *toke
     return requests;
 }
 
-static bool runs_on(const gs_loop *loop, const gs_sequence *sequence, const gs_stretches *requests)
+static bool runs_on(const gs_loop *loop, const gs_sequence *sequence)
 {
-    uint32_t thread = gs_sequence_call(sequence, requests->at[requests->count / 2].first)->thread;
+    uint32_t thread = gs_sequence_call(sequence, (uint32_t)(sequence->entries.count / 2))->thread;
     return gs_loop_is_outermost(loop) && gs_indexes_have(&loop->workers, thread);
 }
 
@@ -133,7 +133,7 @@ static bool are_known(const gs_loops *loops, const gs_sequence *sequence,
                       const gs_stretches *requests)
 {
     GS_EACH(loop, loops->list) {
-        if (!runs_on(loop, sequence, requests))
+        if (!runs_on(loop, sequence))
             continue;
         int64_t inside = 0;
         GS_EACH(request, *requests) {
@@ -173,6 +173,20 @@ static gs_loop try_reading(gs_loops *loops, const gs_sequence *sequence, gs_stre
     return loop;
 }
 
+/* By the thread in the middle. */
+static bool threads_are_brief(const gs_sequence *sequence)
+{
+    uint32_t count = (uint32_t)sequence->entries.count;
+    gs_stretch own = {count / 2, count / 2 + 1};
+    while (!opens_thread(sequence, own.first))
+        own.first--;
+    while (own.end < count && !opens_thread(sequence, own.end))
+        own.end++;
+    return !gs_exceeds(
+        gs_sequence_call(sequence, own.end - 1)->end - gs_sequence_call(sequence, own.first)->start,
+        GS_MUCH, gs_sequence_call(sequence, count - 1)->end - gs_sequence_call(sequence, 0)->start);
+}
+
 gs_loop gs_loop_of_requests(gs_loops *loops, const gs_sequence *sequence)
 {
     gs_loop loop = {0};
@@ -180,14 +194,21 @@ gs_loop gs_loop_of_requests(gs_loops *loops, const gs_sequence *sequence)
         return loop;
     opener *tokens = survey_pauses(sequence);
     bool rests = mark_openers(tokens, sequence);
-    gs_stretches requests = rests ? cut_requests(sequence, tokens) : (gs_stretches){0};
+    size_t openings = sequence->threads;
+    for (size_t i = 0; i < sequence->tokens.count; i++)
+        openings += tokens[i].opens ? (size_t)tokens[i].count : 0;
+    /* Most loops have an iteration for each, and need no second reading. */
+    bool all_known = false, waits = false;
+    GS_EACH(known, loops->list) {
+        all_known |= runs_on(known, sequence) && known->iterations.count == openings;
+        waits |= runs_on(known, sequence) && known->on_request;
+    }
+    if (rests && !all_known)
+        loop = try_reading(loops, sequence, cut_requests(sequence, tokens));
     free(tokens);
     /* Threads that wait between requests live for several. */
-    bool lasting = false;
-    GS_EACH(known, loops->list)
-        lasting |= requests.count && runs_on(known, sequence, &requests) && known->on_request;
-    loop = try_reading(loops, sequence, requests);
-    if (!loop.iterations.count && !lasting && sequence->threads >= GS_LONG_RUN)
+    if (!loop.iterations.count && !(rests && waits) && sequence->threads >= GS_LONG_RUN &&
+        threads_are_brief(sequence))
         loop = try_reading(loops, sequence, cut_requests(sequence, NULL));
     return loop;
 }
