@@ -26,12 +26,14 @@ libanalyzer_a_SOURCES += report/perfetto/perfetto.c report/perfetto/perfetto.h
 libanalyzer_a_SOURCES += report/text/details.c report/text/details.h
 libanalyzer_a_SOURCES += report/text/explain.c report/text/explain.h
 libanalyzer_a_SOURCES += report/text/ranges.c report/text/ranges.h
+libanalyzer_a_SOURCES += report/text/requests.c report/text/requests.h
 libanalyzer_a_SOURCES += report/text/screen.c report/text/screen.h
 libanalyzer_a_SOURCES += report/text/text.c report/text/text.h
 libanalyzer_a_SOURCES += report/tracks.c report/tracks.h
 libanalyzer_a_SOURCES += report/wording.c report/wording.h
 libanalyzer_a_SOURCES += report/wording_loops.c
 libanalyzer_a_SOURCES += report/wording_phases.c
+libanalyzer_a_SOURCES += report/wording_requests.c
 libanalyzer_a_SOURCES += report/wording_trials.c
 
 # Files built into the command; see report/assets.h.

@@ -8,6 +8,7 @@ libanalyzer_a_SOURCES += src/rules/hidden_sync.c
 libanalyzer_a_SOURCES += src/rules/idle_gap/describe.c src/rules/idle_gap/describe.h
 libanalyzer_a_SOURCES += src/rules/idle_gap/idle_gap.c
 libanalyzer_a_SOURCES += src/rules/idle_gap/rare.c src/rules/idle_gap/rare.h
+libanalyzer_a_SOURCES += src/rules/jitter/crowd.c src/rules/jitter/crowd.h
 libanalyzer_a_SOURCES += src/rules/jitter/evidence.c src/rules/jitter/evidence.h
 libanalyzer_a_SOURCES += src/rules/jitter/jitter.c src/rules/jitter/jitter.h
 libanalyzer_a_SOURCES += src/rules/jitter/pace.c src/rules/jitter/pace.h

@@ -6,4 +6,5 @@ EXTRA_DIST += tests/loops/test_pacing.py
 EXTRA_DIST += tests/loops/test_public_loops.py
 EXTRA_DIST += tests/loops/test_workers.py
 EXTRA_DIST += tests/loops/servers.py
+EXTRA_DIST += tests/loops/test_cuts.py
 EXTRA_DIST += tests/loops/test_servers.py

@@ -8,6 +8,7 @@ EXTRA_DIST += tests/browser/timeline.test.js tests/browser/test_timeline.py
 EXTRA_DIST += tests/report/test_page_data.py tests/support/scenes.py
 EXTRA_DIST += tests/report/test_source.py tests/report/test_text.py
 EXTRA_DIST += tests/browser/bench.js
+EXTRA_DIST += tests/browser/tables.test.js tests/browser/test_tables.py
 
 check_PROGRAMS += tests/browser/tried_page
 tests_browser_tried_page_LDADD = $(ANALYZER_LIBS)
