@@ -25,7 +25,7 @@ const FRAME_COLOURS = new Map([
   ["work", "Kernel or copy"],
   ["call", "CUDA call"],
   ["host-code", "Host code"],
-  ["cause", "Not the program's doing"],
+  ["cause", "Blamed on no code"],
   ["other", "Other"],
 ]);
 

@@ -1,7 +1,7 @@
 // GPU memory: how much each line holds over time, and the table of those lines.
 
 import { chart } from "./chart.js";
-import { addTooltip, button, html, section, svg } from "./dom.js";
+import { addTooltip, button, html, noteList, section, svg } from "./dom.js";
 import { bytesText, clamp, sentence, sum, ticks, timeText } from "./format.js";
 import { TreeTable } from "./top_table.js";
 import { rowTitle } from "./top_view.js";
@@ -177,5 +177,5 @@ export function memorySection(view, memory, whose) {
   table.show({ view, columns, order: columns[0], measure: "host" });
   const card = html("div", "card", memoryChart(view, memory), table.element);
   const introduction = `${sentence(memory.summary)} ${whose}`;
-  return section("memory", "GPU memory", introduction, view.notes(), card);
+  return section("memory", "GPU memory", introduction, noteList(view.data.notes), card);
 }

@@ -10,6 +10,8 @@
 #define MOST_ROWS 2000
 /* A user must be able to find every sync, so that view may have this many times as many. */
 #define SYNC_FACTOR 8
+/* A pass over more calls takes a good part of a second, so none goes into libraries. */
+#define MOST_CALLS_FOR_LIBRARIES 2000000
 
 typedef GS_LIST(gs_page_view) view_list;
 
@@ -49,7 +51,9 @@ static view_list take_views(const gs_model *model)
     if (!add_view(&views, model, GS_BY_FUNCTION, false))
         return views;
     const gs_breakdown *first = &views.at->breakdown;
-    const bool libraries = first->has_libraries;
+    const bool libraries =
+        first->has_libraries &&
+        model->window.end_call - model->window.first_call <= MOST_CALLS_FOR_LIBRARIES;
     const bool wanted[GS_VIEWS] = {[GS_BY_RANGE] = first->has_ranges,
                                    [GS_BY_LINE] = first->has_places,
                                    [GS_BY_OPERATOR] = has_kind(first, GS_ROW_OPERATOR),

@@ -1,6 +1,6 @@
 // Where the time goes: one set of choices for the flame graph and the table below it.
 
-import { button, html, section } from "./dom.js";
+import { button, html, noteList, section } from "./dom.js";
 import { FlameGraph } from "./flame.js";
 import { countText, percentText, sentence, sum } from "./format.js";
 import { memorySection } from "./memory.js";
@@ -91,7 +91,10 @@ class TopSection {
     );
     this.measures = choiceGroup(
       "Measure",
-      [...TOP_MEASURES].map(([word, name]) => [word, withCapital(name)]),
+      [...TOP_MEASURES].map(([word, name]) => [
+        word,
+        withCapital(word === "idle" ? `${name} caused` : name),
+      ]),
       (measure) => this.change({ measure }),
     );
     this.scopes = choiceGroup(
@@ -155,7 +158,7 @@ class TopSection {
     );
     const measure = offered.includes(this.state.measure) ? this.state.measure : offered[0];
     const figure = { word: measure ?? "host", whole };
-    const matches = view.find(query);
+    const matches = view.find(query, columns);
     if (changes.measure) this.table.sorting = undefined;
 
     this.groupings.set(by);
@@ -164,7 +167,7 @@ class TopSection {
     const scope = whole ? this.top.wholeScope : this.top.loopScope;
     this.scope.textContent = [sentence(scope), told, this.whose].filter(Boolean).join(" ");
     this.found.textContent = matches ? matchesText(view, matches, figure) : "";
-    this.notes.replaceChildren(view.notes() || "");
+    this.notes.replaceChildren(noteList(view.data.notes) || "");
     this.flame.element.hidden = !measure;
     if (measure) this.flame.show({ view, figure, columns, matches });
     const everyRow = by === "sync";

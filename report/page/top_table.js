@@ -7,7 +7,7 @@ import { rowStanding, rowTitle } from "./top_view.js";
 /** @import { TopView } from "./top_view.js" */
 
 const FIRST_OUTER_ROWS = 12;
-const FIRST_INNER_ROWS = 5;
+const FIRST_INNER_ROWS = 8;
 /** Where each row matters, or a filter is on. */
 const MANY_ROWS = 200;
 /** A row with more of the total than this is open at first. */
@@ -125,12 +125,26 @@ export class TreeTable {
   childrenOf({ view, columns, matches }, parent, wanted) {
     return parent.children.filter(
       (row) =>
-        (wanted || matches?.has(row) || this.aboveMatch?.has(row)) &&
-        columns.some((column) => view.value(row, column) > 0),
+        (wanted || matches?.has(row) || this.aboveMatch?.has(row)) && view.hasAny(row, columns),
     );
   }
 
   /**
+   * How many of these rows are shown before the reader asks for the rest.
+   * @param {TreeSetting} setting
+   * @param {TopRow[]} rows
+   * @param {number} level
+   */
+  firstCount({ view, columns, matches, everyRow }, rows, level) {
+    if (matches || everyRow) return MANY_ROWS;
+    if (level === 0) return FIRST_OUTER_ROWS;
+    const matters = (/** @type {TopRow} */ row) =>
+      columns.some((each) => view.value(row, each) > SLIGHT_SHARE * view.value(view.total, each));
+    return rows.slice(0, FIRST_INNER_ROWS).map(matters).lastIndexOf(true) + 1 || FIRST_INNER_ROWS;
+  }
+
+  /**
+   * The rows that stand last are always shown, as they can be the largest.
    * @param {TreeSetting} setting
    * @param {HTMLElement} body
    * @param {TopRow} parent
@@ -138,34 +152,43 @@ export class TreeTable {
    * @param {boolean} wanted whether all below it pass the filter
    */
   addChildren(setting, body, parent, level, wanted) {
-    const { view, columns, order, matches, everyRow } = setting;
     const children = this.childrenOf(setting, parent, wanted).sort(this.compare);
-    const counts = (/** @type {TopRow} */ row) =>
-      columns.some((each) => view.value(row, each) > SLIGHT_SHARE * view.value(view.total, each));
-    const inner = children.slice(0, FIRST_INNER_ROWS).map(counts).lastIndexOf(true) + 1;
-    const few = level > 0 ? inner || FIRST_INNER_ROWS : FIRST_OUTER_ROWS;
-    const first = matches || everyRow ? MANY_ROWS : few;
-    const count = this.unpaged.has(parent) || children.length <= first + 1 ? Infinity : first;
-    for (const row of children.slice(0, count)) {
-      const chain = chainFrom(row);
-      const last = chain[chain.length - 1];
-      const inside = wanted || chain.some((link) => matches?.has(link));
-      const large = view.value(row, order) > OPEN_SHARE * view.value(view.total, order);
-      const open = this.opened.get(last) ?? (matches ? this.aboveMatch?.has(last) : large);
-      const opens = this.childrenOf(setting, last, inside).length > 0;
-      const line = this.line(setting, chain, level, opens ? Boolean(open) : undefined);
-      line.classList.toggle("aside", !inside || rowStanding(row) > 0);
-      body.append(line);
-      if (open) this.addChildren(setting, body, last, level + 1, inside);
+    const rows = children.filter((row) => rowStanding(row) === 0);
+    const first = this.firstCount(setting, rows, level);
+    const count = this.unpaged.has(parent) || rows.length <= first + 1 ? rows.length : first;
+    const add = (/** @type {TopRow} */ row) => this.addRow(setting, body, row, level, wanted);
+    rows.slice(0, count).forEach(add);
+    if (count < rows.length) {
+      const showAll = () => {
+        this.unpaged.add(parent);
+        this.draw(setting, `show ${rows[count].index}`);
+      };
+      const more = button(`Show ${countText(rows.length - count)} more`, showAll, "link");
+      const cell = html("td", { colspan: setting.columns.length + 2 }, this.indented(level, more));
+      body.append(html("tr", {}, cell));
     }
-    if (count >= children.length) return;
-    const showAll = () => {
-      this.unpaged.add(parent);
-      this.draw(setting, `show ${children[count].index}`);
-    };
-    const more = button(`Show ${countText(children.length - count)} more`, showAll, "link");
-    const cell = html("td", { colspan: columns.length + 2 }, this.indented(level, more));
-    body.append(html("tr", {}, cell));
+    children.slice(rows.length).forEach(add);
+  }
+
+  /**
+   * @param {TreeSetting} setting
+   * @param {HTMLElement} body
+   * @param {TopRow} row
+   * @param {number} level
+   * @param {boolean} wanted whether a row above it passes the filter
+   */
+  addRow(setting, body, row, level, wanted) {
+    const { view, order, matches } = setting;
+    const chain = chainFrom(row);
+    const last = chain[chain.length - 1];
+    const inside = wanted || chain.some((link) => matches?.has(link));
+    const large = view.value(row, order) > OPEN_SHARE * view.value(view.total, order);
+    const open = this.opened.get(last) ?? (matches ? this.aboveMatch?.has(last) : large);
+    const opens = this.childrenOf(setting, last, inside).length > 0;
+    const line = this.line(setting, chain, level, opens ? Boolean(open) : undefined);
+    line.classList.toggle("aside", !inside || rowStanding(row) > 0);
+    body.append(line);
+    if (open) this.addChildren(setting, body, last, level + 1, inside);
   }
 
   /**

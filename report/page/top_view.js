@@ -1,6 +1,5 @@
 // One view of `gapscope top`: its tree of rows, their figures, and their places in the timeline.
 
-import { html } from "./dom.js";
 import { bytesText, countText, timeText } from "./format.js";
 import { NOTHING } from "./table.js";
 
@@ -8,7 +7,7 @@ import { NOTHING } from "./table.js";
 export const TOP_MEASURES = new Map([
   ["gpu", "GPU time"],
   ["host", "host time"],
-  ["idle", "idle time caused"],
+  ["idle", "idle time"],
 ]);
 const PIECES_THINNED = 1;
 const PIECES_STAND_IN = 2;
@@ -91,18 +90,6 @@ export class TopView {
     this.amounts = new Map(top.amounts.map((words, index) => [words.word, { ...words, index }]));
   }
 
-  /** A note puts commands between backticks. */
-  notes() {
-    const items = this.data.notes.map((note) =>
-      html(
-        "li",
-        {},
-        ...note.split(/`([^`]+)`/).map((part, i) => (i % 2 ? html("code", {}, part) : part)),
-      ),
-    );
-    return items.length > 0 && html("ul", "notes", ...items);
-  }
-
   /** @param {string} word */
   amount(word) {
     const amount = this.amounts.get(word);
@@ -150,13 +137,24 @@ export class TopView {
   }
 
   /**
-   * The rows that have the text, in any case; undefined for no text.
-   * @param {string} query
+   * @param {TopRow} row
+   * @param {Figure[]} figures
    */
-  find(query) {
+  hasAny(row, figures) {
+    return figures.some((figure) => this.value(row, figure) > 0);
+  }
+
+  /**
+   * The rows that have the text, in any case, and one of the figures; undefined for no text.
+   * @param {string} query
+   * @param {Figure[]} figures
+   */
+  find(query, figures) {
     const wanted = query.trim().toLowerCase();
     const has = (/** @type {TopRow} */ row) =>
-      row.parent && `${rowTitle(row)}\n${row.fullName}`.toLowerCase().includes(wanted);
+      row.parent &&
+      this.hasAny(row, figures) &&
+      `${rowTitle(row)}\n${row.fullName}`.toLowerCase().includes(wanted);
     return wanted ? new Set(this.rows.filter(has)) : undefined;
   }
 

@@ -55,6 +55,17 @@ def packaged():
     return program
 
 
+def crowded():
+    """Twenty kernels, and host code that leaves the GPU idle far longer than any of them."""
+    program = Program()
+    for _ in range(30):
+        for line in range(1, 21):
+            program.main.launch(f"k{line}", 10 * line * US, at=f"main.cu:{line} main")
+        program.main.sync(at="main.cu:30 main")
+        program.main.work(5 * MS)
+    return program
+
+
 def hostile():
     program = Program()
     for _ in range(30):
@@ -129,6 +140,7 @@ def test_a_window_counts_the_memory_from_before_it(gapscope):
 
 def test_top_in_chromium(gapscope, chromium):
     programs = dict(solver=solver(), once=once(), packaged=packaged(), hostile=hostile())
+    programs.update(crowded=crowded())
     for name, program in programs.items():
         gapscope("report", "-o", f"{name}.html", program.write(f"{name}.gapscope"))
     ranks = [solver(rank=r, pid=r + 1, uuids=[f"G{r}"]).write(f"rank{r}") for r in range(2)]

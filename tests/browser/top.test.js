@@ -114,7 +114,7 @@ pageTest("a frame shades its pieces of the typical iteration", "solver", async (
 
   await click(top(page), "Idle time caused");
   await click(top(page), "Show check check.cu:20 in the timeline");
-  assert.match(await shaded(page), /idle time caused in a typical iteration/);
+  assert.match(await shaded(page), /idle time in a typical iteration/);
   assert.ok((await view(page)).length > 2e6);
 });
 
@@ -150,9 +150,25 @@ pageTest("the table sorts, opens and filters", "solver", async (page) => {
   assert.match(await text(page, "#top .found"), /found: 300 us, 75% of the GPU time/);
   await search(page, "solve.cu");
   assert.match(await text(page, "#top .found"), /found: 300 us, 75%/);
-  await search(page, "nothing has this");
+  await search(page, "fill");
   assert.deepEqual(await namesOf(page), ["total"]);
+  assert.equal(await text(page, "#top .found"), "0 found");
+  await click(top(page), "Totals");
+  assert.match(await text(page, "#top .found"), /^1 found: 70 us/);
 });
+
+pageTest(
+  "small rows wait behind a button, but never what is no kernel",
+  "crowded",
+  async (page) => {
+    await click(top(page), "Kernel");
+    const names = await namesOf(page);
+    assert.match(names[1], /^k20 /);
+    assert.deepEqual(names.slice(13, 15), ["Show 8 more", "(other calls and host code)"]);
+    await click(top(page), "Show 8 more");
+    assert.match((await namesOf(page))[20], /^k1 /);
+  },
+);
 
 pageTest("every sync is listed, also outside the loop", "solver", async (page) => {
   await click(top(page), "Sync");
