@@ -139,8 +139,6 @@ static void put_top(gs_page_input *page, const view_list *views)
     gs_json_begin(&page->json, "top");
     gs_json_integer(&page->json, "iterations", first->iterations);
     gs_json_bool(&page->json, "hasPlaces", first->has_places);
-    gs_page_text(page, "loopScope", gs_top_scope(&page->arena, first, !first->iterations));
-    gs_page_text(page, "wholeScope", gs_top_scope(&page->arena, first, true));
     put_amount_words(page);
     put_views(page, "views", views, true);
     GS_EACH(view, *views)

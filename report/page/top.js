@@ -12,7 +12,7 @@ import { TOP_MEASURES, TopView, withCapital } from "./top_view.js";
 const USUAL_AMOUNTS = ["host", "gpu", "idle", "launches", "syncs", "copied"];
 /**
  * Each grouping's columns, as in the text. Those of `inAll` stand beside an iteration's figures.
- * @type {Record<string, { words: string[], inAll?: string[], told?: string }>}
+ * @type {Record<string, { words: string[], inAll?: string[] }>}
  */
 const GROUPINGS = {
   range: { words: USUAL_AMOUNTS },
@@ -20,11 +20,7 @@ const GROUPINGS = {
   line: { words: USUAL_AMOUNTS },
   operator: { words: USUAL_AMOUNTS },
   kernel: { words: ["gpu", "operations", "idle"], inAll: ["gpu", "operations"] },
-  sync: {
-    words: ["syncs", "host", "wait", "idle"],
-    inAll: ["syncs"],
-    told: "A sync's idle time lasts until the GPU has work again.",
-  },
+  sync: { words: ["syncs", "host", "wait", "idle"], inAll: ["syncs"] },
 };
 
 /**
@@ -148,7 +144,7 @@ class TopSection {
   change(changes) {
     const { by, whole, query } = Object.assign(this.state, changes);
     const view = this.chooseView();
-    const { words, inAll = [], told } = GROUPINGS[by];
+    const { words, inAll = [] } = GROUPINGS[by];
     const columns = [
       ...words.map((word) => view.column(word, whole)),
       ...(whole ? [] : inAll.map((word) => view.column(word, true, " in all"))),
@@ -164,8 +160,8 @@ class TopSection {
     this.groupings.set(by);
     this.measures.set(measure, offered);
     this.scopes.set(whole ? "whole" : "loop");
-    const scope = whole ? this.top.wholeScope : this.top.loopScope;
-    this.scope.textContent = [sentence(scope), told, this.whose].filter(Boolean).join(" ");
+    const scope = whole ? view.data.wholeScope : view.data.loopScope;
+    this.scope.textContent = `${sentence(scope)} ${this.whose}`;
     this.found.textContent = matches ? matchesText(view, matches, figure) : "";
     this.notes.replaceChildren(noteList(view.data.notes) || "");
     this.flame.element.hidden = !measure;

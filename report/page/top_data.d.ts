@@ -8,8 +8,6 @@ interface TopData {
   /** The steady ones of the main loop, or 0. */
   iterations: number;
   hasPlaces: boolean;
-  loopScope: string;
-  wholeScope: string;
   /** In the order of a row's amounts. */
   amounts: AmountWords[];
   views: TopViewData[];
@@ -37,6 +35,8 @@ type TopRowData = [
 interface TopViewData {
   by: string;
   libraries: boolean;
+  loopScope: string;
+  wholeScope: string;
   notes: string[];
   /** The total, and after each row its children. */
   rows: TopRowData[];

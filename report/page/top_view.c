@@ -97,10 +97,13 @@ static void put_entry(gs_page_input *page, const gs_page_view *view, size_t inde
 void gs_page_view_put(gs_page_input *page, const gs_page_view *view, bool pieces)
 {
     gs_json *json = &page->json;
+    const gs_breakdown *breakdown = &view->breakdown;
     gs_json_begin(json, NULL);
-    gs_json_text(json, "by", gs_view_name(view->breakdown.by));
+    gs_json_text(json, "by", gs_view_name(breakdown->by));
     gs_json_bool(json, "libraries", view->libraries);
-    gs_top_notes notes = gs_top_notes_of(&page->arena, &view->breakdown, &view->listing.everything);
+    gs_page_text(page, "loopScope", gs_top_scope(&page->arena, breakdown, !breakdown->iterations));
+    gs_page_text(page, "wholeScope", gs_top_scope(&page->arena, breakdown, true));
+    gs_top_notes notes = gs_top_notes_of(&page->arena, breakdown, &view->listing.everything);
     gs_json_begin_list(json, "notes");
     GS_EACH(note, notes)
         gs_page_text(page, NULL, *note);

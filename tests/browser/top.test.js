@@ -106,7 +106,7 @@ pageTest("the flame graph works by keyboard", "solver", async (page) => {
 pageTest("a frame shades its pieces of the typical iteration", "solver", async (page) => {
   await frame(page, "solve ").click();
   await click(top(page), "Show in the timeline");
-  assert.match(await shaded(page), /GPU time in a typical iteration, 3 times/);
+  assert.match(await shaded(page), /GPU time in a typical iteration, (in )?3 /);
   const [start, end] = (await data(page)).loops[0].series.typical;
   const { from, length } = await view(page);
   assert.ok(length > 300e3 && length < 600e3, String(length));
