@@ -174,8 +174,8 @@ export class FlameGraph {
       "data-row": row.index,
     });
     if (share * this.width >= NARROWEST_LABEL) {
-      const bare = row.kind === "operator" && share * this.width < NARROWEST_NAMESPACE;
-      const name = bare ? row.name.replace(/^\w+::/, "") : row.name;
+      const bare = share * this.width < NARROWEST_NAMESPACE;
+      const name = bare ? row.name.replace(/^aten::/, "") : row.name;
       frame.append(html("span", {}, name, row.where && html("small", {}, ` ${row.where}`)));
     }
     if (matches) frame.classList.add(matches.has(row) ? "match" : "unmatched");

@@ -97,7 +97,7 @@ class TopSection {
       "Figures",
       [
         ["loop", "Each iteration"],
-        ["whole", "Totals"],
+        ["whole", "In all"],
       ],
       (scope) => this.change({ whole: scope === "whole" }),
     );

@@ -55,7 +55,7 @@ pageTest("each measure gives the frames its own widths", "solver", async (page) 
   }
   await click(top(page), "GPU time");
   assert.equal(await frame(page, "setup ").count(), 0);
-  await click(top(page), "Totals");
+  await click(top(page), "In all");
   near(await share(page, "setup "), 70 / 20070, 0.0005);
   assert.equal((await rowsOf(page))[0].GPU, "20.1 ms");
 });
@@ -153,7 +153,7 @@ pageTest("the table sorts, opens and filters", "solver", async (page) => {
   await search(page, "fill");
   assert.deepEqual(await namesOf(page), ["total"]);
   assert.equal(await text(page, "#top .found"), "0 found");
-  await click(top(page), "Totals");
+  await click(top(page), "In all");
   assert.match(await text(page, "#top .found"), /^1 found: 70 us/);
 });
 
