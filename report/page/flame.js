@@ -196,8 +196,8 @@ export class FlameGraph {
     for (const [other, frame] of this.frames) frame.tabIndex = other === row ? 0 : -1;
     const title = rowTitle(row);
     const told = html("p", { title }, html("strong", {}, title));
-    const back = button("Zoom out", () => this.zoom(this.root?.parent));
-    const all = button("Show all", () => this.zoom(view.total));
+    const back = button("Up a level", () => this.zoom(this.root?.parent));
+    const all = button("Reset", () => this.zoom(view.total));
     const link = button("Show in the timeline", () => view.showInTimeline(row, figure.word));
     back.disabled = all.disabled = this.root === view.total;
     link.disabled = !view.shownMeasure(row, figure.word);

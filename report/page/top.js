@@ -102,7 +102,7 @@ class TopSection {
       (scope) => this.change({ whole: scope === "whole" }),
     );
     this.libraries = html("input", { type: "checkbox" });
-    this.found = html("output", "found");
+    this.found = html("output");
     this.scope = html("span");
     this.notes = html("div", "top-notes");
     this.hint = html("p", "hint");
@@ -116,8 +116,8 @@ class TopSection {
 
   toolbars() {
     const { top, libraries } = this;
-    const placeholder = "Find a function, line or kernel";
-    const search = html("input", { type: "search", placeholder, "aria-label": placeholder });
+    const placeholder = "Filter by function, line or kernel";
+    const search = html("input", { type: "text", placeholder, "aria-label": placeholder });
     search.addEventListener("input", () => this.change({ query: search.value }));
     libraries.addEventListener("change", () => this.change({ libraries: libraries.checked }));
     const deeper = top.views.some((view) => view.libraries);

@@ -10,7 +10,7 @@ const MARKUP = "</script><img src=x onerror=alert(1)><!--";
 
 const top = (page) => page.locator("#top");
 const frame = (page, name) => page.locator(`.frame[aria-label^="${name}"]`).first();
-const search = (page, query) => top(page).getByRole("searchbox").fill(query);
+const search = (page, query) => top(page).getByRole("textbox").fill(query);
 const shaded = (page) => text(page, "#timeline .selection");
 const focused = (page) => page.evaluate(() => document.activeElement.ariaLabel);
 
@@ -82,12 +82,12 @@ pageTest("a click zooms, and there are ways back", "solver", async (page) => {
   await click(top(page), "Host time");
   near(await share(page, "check "), 1, 0.0001);
   await click(top(page), "GPU time");
-  await click(top(page), "Zoom out");
+  await click(top(page), "Up a level");
   near(await share(page, "check "), 0.25);
   await frame(page, "norm").click();
   await frame(page, "total").click();
   near(await share(page, "norm"), 0.25);
-  assert.ok(await top(page).getByRole("button", { name: "Zoom out" }).isDisabled());
+  assert.ok(await top(page).getByRole("button", { name: "Up a level" }).isDisabled());
 });
 
 pageTest("the flame graph works by keyboard", "solver", async (page) => {
@@ -147,14 +147,14 @@ pageTest("the table sorts, opens and filters", "solver", async (page) => {
   const path = ["total", "main main.cu:50", "solve solve.cu:12", "relax solve.cu:14"];
   assert.deepEqual(await namesOf(page), path);
   assert.deepEqual(await page.locator(".frame.match").allInnerTexts(), ["relax solve.cu:14"]);
-  assert.match(await text(page, "#top .found"), /found: 300 us, 75% of the GPU time/);
+  assert.match(await text(page, "#top output"), /found: 300 us, 75% of the GPU time/);
   await search(page, "solve.cu");
-  assert.match(await text(page, "#top .found"), /found: 300 us, 75%/);
+  assert.match(await text(page, "#top output"), /found: 300 us, 75%/);
   await search(page, "fill");
   assert.deepEqual(await namesOf(page), ["total"]);
-  assert.equal(await text(page, "#top .found"), "0 found");
+  assert.equal(await text(page, "#top output"), "0 found");
   await click(top(page), "In all");
-  assert.match(await text(page, "#top .found"), /^1 found: 70 us/);
+  assert.match(await text(page, "#top output"), /^1 found: 70 us/);
 });
 
 pageTest(
