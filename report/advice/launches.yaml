@@ -3,8 +3,10 @@ launch-bound.title: >-
   [[{!ahead}Launching the [[{!memsets}kernels]][[{?memsets}memsets]] takes longer than running
   them]][[{ahead}The GPU waits between launches]]
 launch-bound.why: >-
-  [[{launches} launches[[{in_loop} an iteration]] take {affected} to issue and {work} to
-  run[[{ahead}, but the host falls behind for part of that time]]]][[{!launches}each launch takes
+  [[{launches} launches[[{both_kinds}, copies and memsets]][[{with_copies} and
+  copies]][[{with_memsets} and memsets]][[{in_loop} an iteration]] take {affected} to issue and
+  {work} to run[[{ahead}, but the host falls behind for part of that time]]]][[{!launches}each
+  launch takes
   {issue_each} to issue and {work_each} to run]][[. The {workers} threads also take turns for the
   GIL, and sleep for {gil} of the time between launches]][[. The {workers} threads also contend for
   the driver: {contended} of their launches meet another's call]]
@@ -47,7 +49,8 @@ launch-bound.blocked.title: >-
   {call} stops the host {waits:time/times} an iteration, and rules out a graph
 launch-bound.blocked.why: >-
   each time, the host waits for the GPU and then has to refill it launch by launch: {launches}
-  launches an iteration take {affected} to issue and {work} to run. A graph would end that, but
+  launches[[{both_kinds}, copies and memsets]][[{with_copies} and copies]][[{with_memsets} and
+  memsets]] an iteration take {affected} to issue and {work} to run. A graph would end that, but
   cannot hold a wait. The figure is for the graph, once the waits are gone
 launch-bound.blocked.fix:
   pytorch: >-

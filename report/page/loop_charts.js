@@ -119,6 +119,7 @@ export function iterationChart(loop, series, open) {
     step > 1
       ? `${what}: the longest of every ${countText(step)} ${iterationNoun(loop)}s`
       : `${what} of each ${iterationNoun(loop)}`,
+    columns.some(({ process }) => process) && "all processes in order of arrival",
     up.byRatio && "logarithmic",
     warmUp > 0 && "warm-up in grey",
   ];

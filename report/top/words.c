@@ -79,6 +79,14 @@ static const char *churn_text(gs_arena *arena, const gs_breakdown *breakdown, co
         return NULL;
     if (!loop[GS_AMOUNT_ALLOCATED] && !loop[GS_AMOUNT_FREED])
         return "The main loop allocates none.";
+    if (!gs_exceeds(breakdown->memory.allocating, GS_MUCH, breakdown->iterations))
+        return gs_arena_print(
+            arena,
+            "In only %s of %s iterations does it change: by %s allocated and %s freed in all.",
+            gs_count_text(breakdown->memory.allocating).text,
+            gs_count_text(breakdown->iterations).text,
+            gs_bytes_text(loop[GS_AMOUNT_ALLOCATED]).text,
+            gs_bytes_text(loop[GS_AMOUNT_FREED]).text);
     int64_t taken = loop[GS_AMOUNT_ALLOCATED] / breakdown->iterations;
     int64_t given = loop[GS_AMOUNT_FREED] / breakdown->iterations;
     if (!given)
@@ -191,6 +199,14 @@ gs_top_notes gs_top_notes_of(gs_arena *arena, const gs_breakdown *breakdown,
     else if (by != GS_BY_RANGE && !breakdown->has_places && !breakdown->stacks_note)
         GS_PUSH(notes, "This trace has no call stacks, so no row has a line. Record with gapscope, "
                        "and without --light.");
+    if ((by == GS_BY_FUNCTION || by == GS_BY_LINE) && breakdown->has_places &&
+        gs_exceeds(breakdown->untied, GS_SLIGHT, breakdown->in_backward))
+        GS_PUSH(notes,
+                gs_arena_print(
+                    arena,
+                    "The trace shows no forward line for %s of the GPU time in backward passes, "
+                    "so a line's or a module's share of those can be larger than shown.",
+                    gs_percent_text(gs_share(breakdown->untied, breakdown->in_backward)).text));
     if (by == GS_BY_MEMORY)
         add_memory_notes(&notes, arena, breakdown, total);
     else if (by != GS_BY_RANGE && by != GS_BY_SYNC)

@@ -25,8 +25,14 @@ static uint32_t sampled_stack(const gs_thread *thread, gs_span gap, int64_t time
     size_t next = sample_after(thread, time);
     const gs_host_sample_row *samples = thread->samples.at;
     if (next < thread->samples.count && samples[next].time_ns < gap.end) {
-        *until = gs_min(*until, samples[next].time_ns);
-        return (uint32_t)samples[next].stack;
+        int64_t stack = samples[next].stack;
+        size_t end = next + 1;
+        while (end < thread->samples.count && samples[end].time_ns < gap.end &&
+               samples[end].stack == stack)
+            end++;
+        if (end < thread->samples.count && samples[end].time_ns < gap.end)
+            *until = gs_min(*until, samples[end - 1].time_ns);
+        return (uint32_t)stack;
     }
     return next && samples[next - 1].time_ns > gap.start ? (uint32_t)samples[next - 1].stack
                                                          : GS_NONE;

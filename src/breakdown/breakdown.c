@@ -62,9 +62,11 @@ static bool sums_to_accounts(const gs_breakdown_rows *rows, const gs_model *mode
     int64_t idle = 0;
     GS_EACH(row, rows->list)
         gs_amounts_add(&total, &row->own);
+    uint32_t busiest = gs_model_busiest_device(model, model->window.span);
     for (size_t i = 0; i < model->trace->devices.count; i++) {
-        busy = gs_add(busy, model->accounts[i].busy);
-        idle = gs_add(idle, model->accounts[i].idle);
+        const gs_account *account = &model->accounts[i];
+        busy = gs_add(busy, account->busy);
+        idle = gs_add(idle, account->idle + (i == busiest ? account->lead + account->tail : 0));
     }
     return total.all[GS_AMOUNT_BUSY] == busy && total.all[GS_AMOUNT_IDLE] == idle;
 }
@@ -98,6 +100,7 @@ gs_breakdown gs_breakdown_take(const gs_model *model, const gs_breakdown_request
 static void merge_memory(gs_memory_facts *sum, const gs_memory_facts *more)
 {
     sum->pinned_peak = gs_add(sum->pinned_peak, more->pinned_peak);
+    sum->allocating += more->allocating;
     sum->unsized += more->unsized;
     sum->strangers += more->strangers;
     sum->cache = sum->cache ? sum->cache : more->cache;
@@ -123,6 +126,8 @@ void gs_breakdown_merge(gs_breakdown *sum, const gs_breakdown *more)
     sum->one_range |= more->one_range;
     sum->in_graphs = gs_add(sum->in_graphs, more->in_graphs);
     sum->in_bare_nodes = gs_add(sum->in_bare_nodes, more->in_bare_nodes);
+    sum->in_backward = gs_add(sum->in_backward, more->in_backward);
+    sum->untied = gs_add(sum->untied, more->untied);
     sum->missing = gs_max(sum->missing, more->missing);
     sum->has_ranges |= more->has_ranges;
     sum->has_places |= more->has_places;

@@ -75,7 +75,7 @@ static uint32_t function_row(gs_viewer *viewer, const gs_row_origin *origin)
         follow(viewer, &path, gs_origin_of_sample(origin->launch_stack), &line);
         GS_PUSH(path, (gs_row_label){GS_ROW_GRAPH, "CUDA graph", NULL, line});
     }
-    if (origin->backward.thread != GS_NONE) {
+    if (gs_origin_is_backward(origin)) {
         follow(viewer, &path, gs_origin_of_sample(origin->backward.stack), &line);
         GS_PUSH(path, (gs_row_label){GS_ROW_BACKWARD, "backward pass", NULL, line});
         line = (gs_place){0};

@@ -55,7 +55,7 @@ static uint32_t add_backward(gs_viewer *viewer, uint32_t row, const gs_row_origi
 uint32_t gs_line_row_below(gs_viewer *viewer, uint32_t parent, const gs_row_origin *origin)
 {
     const gs_place *place = users_line(viewer, origin);
-    bool backward = origin->backward.thread != GS_NONE;
+    bool backward = gs_origin_is_backward(origin);
     uint32_t row = gs_place_known(place) ? add_line(viewer, parent, place, false)
                    : backward
                        ? gs_rows_named(viewer->rows, parent, GS_ROW_BACKWARD, "backward pass")

@@ -74,6 +74,23 @@ static void count_unsized(gs_viewer *viewer)
     }
 }
 
+/* A pool that fills in the first few iterations is no leak. */
+static int64_t count_allocating(const gs_viewer *viewer)
+{
+    const gs_loop *loop = gs_model_main_loop(viewer->model);
+    size_t next = loop ? loop->warm_up : 0;
+    int64_t count = 0;
+    GS_EACH(allocation, viewer->model->trace->allocations) {
+        if (!loop || !viewer->call_rows[allocation->call])
+            continue;
+        for (; next < loop->iterations.count &&
+               loop->iterations.at[next].first_call <= allocation->call;
+             next++)
+            count += allocation->call < loop->iterations.at[next].end_call;
+    }
+    return count;
+}
+
 static void open_view(gs_viewer *viewer)
 {
     const gs_trace *trace = viewer->model->trace;
@@ -88,6 +105,7 @@ static void open_view(gs_viewer *viewer)
         if (gs_block_is_on_gpu(block) && block->life.start <= window.end &&
             block->life.end >= window.start)
             count_block(viewer, block);
+    viewer->result->memory.allocating = count_allocating(viewer);
     if (!trace->allocations.count)
         count_unsized(viewer);
     free(blocks.list.at);

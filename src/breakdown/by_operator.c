@@ -37,7 +37,14 @@ static uint32_t work_row(gs_viewer *viewer, const gs_issued_work *work)
     return gs_origin_row(viewer, gs_origin_of_work(viewer, work), operator_row);
 }
 
-const gs_view_steps gs_by_operator = {.rest = "(other host code)",
-                                      .call = call_row,
-                                      .work = work_row,
-                                      .code = gs_viewer_dispatch_row};
+/* The making of a call is the operator's own time, and no part of that call. */
+static uint32_t code_row(gs_viewer *viewer, const gs_host_code *code, int64_t time, int64_t *until)
+{
+    uint32_t row = gs_viewer_dispatch_row(viewer, code, time, until);
+    return row == GS_NONE || viewer->rows->list.at[row].label.kind != GS_ROW_CALL
+               ? row
+               : viewer->rows->list.at[row].parent;
+}
+
+const gs_view_steps gs_by_operator = {
+    .rest = "(other host code)", .call = call_row, .work = work_row, .code = code_row};

@@ -8,7 +8,7 @@
 /* The stretch of idle time in hand. */
 typedef struct {
     gs_span span;
-    uint32_t drained_by; /* the row of a call that waited for the work before it, or GS_NONE */
+    uint32_t drained_by; /* a call that waited for the work before it, or GS_NONE */
 } idle_gap;
 
 /* A copy that waits for itself alone is no sync, but it is a wait that the user will look for. */
@@ -27,7 +27,7 @@ static uint32_t call_row(gs_viewer *viewer, uint32_t call)
 }
 
 /* A sync that finds the GPU idle already has cost it no more than its own time. */
-static uint32_t idle_row(gs_viewer *viewer, const gs_idle_piece *piece)
+static uint32_t drainer(gs_viewer *viewer, const gs_idle_piece *piece)
 {
     idle_gap *gap = viewer->state;
     if (piece->span.start != gap->span.end)
@@ -37,7 +37,7 @@ static uint32_t idle_row(gs_viewer *viewer, const gs_idle_piece *piece)
         const gs_call *call = &viewer->model->trace->calls.at[piece->call];
         if (call->start < gap->span.start &&
             call->end + viewer->model->order.tolerance >= gap->span.start)
-            gap->drained_by = gs_viewer_call_row(viewer, piece->call);
+            gap->drained_by = piece->call;
     }
     return gap->drained_by;
 }
@@ -52,8 +52,5 @@ static void close_view(gs_viewer *viewer)
     free(viewer->state);
 }
 
-const gs_view_steps gs_by_sync = {.rest = "(no sync)",
-                                  .open = open_view,
-                                  .call = call_row,
-                                  .idle = idle_row,
-                                  .close = close_view};
+const gs_view_steps gs_by_sync = {
+    .rest = "(no sync)", .open = open_view, .call = call_row, .idle = drainer, .close = close_view};

@@ -33,7 +33,7 @@ gs_host_code gs_host_code_before(const gs_viewer *viewer, uint32_t call)
                           before,
                           call,
                           {before == GS_NONE ? 0 : calls[before].end, calls[call].start},
-                          gs_loops_pause_before(&model->loops, call)};
+                          gs_idle_is_pacing(model, call)};
 }
 
 uint32_t gs_host_code_row(gs_viewer *viewer, const gs_host_code *code, int64_t time, int64_t *until)
@@ -95,7 +95,9 @@ static void count_gap(divider *d, uint32_t index)
     int64_t end = d->viewer->model->trace->calls.at[index].end;
     if (patron != GS_NONE) {
         thread_time *waiting = &d->threads[patron];
-        span.start = gs_max(span.start, waiting->counted_until);
+        if (waiting->last_call != GS_NONE)
+            span.start =
+                gs_max(span.start, d->viewer->model->trace->calls.at[waiting->last_call].end);
         waiting->counted_until = gs_max(waiting->counted_until, end);
     }
     if (patron != GS_NONE || (thread->drives && code.before != GS_NONE && !code.pause))

@@ -235,7 +235,7 @@ static uint32_t *list_rows(gs_listing *listing, const gs_breakdown_rows *rows)
 
 gs_listing gs_listing_make(const gs_breakdown *breakdown, gs_listing_options options)
 {
-    options.whole |= !breakdown->iterations;
+    options.whole |= !breakdown->iterations || breakdown->one_range;
     options.loop_only &= !options.whole;
     gs_listing listing = {.options = options};
     GS_EACH(row, breakdown->rows.list)

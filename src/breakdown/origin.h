@@ -44,6 +44,12 @@ static inline bool gs_origin_is_node(const gs_row_origin *origin)
     return origin->api == GS_NONE && origin->shape != GS_NONE && origin->stack != GS_NONE;
 }
 
+/* Whether the autograd engine's own thread made it. */
+static inline bool gs_origin_is_backward(const gs_row_origin *origin)
+{
+    return origin->backward.thread != GS_NONE || origin->backward.stack != GS_NONE;
+}
+
 static inline const gs_site *gs_viewer_site(const gs_viewer *viewer, uint32_t stack)
 {
     return &viewer->model->sites.list.at[gs_sites_index(&viewer->model->sites, stack)];

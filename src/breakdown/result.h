@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     int64_t peak_time;   /* of one process */
     int64_t pinned_peak; /* of page-locked host memory, which no row has */
+    int64_t allocating;  /* steady iterations that allocate or free some */
     int64_t unsized;     /* calls that allocated an amount that the trace does not give */
     int64_t strangers;   /* frees of memory whose allocation is not in the trace */
     gs_dialect cache;    /* a framework that allocated some for its cache, or GS_DIALECT_CUDA */
@@ -57,6 +58,8 @@ typedef struct {
     /* What the trace has, or lacks. */
     int64_t in_graphs;     /* GPU time in graphs that were recorded whole */
     int64_t in_bare_nodes; /* in nodes of graphs with no stack */
+    int64_t in_backward;   /* in backward passes */
+    int64_t untied;        /* the part of that with no forward line */
     int64_t missing;       /* the time in holes */
     bool has_ranges, has_places, has_libraries;
     const char *stacks_note; /* the trace's own, or NULL */

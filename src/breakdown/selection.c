@@ -3,9 +3,13 @@
 #include "model/place.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 static bool has_text(const gs_row_label *label, const char *text)
 {
+    /* It is named for the rows on either side, but lies in neither. */
+    if (label->kind == GS_ROW_HOST_CODE && !gs_place_known(&label->place))
+        return strncasecmp(label->name, text, strlen(text)) == 0;
     gs_place_label place = gs_place_text(&label->place);
     const char *texts[] = {label->name, label->full_name, label->place.function, label->place.file,
                            place.text};

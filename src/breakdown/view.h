@@ -29,7 +29,7 @@ typedef struct {
     uint32_t (*work)(gs_viewer *viewer, const gs_issued_work *work);
     /* The row at `time`. It may lower `until`, to when another row takes over. */
     uint32_t (*code)(gs_viewer *viewer, const gs_host_code *code, int64_t time, int64_t *until);
-    /* Sees the idle pieces in order, and may blame one on a row, or give GS_NONE. */
+    /* Sees the idle pieces in order, and may blame one on another call, or give GS_NONE. */
     uint32_t (*idle)(gs_viewer *viewer, const gs_idle_piece *piece);
     /* They make and free `state`. */
     void (*open)(gs_viewer *viewer);

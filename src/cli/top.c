@@ -68,6 +68,12 @@ static int choose_format(top_request *request, const gs_arguments *arguments, gs
     for (int i = 0; request->file && i < (int)GS_COUNT(formats); i++)
         if (gs_text_ends_with(request->file, formats[i].ending))
             format = i;
+    if (request->file && gs_text_ends_with(request->file, ".html") &&
+        !gs_argument(arguments, "format"))
+        return gs_fail(error, GS_BAD_CALL,
+                       "top writes no page. The one from `gapscope report -o %s` has these rows, "
+                       "and a flame graph.",
+                       request->file);
     int result = choose(arguments, "format", format_word, GS_COUNT(formats), &format, error);
     request->format = &formats[result ? 0 : format];
     return result;

@@ -140,9 +140,11 @@ void gs_runs_describe(gs_finding *finding, const gs_search *search, const gs_can
     int64_t iterations = (int64_t)dag->slice.iterations;
     int64_t launches = 0;
     int64_t memsets = 0;
+    int64_t copies = 0;
     int64_t work = 0;
     GS_EACH_STEP(step, dag, candidate) {
         const gs_task *task = gs_step_task(dag, step);
+        copies += task && gs_task_shape(dag, task)->kind == GS_OP_COPY;
         launches += task != NULL;
         memsets += task && gs_task_shape(dag, task)->kind == GS_OP_MEMSET;
         work += task ? task->work : 0;
@@ -155,6 +157,10 @@ void gs_runs_describe(gs_finding *finding, const gs_search *search, const gs_can
     int64_t each = (launches + iterations / 2) / iterations;
     if (each > 1)
         gs_facts_count(&finding->facts, search->arena, "launches", each);
+    if (copies + memsets >= iterations)
+        gs_facts_flag(&finding->facts, copies && memsets ? "both_kinds"
+                                       : copies          ? "with_copies"
+                                                         : "with_memsets");
     if (each >= GS_MANY && gs_exceeds(memsets, GS_MOST, launches))
         gs_facts_count(&finding->facts, search->arena, "memsets",
                        (memsets + iterations / 2) / iterations);

@@ -1,6 +1,7 @@
 #include "model/host_state.h"
 
 #include "model/thresholds.h"
+#include "util/tally.h"
 #include "util/timed.h"
 
 #include <stdlib.h>
@@ -67,8 +68,8 @@ static void name_function(gs_host_state *state, const gs_sites *sites, const gs_
                           const gs_span *spans, size_t count)
 {
     const gs_host_sample_row *rows = thread->samples.at;
-    gs_map votes = {0};
-    uint32_t most = 0;
+    gs_tally functions = {0};
+    gs_tally lines = {0};
     int64_t total = 0;
     for (const gs_span *span = spans; span < spans + count; span++) {
         for (size_t i = GS_ROW_AFTER(thread->samples, span->start - 1);
@@ -78,17 +79,16 @@ static void name_function(gs_host_state *state, const gs_sites *sites, const gs_
             if (!place->function)
                 continue;
             uint64_t key = gs_hash_text(0, place->function);
-            uint32_t before = gs_map_get(&votes, key);
-            uint32_t now = before == GS_NONE ? 1 : before + 1;
-            gs_map_set(&votes, key, now);
-            if (now > most) {
-                most = now;
-                state->function = *place;
-            }
+            gs_tally_add(&functions, key, site, 1);
+            gs_tally_add(&lines, gs_hash_mix(key, (uint64_t)place->line), site, 1);
         }
     }
-    state->function_share = gs_share(most, total);
-    gs_map_free(&votes);
+    gs_tally_entry function = gs_tally_finish(&functions);
+    gs_tally_entry line = gs_tally_finish(&lines);
+    state->at_line = gs_exceeds(line.total, GS_MOST, total);
+    if (function.total)
+        state->function = sites->list.at[state->at_line ? line.first : function.first].place;
+    state->function_share = gs_share(function.total, total);
 }
 
 gs_host_state gs_host_state_find(const gs_thread *thread, const gs_sites *sites,

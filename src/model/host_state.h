@@ -14,6 +14,7 @@ typedef struct {
         preemptions;   /* in the intervals between readings that touch the spans */
     gs_place function; /* where most of the samples fell; all NULL with none */
     double function_share;
+    bool at_line; /* most fell at that very line */
 } gs_host_state;
 
 /* For one span. It leaves `function` unknown. */

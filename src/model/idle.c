@@ -77,7 +77,7 @@ static void advance_held(cursor *c, int64_t until, gs_hold_kind hold, uint32_t c
 }
 
 /* Beside a main loop that runs free, idle time is waste whatever another thread waits for. */
-static bool is_pacing(const gs_model *model, uint32_t index)
+bool gs_idle_is_pacing(const gs_model *model, uint32_t index)
 {
     const gs_loop *main = gs_model_main_loop(model);
     int64_t start = model->trace->calls.at[index].start;
@@ -92,7 +92,7 @@ static void explain_host_time(cursor *c, uint32_t index, gs_tracer_cost tracer)
     uint32_t before = gs_threads_previous(&model->threads, index);
     if (start + c->lag <= c->now)
         return;
-    if (is_pacing(model, index)) {
+    if (gs_idle_is_pacing(model, index)) {
         advance(c, start, GS_IDLE_PACING, index);
     } else if (before != GS_NONE && model->order.waits[before].kind == GS_WAIT_SPIN) {
         advance(c, start, GS_IDLE_CUDA_CALL, index);

@@ -13,6 +13,9 @@ typedef struct {
 
 typedef void gs_idle_visitor(const gs_idle_piece *piece, void *context);
 
+/* Whether the time before that call is a wait for the next frame or request. */
+bool gs_idle_is_pacing(const gs_model *model, uint32_t index);
+
 /* Visits, in order of time, pieces that exactly cover the device's idle time within `span`. */
 void gs_idle_visit(const gs_model *model, uint32_t device, gs_span span, gs_idle_visitor *visit,
                    void *context);

@@ -70,6 +70,18 @@ def test_the_text_says_it_in_a_sentence(gapscope):
     assert "and frees 2 MiB less" in text
 
 
+def test_a_pool_that_fills_at_first_is_not_said_to_grow(gapscope):
+    program = Program()
+    heap = Heap(program)
+    for step in range(40):
+        program.main.launch("advance", 200 * US, at="app.cu:8 main")
+        if step == 12:
+            heap.take(40 * MIB, at="pool.cu:5 grow", cost=US)
+        program.main.sync(at="app.cu:9 main")
+    text = " ".join(gapscope("top", "--by=memory", program.write()).stdout.split())
+    assert "In only 1 of 40 iterations" in text and "grows" not in text
+
+
 def test_a_window_has_its_own_peak_with_what_was_there_before(divide):
     program = hoarding()
     rows = divide(program, "memory", f"--from={program.peak_ns + 500 * US}ns")

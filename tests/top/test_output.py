@@ -119,6 +119,7 @@ def test_deep_recursion_and_deep_ranges_are_cut(gapscope):
         (["--sort=idel"], "Did you mean 'idle'?"),
         (["--sort=peak"], "Add --by memory"),
         (["--format=html"], "--format cannot be 'html'"),
+        (["-o", "top.html"], "gapscope report -o top.html"),
         (["--depth=deep"], "--depth"),
         (["--range=absent"], "no NVTX ranges"),
         (["-o", "trace.gapscope"], "trace"),

@@ -26,15 +26,17 @@ def assert_rows_add_up(document):
 
 def assert_totals_are_the_reports(document, report):
     total, counts = document["total"], report["counts"]
-    for key in "busy_ns", "idle_ns":
-        assert total[key] == sum(device[key] for device in report["devices"])
+    assert total["busy_ns"] == sum(device["busy_ns"] for device in report["devices"])
+    busiest = max(report["devices"], key=lambda device: device["busy_ns"], default=None)
+    edges = busiest["lead_ns"] + busiest["tail_ns"] if busiest else 0
+    assert total["idle_ns"] == sum(device["idle_ns"] for device in report["devices"]) + edges
     graphs = total["operations"] - counts["kernels"] - counts["copies"] - counts["memsets"]
     assert graphs in (0, counts["graphs"])  # a graph whose nodes are recorded is no operation
     assert bool(document["iterations"]) == report["has_main_loop"]
     each = document["per_iteration"] or total
     for key in "launches", "syncs":
         assert each[key] == pytest.approx(report["rates"][key], rel=2e-5)
-    if report["has_main_loop"] and len(report["devices"]) == 1:
+    if report["verdict"]["parts"] and len(report["devices"]) == 1:
         parts = report["verdict"]["parts"]
         busy = sum(part["time_ns"] for part in parts if part["cause"] == "busy")
         idle = sum(part["time_ns"] for part in parts) - busy
@@ -104,8 +106,9 @@ def test_a_job_sums_its_processes(gapscope, tmp_path, uuid):
     assert document["processes"] == 4
     assert document["per_iteration"]["launches"] == 2
     assert document["total"]["operations"] == report["counts"]["kernels"]
-    for key in "busy_ns", "idle_ns":
-        assert document["total"][key] == sum(process[key] for process in report["processes"])
+    assert document["total"]["busy_ns"] == sum(each["busy_ns"] for each in report["processes"])
+    lengths = sum(rank.meta["end_ns"] - rank.start for rank in ranks)
+    assert document["total"]["idle_ns"] == lengths - document["total"]["busy_ns"]
     assert ("(other processes)" in [row["name"] for row in document["rows"]]) == bool(uuid)
 
 

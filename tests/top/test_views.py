@@ -222,6 +222,50 @@ def test_a_thread_that_only_sets_up_adds_nothing_to_an_iteration(divide):
     assert each(divide(program, "line"), "host_ns") == pytest.approx(209 * US, rel=0.02)
 
 
+def test_idle_time_at_the_ends_of_a_run_has_its_range(divide):
+    program = Program()
+    main = program.main
+    with main.range("read"):
+        main.work(5 * MS)
+    main.launch("once", MS)
+    main.sync()
+    with main.range("save"):
+        main.work(7 * MS)
+    rows = divide(program, "range")
+    for name, ns in ("read", 5 * MS), ("save", 7 * MS):
+        assert find(rows, name)["total"]["idle_ns"] == pytest.approx(ns, rel=0.01)
+
+
+def test_an_outer_loops_work_is_in_no_row_of_an_iteration(divide):
+    program = Program()
+    main = program.main
+    for _ in range(6):
+        for _ in range(30):
+            with main.range("solve"):
+                main.launch("advance", 100 * US, at="main.cu:7 main")
+                main.sync(at="main.cu:8 main")
+        main.launch("render", 3 * MS, at="main.cu:10 main")
+        main.sync(at="main.cu:11 main")
+    rows = divide(program, "line", "--loop=nvtx:solve")
+    render = find(rows, "main.cu:10")
+    assert not any(render["per_iteration"].values()) and render["total"]["gpu_ns"] == 18 * MS
+    outside = each(find(rows, "(outside the iterations)"), "busy_ns")
+    assert outside == pytest.approx(15 * MS / rows["iterations"], rel=0.01)
+
+
+def test_one_occurrence_of_a_range_is_not_divided_by_a_loop_inside_it(gapscope):
+    program = Program()
+    main = program.main
+    for _ in range(10):
+        for name in "forward", "backward":
+            with main.range(name):
+                for _ in range(12):
+                    main.launch(name, 100 * US, at=f"{name}.cu:7 layer")
+                    main.sync(at=f"{name}.cu:8 layer")
+    text = gapscope("top", "--range=backward", program.write()).stdout
+    assert text.startswith("Totals") and "one typical occurrence" in text and " 1.2 ms " in text
+
+
 def served_from_a_graph(nodes, stacks=True):
     program = Program(facts=True)
     main = program.main
@@ -269,3 +313,4 @@ def test_match_counts_only_what_lies_in_matching_rows(divide):
     assert each(rows, "gpu_ns") == 175 * US
     assert "aten::item" not in [row["name"] for row in walk(rows)]
     assert divide(decoder(), "function", "--match=nothing")["rows"] == []
+    assert names(divide(scenes.temp_buffer(), "line", "--match=filter.cu:88")) == ["filter.cu:88"]

@@ -62,6 +62,8 @@ static const char *host_evidence(gs_arena *arena, const gs_model *model, const g
     const char *took = took_text(arena, gs_line_text(arena, model, line->kind, &line->now), line);
     const char *in =
         spike->function.function ? gs_arena_print(arena, " in %s()", spike->function.function) : "";
+    if (gs_place_has_line(&spike->function))
+        in = gs_arena_print(arena, "%s at %s", in, gs_place_text(&spike->function).text);
     switch (spike->cause) {
     case GS_SPIKE_HOST_RUNNING:
         return gs_arena_print(arena, "%s, with the thread running%s", took, in);

@@ -181,6 +181,8 @@ static void blame_host(gs_spike *spike, const gs_profile *profile, const part *h
 {
     gs_host_state state = state_of(profile, host->line);
     spike->function = state.function;
+    if (!state.at_line)
+        spike->function.line = 0;
     if (blame_faults(spike, &state, host))
         return;
     if (state.unknown >= gs_max(state.running, state.asleep))
