@@ -125,8 +125,8 @@ export class Timeline {
     this.label = label;
     this.strip.update({ marks });
     if (!marks) return;
-    const times = marks.length > 1 && `, ${countText(marks.length)} times`;
-    this.details.replaceChildren(html("span", {}, html("strong", {}, "Shaded: "), label, times));
+    const pieces = marks.length > 1 && `, in ${countText(marks.length)} pieces`;
+    this.details.replaceChildren(html("span", {}, html("strong", {}, "Shaded: "), label, pieces));
   }
 
   /**

@@ -7,6 +7,7 @@ EXTRA_DIST += tests/browser/findings.test.js tests/browser/test_findings.py
 EXTRA_DIST += tests/browser/timeline.test.js tests/browser/test_timeline.py
 EXTRA_DIST += tests/report/test_page_data.py tests/support/scenes.py
 EXTRA_DIST += tests/report/test_source.py tests/report/test_text.py
+EXTRA_DIST += tests/browser/test_top_page.py tests/browser/top.test.js
 EXTRA_DIST += tests/browser/bench.js
 EXTRA_DIST += tests/browser/tables.test.js tests/browser/test_tables.py
 

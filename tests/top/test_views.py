@@ -302,7 +302,7 @@ def test_a_graphs_nodes_have_the_lines_that_captured_them(divide):
 
 def test_graphs_without_lines_say_what_would_give_them(divide):
     (note,) = divide(served_from_a_graph(nodes=False), "kernel")["notes"]
-    assert "100% of the GPU time" in note and "--graph-nodes" in note and "1 us" in note
+    assert "100% of the run's GPU time" in note and "--graph-nodes" in note and "1 us" in note
     rows = divide(served_from_a_graph(nodes=True, stacks=False), "line")
     assert "does not say where the nodes" in rows["notes"][0]
     assert each(find(rows, "serve.py:35"), "gpu_ns") == 300 * US
