@@ -40,6 +40,7 @@ const FRAME_COLOURS = new Map([
 /** @param {TopRow} row */
 function frameColour({ kind, library, name }) {
   if (kind === "backward" || kind === "graph") return "stage";
+  if (kind === "caller") return "own";
   if (kind !== "function" && kind !== "line") return FRAME_COLOURS.has(kind) ? kind : "other";
   // Such as "(no line)".
   if (/^\(.*\)$/.test(name)) return "other";

@@ -76,14 +76,9 @@ export class Timeline {
     window.addEventListener("popstate", ({ state }) => this.revisit(state));
     listenToGestures(this);
     const inspector = html("div", "inspector", this.details, this.actions);
-    const card = html(
-      "div",
-      "card",
-      this.toolbar(),
-      this.map(phases),
-      this.strip.element,
-      inspector,
-    );
+    // The inspector sticks to the screen's edge, but only within the rows' own box.
+    const body = html("div", {}, this.strip.element, inspector);
+    const card = html("div", "card", this.toolbar(), this.map(phases), body);
     card.append(legend(kindsIn(rows)), html("p", "hint", GESTURES_HELP));
     this.element = section("timeline", "Timeline", coverageText(data), card);
     this.show(data.window);

@@ -1,5 +1,6 @@
 #include "report/top/top.h"
 
+#include "model/thresholds.h"
 #include "report/text/screen.h"
 #include "report/top/words.h"
 #include "report/wording.h"
@@ -144,6 +145,11 @@ static size_t put_names(table *t, size_t index, size_t margin)
 
 static bool is_shown(table *t, const gs_listed_row *entry)
 {
+    const gs_amounts *total = &t->listing->everything;
+    if (entry->label.kind == GS_ROW_REST && !entry->amounts.all[GS_AMOUNT_HOST] &&
+        !gs_exceeds(gs_listing_weight(t->listing, &entry->amounts), GS_NEGLIGIBLE,
+                    gs_listing_weight(t->listing, total)))
+        return false;
     for (size_t i = 0; i < t->count; i++)
         if (strcmp(cell(t, &t->columns[i], &entry->amounts), "-") != 0)
             return true;

@@ -2,6 +2,7 @@
 
 #include "breakdown/breakdown.h"
 #include "breakdown/listing.h"
+#include "model/loops/annotated.h"
 
 enum {
     MOST_RANGES = 8
@@ -30,11 +31,12 @@ static gs_listing list_levels(const gs_breakdown *breakdown, int64_t depth)
                                                            .limit = MOST_RANGES});
 }
 
+/* The program's own. */
 static size_t count_ranges(const gs_listing *listing)
 {
     size_t count = 0;
     GS_EACH(entry, listing->entries)
-        count += entry->label.kind == GS_ROW_RANGE;
+        count += entry->label.kind == GS_ROW_RANGE && !gs_range_is_from_library(entry->label.name);
     return count;
 }
 
@@ -51,7 +53,8 @@ void gs_ranges_list(gs_analysis *analysis, const gs_model *model)
         listing = list_levels(&breakdown, 2);
     }
     GS_EACH(entry, listing.entries)
-        if (count && entry->depth && entry->label.kind != GS_ROW_CAUSE)
+        if (count && entry->depth &&
+            (entry->label.kind < GS_ROW_REST || entry->amounts.all[GS_AMOUNT_HOST]))
             GS_PUSH(analysis->ranges, summarize(&analysis->arena, entry, breakdown.iterations));
     gs_listing_free(&listing);
     gs_breakdown_free(&breakdown);

@@ -5,7 +5,11 @@
 #include <stdlib.h>
 
 typedef struct {
-    const gs_trace *trace;
+    int64_t time;
+    const gs_allocation *allocation; /* NULL for a reset */
+} change;
+
+typedef struct {
     gs_blocks blocks;
     gs_map latest;     /* by key: the latest block that may be alive, plus one; or 0 */
     gs_indexes hidden; /* for each block, the entry of `latest` that it replaced */
@@ -29,9 +33,8 @@ static gs_memory_block *take_alive(pairing *p, uint64_t key)
     return block->life.end == INT64_MAX ? block : NULL;
 }
 
-static void take(pairing *p, const gs_allocation *allocation)
+static void take(pairing *p, const gs_allocation *allocation, int64_t time)
 {
-    int64_t time = p->trace->calls.at[allocation->call].start;
     uint64_t key = key_of(allocation);
     /* An address that is given out again was freed unseen, as during a pause. */
     gs_memory_block *earlier = allocation->freed || allocation->address ? take_alive(p, key) : NULL;
@@ -60,20 +63,41 @@ static bool resets(const gs_trace *trace, const gs_call *call)
            gs_text_ends_with(api->name, "Reset");
 }
 
+static int in_order(const void *a, const void *b)
+{
+    const change *left = a;
+    const change *right = b;
+    return left->time != right->time
+               ? GS_ORDER(left->time, right->time)
+               : GS_ORDER((uintptr_t)left->allocation, (uintptr_t)right->allocation);
+}
+
+/* A block is the program's from just before its allocation returns until its free begins. In that
+ * order, threads that pass an address between them cannot seem to hold it at once. */
 gs_blocks gs_blocks_find(const gs_trace *trace)
 {
-    pairing p = {trace};
-    size_t next = 0;
-    for (uint32_t call = 0; trace->allocations.count && call < trace->calls.count; call++) {
-        for (; next < trace->allocations.count && trace->allocations.at[next].call == call; next++)
-            take(&p, &trace->allocations.at[next]);
-        if (!resets(trace, &trace->calls.at[call]))
-            continue;
-        for (; p.first_alive < p.blocks.list.count; p.first_alive++) {
+    GS_LIST(change) changes = {0};
+    GS_EACH(allocation, trace->allocations) {
+        const gs_call *call = &trace->calls.at[allocation->call];
+        GS_PUSH(changes,
+                (change){allocation->freed ? call->start : gs_max(call->start, call->end - 1),
+                         allocation});
+    }
+    GS_EACH(call, trace->calls)
+        if (resets(trace, call))
+            GS_PUSH(changes, (change){call->start, NULL});
+    GS_SORT(changes, in_order);
+
+    pairing p = {0};
+    GS_EACH(next, changes) {
+        if (next->allocation)
+            take(&p, next->allocation, next->time);
+        for (; !next->allocation && p.first_alive < p.blocks.list.count; p.first_alive++) {
             int64_t *end = &p.blocks.list.at[p.first_alive].life.end;
-            *end = gs_min(*end, trace->calls.at[call].start);
+            *end = gs_min(*end, next->time);
         }
     }
+    free(changes.at);
     gs_map_free(&p.latest);
     free(p.hidden.at);
     return p.blocks;
@@ -100,10 +124,10 @@ gs_memory_level gs_blocks_peak(const gs_blocks *blocks, gs_span window, bool on_
     GS_SORT(changes, frees_first);
     gs_memory_level peak = {window.start, 0};
     int64_t held = 0;
-    GS_EACH(change, changes) {
-        held = gs_add(held, change->bytes);
+    GS_EACH(step, changes) {
+        held = gs_add(held, step->bytes);
         if (held > peak.bytes)
-            peak = (gs_memory_level){change->time, held};
+            peak = (gs_memory_level){step->time, held};
     }
     free(changes.at);
     return peak;

@@ -12,7 +12,7 @@ typedef struct {
 } gs_memory_block;
 
 typedef struct {
-    GS_LIST(gs_memory_block) list; /* in the order of their calls */
+    GS_LIST(gs_memory_block) list; /* by their starts */
     int64_t strangers;             /* frees of blocks that the trace does not have */
 } gs_blocks;
 

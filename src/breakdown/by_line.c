@@ -74,6 +74,29 @@ uint32_t gs_line_row(gs_viewer *viewer, const gs_row_origin *origin)
     return gs_rows_child(viewer->rows, row, &deed);
 }
 
+static bool has_other_callers(const gs_sites *sites, const gs_site *site)
+{
+    GS_EACH(other, sites->list)
+        if (other->line_id == site->line_id && gs_place_known(&other->caller) &&
+            strcmp(gs_place_text(&other->caller).text, gs_place_text(&site->caller).text) != 0)
+            return true;
+    return false;
+}
+
+uint32_t gs_line_row_by_caller(gs_viewer *viewer, const gs_row_origin *origin)
+{
+    const gs_site *site = gs_viewer_site(viewer, origin->stack);
+    uint32_t row = gs_line_row_below(viewer, 0, origin);
+    if (gs_place_known(&site->caller) && has_other_callers(&viewer->model->sites, site)) {
+        const char *name =
+            gs_arena_print(&viewer->scratch, "from %s", gs_place_text(&site->caller).text);
+        row = gs_rows_child(viewer->rows, row,
+                            &(gs_row_label){GS_ROW_CALLER, name, NULL, site->caller});
+    }
+    gs_row_label deed = gs_origin_deed(viewer, origin);
+    return gs_rows_child(viewer->rows, row, &deed);
+}
+
 static uint32_t call_row(gs_viewer *viewer, uint32_t call)
 {
     return gs_origin_row(viewer, gs_origin_of_call(viewer, call), gs_line_row);

@@ -6,6 +6,8 @@
 
 /* The user's line; below it a library's line on request, and then what was done there. */
 uint32_t gs_line_row(gs_viewer *viewer, const gs_row_origin *origin);
+/* Likewise, but a line that several others call, as in a wrapper, has a row for each of them. */
+uint32_t gs_line_row_by_caller(gs_viewer *viewer, const gs_row_origin *origin);
 /* The user's line, and a library's on request, below another row. */
 uint32_t gs_line_row_below(gs_viewer *viewer, uint32_t parent, const gs_row_origin *origin);
 

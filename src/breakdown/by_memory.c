@@ -8,7 +8,7 @@
 
 static uint32_t line_row(gs_viewer *viewer, uint32_t call)
 {
-    return gs_origin_row(viewer, gs_origin_of_call(viewer, call), gs_line_row);
+    return gs_origin_row(viewer, gs_origin_of_call(viewer, call), gs_line_row_by_caller);
 }
 
 static void add_if(gs_viewer *viewer, uint32_t row, gs_amount amount, int64_t size, uint32_t call)

@@ -23,7 +23,7 @@ static uint32_t call_row(gs_viewer *viewer, uint32_t call)
 {
     if (!waits(viewer->model, call))
         return GS_NONE;
-    return gs_origin_row(viewer, gs_origin_of_call(viewer, call), gs_line_row);
+    return gs_origin_row(viewer, gs_origin_of_call(viewer, call), gs_line_row_by_caller);
 }
 
 /* A sync that finds the GPU idle already has cost it no more than its own time. */

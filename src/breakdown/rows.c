@@ -74,7 +74,7 @@ void gs_amounts_add(gs_amounts *sum, const gs_amounts *more)
 const char *gs_row_kind_name(gs_row_kind kind)
 {
     static const char *const names[GS_ROW_KINDS] = {
-        "total",     "range",    "function", "line", "operator", "work", "call",
-        "host-code", "backward", "graph",    "self", "more",     "rest", "cause"};
+        "total",     "range",    "function", "line", "caller", "operator", "work", "call",
+        "host-code", "backward", "graph",    "self", "more",   "rest",     "cause"};
     return names[kind];
 }

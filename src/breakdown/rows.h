@@ -37,6 +37,7 @@ typedef enum {
     GS_ROW_RANGE,
     GS_ROW_FUNCTION,
     GS_ROW_LINE,
+    GS_ROW_CALLER, /* of the line above it */
     GS_ROW_OPERATOR,
     GS_ROW_WORK, /* a kernel, or a kind of copy, memset or graph */
     GS_ROW_CALL,

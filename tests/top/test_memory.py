@@ -40,7 +40,7 @@ def hoarding():
         main.launch("advance", 200 * US, at="app.cu:8 main")
         heap.give(scratch, at="app.cu:9 main")
         if step == 30:
-            program.peak_ns = main.now - program.start
+            program.peak_ns = main.now - program.start + 40 * US - 1
             heap.give(heap.take(1024 * MIB, at="app.cu:20 save"), at="app.cu:22 save")
     heap.give(model, at="app.cu:12 main")
     return program
@@ -106,6 +106,29 @@ def test_an_address_that_comes_again_or_a_reset_ends_a_block(divide):
     program.main.call("cudaDeviceReset")
     heap.take(11 * MIB, at="app.cu:5 main")
     assert amounts(divide(program, "memory"), "peak_bytes") == {"app.cu:4": 12}
+
+
+def test_a_wrappers_line_is_divided_among_its_callers(divide):
+    program = Program()
+    heap = Heap(program)
+    for line, size in (3, 10), (4, 30):
+        heap.take(size * MIB, at=[f"app.cu:{line} main", "util.h:9 checked_malloc"])
+    wrapper = find(divide(program, "memory"), "util.h:9")
+    assert amounts({"rows": wrapper["children"]}, "peak_bytes") == {
+        "from app.cu:4": 30,
+        "from app.cu:3": 10,
+    }
+
+
+def test_an_address_can_go_to_an_allocation_that_began_before_its_free(divide):
+    program = Program()
+    heap, other = Heap(program), Heap(program)
+    block = heap.take(10 * MIB, at="app.cu:3 main")
+    other.main = program.thread()
+    other.take(10 * MIB, block[0], cost=500 * US, at="app.cu:20 worker")
+    program.main.work(100 * US)
+    heap.give(block)
+    assert amounts(divide(program, "memory"), "unfreed_bytes") == {"app.cu:20": 10}
 
 
 def test_a_free_of_unknown_memory_takes_nothing_off(divide):

@@ -71,6 +71,7 @@ def test_the_report_has_the_top_level_ranges_and_opens_a_lone_one(gapscope, anal
     text = gapscope("report", steps_in_ranges().write()).stdout
     assert re.search(r"Ranges, for each iteration\n.*\n   step .*\n     load +400 us +- ", text)
     assert analyse(scenes.temp_buffer())["ranges"] == []
+    assert analyse(scenes.frames(label="cub::DeviceReduce::Sum"))["ranges"] == []
 
 
 def test_a_trace_with_no_ranges_says_so(divide):

@@ -150,8 +150,7 @@ static gs_loop loop_of_series(const series *of)
     return loop;
 }
 
-/* Libraries put ranges around their own calls. */
-static bool is_from_library(const char *name)
+bool gs_range_is_from_library(const char *name)
 {
     static const char *const prefixes[] = {"aten::", "autograd::", "nccl", "cub::", "thrust::"};
     for (size_t i = 0; i < GS_COUNT(prefixes); i++)
@@ -213,7 +212,7 @@ static bool could_be_steps(const series *of)
 {
     return is_profiler_step(of->name) ||
            ((int64_t)of->ranges.count >= of->sequence->model->settings->min_iterations &&
-            !is_from_library(of->name) && holds_the_work(of));
+            !gs_range_is_from_library(of->name) && holds_the_work(of));
 }
 
 static bool is_better(const gs_loop *loop, const gs_loop *other)

@@ -11,6 +11,9 @@ gs_loop *gs_loops_annotated(gs_loops *loops, const gs_sequences *sequences, cons
 /* The longest series of ranges with that name, measured; no iterations where there is none. */
 gs_loop gs_loop_of_range(const gs_sequences *sequences, const gs_model *model, const char *name);
 
+/* Libraries put ranges around their own calls. */
+bool gs_range_is_from_library(const char *name);
+
 /* PyTorch's profiler says what the steps are, however few. */
 bool gs_loop_is_profiler_step(const gs_loop *loop);
 
