@@ -2,6 +2,7 @@
 
 #include "breakdown/gpu_time.h"
 #include "breakdown/host_time.h"
+#include "breakdown/patrons.h"
 #include "findings/finding.h"
 #include "model/place.h"
 
@@ -81,6 +82,7 @@ gs_breakdown gs_breakdown_take(const gs_model *model, const gs_breakdown_request
                         .result = &result,
                         .rows = &result.rows,
                         .call_rows = gs_alloc(model->trace->calls.count, sizeof(uint32_t)),
+                        .patrons = gs_patrons_find(model),
                         .steady_calls = find_steady_calls(gs_model_main_loop(model))};
     viewer.rest_row = gs_rows_named(viewer.rows, 0, GS_ROW_REST, viewer.steps->rest);
     if (viewer.steps->open)
@@ -92,6 +94,7 @@ gs_breakdown gs_breakdown_take(const gs_model *model, const gs_breakdown_request
     gs_map_free(&viewer.remembered);
     gs_arena_free(&viewer.scratch);
     free(viewer.call_rows);
+    free(viewer.patrons);
     free(viewer.steady_calls.at);
     assert(sums_to_accounts(&result.rows, model));
     return result;

@@ -163,7 +163,8 @@ void gs_host_time_divide(gs_viewer *viewer)
         thread_time *thread = &d.threads[i];
         gs_host_code tail = {
             i, thread->last_call, GS_NONE, {thread->counted_until, model->window.span.end}};
-        count_in_ranges(&d, &tail, tail.span);
+        if (thread->last_call == GS_NONE || gs_viewer_patron(viewer, thread->last_call) == GS_NONE)
+            count_in_ranges(&d, &tail, tail.span);
         free(thread->ranges.at);
     }
     free(d.threads);

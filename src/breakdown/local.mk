@@ -13,6 +13,7 @@ libanalyzer_a_SOURCES += src/breakdown/host_time.c src/breakdown/host_time.h
 libanalyzer_a_SOURCES += src/breakdown/listing.c src/breakdown/listing.h
 libanalyzer_a_SOURCES += src/breakdown/namesakes.c src/breakdown/namesakes.h
 libanalyzer_a_SOURCES += src/breakdown/origin.c src/breakdown/origin.h
+libanalyzer_a_SOURCES += src/breakdown/patrons.c src/breakdown/patrons.h
 libanalyzer_a_SOURCES += src/breakdown/rows.c src/breakdown/rows.h
 libanalyzer_a_SOURCES += src/breakdown/selection.c src/breakdown/selection.h
 libanalyzer_a_SOURCES += src/breakdown/view.c src/breakdown/view.h

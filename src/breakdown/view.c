@@ -17,11 +17,7 @@ uint32_t gs_viewer_patron(const gs_viewer *viewer, uint32_t call)
 {
     const gs_model *model = viewer->model;
     uint32_t waiting = gs_model_backward(model, call).thread;
-    const gs_loop *loop = gs_model_main_loop(model);
-    if (waiting == GS_NONE && loop && loop->helpers.count &&
-        gs_indexes_have(&loop->helpers, model->trace->calls.at[call].thread))
-        return loop->workers.at[0];
-    return waiting;
+    return waiting != GS_NONE ? waiting : viewer->patrons[model->trace->calls.at[call].thread];
 }
 
 int64_t gs_viewer_dispatch_start(const gs_viewer *viewer, uint32_t call)

@@ -45,6 +45,7 @@ struct gs_viewer {
     uint32_t rest_row;
     void *state;
     uint32_t *call_rows;   /* for each call, or 0 until it is known */
+    uint32_t *patrons;     /* for each thread */
     gs_spans steady_calls; /* the indexes of the calls of steady iterations, merged */
     gs_map remembered;     /* rows, by keys of the view's own */
     gs_stack stack;        /* room for reading one */

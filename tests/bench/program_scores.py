@@ -1,7 +1,6 @@
 """Judges the folders that program_runs.py leaves. It needs the analyzer, and no GPU."""
 
 import json
-import re
 import sqlite3
 import statistics
 import subprocess
@@ -41,9 +40,10 @@ def connect(trace: Path) -> closing[sqlite3.Connection]:
     return closing(sqlite3.connect(trace))
 
 
-def report(gapscope: Path, trace: Path, form: str) -> str:
-    words = [str(gapscope), "report", "--config", "/dev/null", "--format", form, str(trace)]
-    return subprocess.run(words, capture_output=True, encoding="utf-8", check=True).stdout
+def answer(gapscope: Path, command: str, trace: Path) -> Json:
+    words = [str(gapscope), command, "--config", "/dev/null", "--format", "json", str(trace)]
+    done = subprocess.run(words, capture_output=True, encoding="utf-8", check=True)
+    return json.loads(done.stdout)
 
 
 def count_unmatched(database: sqlite3.Connection) -> int:
@@ -73,10 +73,9 @@ def examine(trace: Path, lost: Counter[str]) -> int | None:
 
 
 def main_loop(gapscope: Path, trace: Path, analysis: Json) -> Loop:
-    """The verdict's parts add up to a steady iteration. Only the page says how many are warm-up."""
+    """The verdict's parts add up to a steady iteration. `top` says how many are steady."""
     loop, verdict = analysis["loops"][0], analysis["verdict"]
-    warm_up = re.findall(r'"series":\{"warmUp":(\d+)', report(gapscope, trace, "html"))[0]
-    steady = loop["iterations"] - int(warm_up)
+    steady = answer(gapscope, "top", trace)["iterations"]
     start = analysis["origin_ns"] + verdict["startup_ns"]
     end = start + steady * sum(part["time_ns"] for part in verdict["parts"])
     with connect(trace) as database:
@@ -98,7 +97,7 @@ def judge(gapscope: Path, folder: Path) -> TracedRun:
     for trace in sorted(folder.glob("trace/*.gapscope"), key=lambda path: path.stat().st_size):
         try:
             if (pid := examine(trace, run.lost)) is not None:
-                traces[pid], analyses[pid] = trace, json.loads(report(gapscope, trace, "json"))
+                traces[pid], analyses[pid] = trace, answer(gapscope, "report", trace)
         except (sqlite3.Error, subprocess.CalledProcessError):
             run.lost["unreadable traces"] += 1
     missing = {log.pid for log in logs} - traces.keys()

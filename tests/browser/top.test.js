@@ -196,7 +196,7 @@ pageTest("it goes into libraries on request", "packaged", async (page) => {
 
 pageTest("with no loop it gives totals, and the notes", "once", async (page) => {
   assert.match(await text(page, "#top .introduction"), /^Totals .* there is no main loop/);
-  assert.match(await text(page, "#top .notes"), /25% of the GPU time.*--graph-nodes/);
+  assert.match(await text(page, "#top .notes"), /25% of the run's GPU time.*--graph-nodes/);
   await frame(page, "first").click();
   await click(top(page), "Show in the timeline");
   assert.match(await shaded(page), /first main\.cu:3: GPU time$/);

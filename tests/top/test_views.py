@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from loops.host import Host
 from support import foreign, scenes
 from support.program import MS, US, Program
 from support.rows import find, names, top, walk
@@ -72,6 +73,25 @@ def test_the_report_has_the_top_level_ranges_and_opens_a_lone_one(gapscope, anal
     assert re.search(r"Ranges, for each iteration\n.*\n   step .*\n     load +400 us +- ", text)
     assert analyse(scenes.temp_buffer())["ranges"] == []
     assert analyse(scenes.frames(label="cub::DeviceReduce::Sum"))["ranges"] == []
+
+
+@pytest.mark.parametrize("waits", [True, False])
+def test_another_threads_work_is_in_a_range_only_if_its_thread_waits_for_it(divide, waits):
+    program = Program()
+    main, other, host = program.main, program.thread(), Host(program.main)
+    for _ in range(40):
+        main.launch("prepare", 100 * US, at="main.cu:7 main")
+        host.read()
+        with main.range("meanwhile"):
+            other.wait_until(main.now + 30 * US)
+            for _ in range(3):
+                other.launch("finish", 100 * US, at="pool.cu:20 run")
+                other.work(200 * US)
+            other.sync(at="pool.cu:22 run")
+            host.spend(other.now + 30 * US - main.now, on_cpu=not waits, voluntary_switches=waits)
+    row = find(divide(program, "range", "--loop=kernel:prepare"), "meanwhile")
+    assert each(row, "launches") == pytest.approx(3 * waits, abs=0.1)
+    assert each(row, "host_ns") == pytest.approx(673 * US, rel=0.05)
 
 
 def test_a_trace_with_no_ranges_says_so(divide):
