@@ -18,12 +18,12 @@ from pathlib import Path
 from typing import Any
 
 from bench.scoreboard import print_table
-from support.rows import VIEWS
 
 MILLION = 10**6
 RANKS, RANK_EVENTS = 256, 100_000
 FEW_THREADS, MANY_THREADS, THREAD_EVENTS = 10, 10_000, 2 * MILLION
 PARTS = ["length", "top", "ranks", "threads", "nsys"]
+VIEWS = ["range", "function", "line", "operator", "kernel", "sync", "memory"]
 
 Command = list[str | Path]
 
