@@ -131,6 +131,7 @@ static int run_top(const gs_arguments *arguments, gs_error *error)
         choose_format(&request, arguments, error) == 0 &&
         choose_rows(&request, arguments, error) == 0 &&
         gs_output_check(request.file, arguments, &request.config, error) == 0) {
+        request.config.settings.no_causes = true;
         gs_job *job =
             gs_job_open((const char *const *)arguments->operands, (size_t)arguments->operand_count,
                         &request.config.settings, error);

@@ -43,6 +43,8 @@ gs_account gs_idle_sum(const gs_model *model, uint32_t device)
     account.idle = account.active.end - account.active.start - account.busy;
     account.lead = account.active.start - window.start;
     account.tail = window.end - account.active.end;
+    if (model->settings->no_causes)
+        return account;
 
     tally sums = {&account, busy, model->foreign ? &model->foreign[device] : NULL, false};
     gs_idle_visit(model, device, account.active, add_piece, &sums);

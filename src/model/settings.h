@@ -19,6 +19,7 @@ typedef struct {
     int64_t deadline;  /* 0 where not given */
     int64_t iteration; /* --iteration, or -1 */
     bool explain;      /* keep the reasons for each decision */
+    bool no_causes;    /* leave the causes out of the idle accounts: `top` finds its own */
     bool pictures;     /* keep a picture of each finding, for the page */
 
     /* The keys under `thresholds:`. */
