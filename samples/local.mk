@@ -65,6 +65,7 @@ EXTRA_DIST += \
 	samples/python/torch_experts.py \
 	samples/python/torch_generate.py \
 	samples/python/torch_grad_norm.py \
+	samples/python/torch_inference.py \
 	samples/python/torch_item.py \
 	samples/python/torch_launches.py \
 	samples/python/torch_loader.py \
