@@ -169,7 +169,8 @@ static void add_graph_notes(gs_top_notes *notes, gs_arena *arena, const gs_break
     int64_t all = total->all[GS_AMOUNT_GPU];
     if (breakdown->in_graphs)
         GS_PUSH(*notes,
-                gs_arena_print(arena, "Graphs that were recorded whole hold %s of the run's GPU time. %s",
+                gs_arena_print(arena,
+                               "Graphs that were recorded whole hold %s of the run's GPU time. %s",
                                gs_percent_text(gs_share(breakdown->in_graphs, all)).text,
                                GS_WORDING_GRAPH_NODES));
     if (breakdown->in_bare_nodes)
