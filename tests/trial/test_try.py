@@ -19,7 +19,7 @@ def test_it_runs_the_program_as_often_as_it_said(trying):
     assert "will run 7 more times" in done.stderr
     assert re.findall(r"gapscope: run (\d+)", done.stderr) == list("12345678")
     assert trying.runs == 8
-    assert "Two unchanged runs gave the same results." in done.stdout
+    assert "Two unchanged runs gave the same results." in " ".join(done.stdout.split())
     assert re.search(r"1\. a graph for the launches at scenario\.c:\d+ .* same", done.stdout)
     assert "ok" not in done.stdout.split()
     assert not list(Path("temporary").iterdir())
