@@ -79,6 +79,48 @@ def test_one_distribution_over_all_workers(analyse, name, seed):
     assert not [slow for slow in loop["slow"] if slow["cause"].startswith("host")]
 
 
+def warm_up(worker, rounds, stall):
+    """The handler's calls from other lines, held up as by a lock that all workers want."""
+    thread, stream = worker.thread, worker.stream
+    thread.malloc(1 << 20, at="server.cu:70 warm_up")
+    for _ in range(rounds):
+        for layer in range(4):
+            thread.launch(f"layer_{layer}", 100 * US, stream, at=f"server.cu:7{layer + 1} warm_up")
+            worker.sleep(stall)
+        worker.sync(stream, at="server.cu:76 warm_up")
+        worker.sleep(stall)
+
+
+@pytest.mark.parametrize("handler", [classify, mixed(classify, embed)], ids=["one", "two"])
+@pytest.mark.parametrize("rounds, stall", [(0, 0), (1, 0), (3, 0), (3, 4 * MS)])
+@pytest.mark.parametrize("threads", [2, 4])
+def test_a_workers_set_up_is_no_request(analyse, threads, rounds, stall, handler):
+    server = Server(threads)
+    for worker in server.pool:
+        warm_up(worker, rounds, stall)
+    server.serve([100 * MS + time for time in arrivals(400, 2 * MS)], handler)
+    assert_distribution(analyse(server.program)["loops"][0], server.latencies.values())
+
+
+def test_a_workers_first_request_keeps_its_one_off_calls(analyse):
+    ready = set()
+
+    def lazy(worker, number):
+        steps = classify(worker, number)
+        yield next(steps)
+        if worker.thread.id not in ready:
+            ready.add(worker.thread.id)
+            worker.thread.malloc(1 << 20, at="server.cu:19 classify")
+        yield from steps
+
+    server = Server()
+    for worker in server.pool:
+        warm_up(worker, 1, 0)
+    server.serve([100 * MS + time for time in arrivals(400, 2 * MS)], lazy)
+    (series,) = analyse(server.program)["loops"][0]["series"]
+    assert series["latencies_ns"][-399:] == [server.latencies[number] for number in range(1, 400)]
+
+
 def test_pools_with_different_code_are_one_server(analyse):
     server = Server(threads=2)
     server.serve(arrivals(200, 2 * MS))

@@ -256,15 +256,32 @@ static bool ends_pass(const cutter *c, gs_stretch segment, uint32_t pass_mark)
     return timed && !(launches && c->level->closed);
 }
 
-/* The entries of a segment that lie between two passes; empty where there are none. */
-static gs_stretch find_break(const cutter *c, gs_stretch segment, bool nested, uint32_t pass_mark)
+/* From the first entry that is no part of the body to the last; empty where there are none. */
+static gs_stretch find_strangers(const cutter *c, gs_stretch segment)
 {
     gs_stretch found = {0, 0};
     for (uint32_t i = segment.first; i < segment.end; i++) {
         if (!gs_level_is_member(c->level, i))
             found = (gs_stretch){found.end ? found.first : i, i + 1};
     }
-    return found.end && (nested || ends_pass(c, segment, pass_mark)) ? found : (gs_stretch){0, 0};
+    return found;
+}
+
+/* The entries of a segment that lie between two passes, or between two workers' loops: their
+ * tear-down and set-up. Empty where there are none. */
+static gs_stretch find_break(const cutter *c, gs_stretch segment, opening open, bool nested,
+                             uint32_t pass_mark)
+{
+    gs_stretch found = find_strangers(c, segment);
+    if (!found.end || nested || ends_pass(c, segment, pass_mark))
+        return found;
+    if (!gs_level_each_worker_loops(c->level) ||
+        gs_sequence_call(c->sequence, segment.first - 1)->thread ==
+            gs_sequence_call(c->sequence, segment.end)->thread)
+        return (gs_stretch){0, 0};
+    uint32_t missing = 0;
+    segment.end = find_opening(c, open, segment.end, segment.first, &missing);
+    return find_strangers(c, segment);
 }
 
 static void add(gs_stretches *iterations, uint32_t first, uint32_t end)
@@ -301,7 +318,7 @@ static gs_stretches cut(const cutter *c, bool nested, uint32_t pass_mark)
     for (size_t i = 1; i < c->count; i++) {
         bool whole = !missing || i > 1;
         uint32_t floor = (uint32_t)gs_min(gs_max(c->marks[i - 1] + 1, first), c->marks[i]);
-        gs_stretch gap = find_break(c, (gs_stretch){floor, c->marks[i]}, nested, pass_mark);
+        gs_stretch gap = find_break(c, (gs_stretch){floor, c->marks[i]}, open, nested, pass_mark);
         /* A one-off call in the middle of an iteration is not yet the break. */
         if (gap.end && first < gap.first)
             gap.first = (uint32_t)gs_max(gap.first, find_end(c, first, c->marks[i - 1], gap.end));

@@ -23,8 +23,8 @@ static uint32_t least_passes(const gs_level *level)
 {
     const gs_sequence *sequence = level->sequence;
     uint32_t least = gs_sequence_least_iterations(sequence);
-    bool each_loops = level->marks.count / sequence->threads >= least;
-    return (uint32_t)gs_max(least, each_loops ? (int64_t)sequence->threads + 1 : 0);
+    return (uint32_t)gs_max(least,
+                            gs_level_each_worker_loops(level) ? (int64_t)sequence->threads + 1 : 0);
 }
 
 static nest climb(const gs_sequence *sequence, gs_stretch stretch, uint32_t token)
@@ -109,18 +109,19 @@ static void climb_by_rhythm(nest *levels)
 }
 
 /* A first pass that is no longer than the second and last is a warm-up before the timed loop. */
-static void drop_warm_up_pass(gs_stretches *iterations, uint32_t least)
+static void drop_warm_up_pass(gs_stretches *iterations, const gs_sequence *sequence)
 {
     size_t second = 0;
     for (size_t i = 1; i < iterations->count; i++) {
         if (iterations->at[i - 1].end == iterations->at[i].first)
             continue;
-        if (second)
+        if (second || gs_sequence_call(sequence, iterations->at[i - 1].first)->thread !=
+                          gs_sequence_call(sequence, iterations->at[i].first)->thread)
             return;
         second = i;
     }
     size_t rest = iterations->count - second;
-    if (second && second <= rest && rest >= least) {
+    if (second && second <= rest && rest >= gs_sequence_least_iterations(sequence)) {
         memmove(iterations->at, iterations->at + second, rest * sizeof *iterations->at);
         iterations->count = rest;
     }
@@ -166,7 +167,7 @@ static gs_stretch add_nest(gs_loops *loops, const nest *levels, gs_loop_evidence
     gs_stretch extent = {top->marks.at[0], top->marks.at[top->marks.count - 1] + 1};
     if (iterations.count)
         extent = (gs_stretch){iterations.at[0].first, iterations.at[iterations.count - 1].end};
-    drop_warm_up_pass(&iterations, gs_sequence_least_iterations(sequence));
+    drop_warm_up_pass(&iterations, sequence);
     gs_loop loop = gs_loop_of_stretches(sequence, &iterations);
     free(iterations.at);
     if (loop.iterations.count < gs_sequence_least_iterations(sequence)) {

@@ -62,4 +62,10 @@ static inline bool gs_level_is_member(const gs_level *level, uint32_t entry)
     return gs_level_has_member(level, gs_level_spread(level, entry));
 }
 
+static inline bool gs_level_each_worker_loops(const gs_level *level)
+{
+    return level->marks.count / level->sequence->threads >=
+           gs_sequence_least_iterations(level->sequence);
+}
+
 #endif

@@ -65,21 +65,21 @@ static double deviation_of(const opener *token)
 }
 
 /* The wait for a request does not depend on which kind comes, so all that open one have pauses like
- * those of the token with most. A few pauses say less, and show no spread. */
-static bool mark_openers(opener *tokens, const gs_sequence *sequence)
+ * those of the token with most, which is returned. A few pauses say less, and show no spread. */
+static uint32_t mark_openers(opener *tokens, const gs_sequence *sequence)
 {
     const opener *chief = NULL;
     for (const opener *token = tokens; token < tokens + sequence->tokens.count; token++)
         if (token->count >= GS_MANY && (!chief || token->sum > chief->sum))
             chief = token;
     if (!chief || deviation_of(chief) <= GS_NOTABLE * mean_of(chief))
-        return false;
+        return GS_NONE;
     for (opener *token = tokens; token < tokens + sequence->tokens.count; token++)
         token->opens = token->count >= GS_MANY
                            ? mean_of(token) >= GS_MOST * mean_of(chief) &&
                                  deviation_of(token) >= GS_MUCH * deviation_of(chief)
                            : token->count > 0 && mean_of(token) >= GS_NOTABLE * mean_of(chief);
-    return true;
+    return (uint32_t)(chief - tokens);
 }
 
 /* A thread's last request ends with the wait for its work, whatever tidying follows. */
@@ -121,6 +121,52 @@ static gs_stretches cut_requests(const gs_sequence *sequence, const opener *toke
     return requests;
 }
 
+static uint32_t opener_of(const gs_sequence *sequence, const gs_stretch *request)
+{
+    return sequence->entries.at[request->first].token;
+}
+
+static uint32_t thread_of(const gs_sequence *sequence, const gs_stretch *request)
+{
+    return gs_sequence_call(sequence, request->first)->thread;
+}
+
+/* Whether its thread has made only a few, and is yet to make the first that `chief` opens. */
+static bool leads(const gs_stretches *requests, const gs_stretch *request,
+                  const gs_sequence *sequence, uint32_t chief)
+{
+    uint32_t thread = thread_of(sequence, request);
+    const gs_stretch *first = request;
+    while (first > requests->at && request - first <= GS_MANY &&
+           thread_of(sequence, first - 1) == thread)
+        first--;
+    for (const gs_stretch *each = first;
+         each < requests->at + requests->count && each - first <= GS_MANY &&
+         thread_of(sequence, each) == thread;
+         each++)
+        if (opener_of(sequence, each) == chief)
+            return each > request;
+    return false;
+}
+
+/* Workers that warm up together stall each other, which looks like a wait for a request. But those
+ * calls come from lines that no worker goes back to once it serves. */
+static gs_stretches without_warm_up(gs_stretches requests, const gs_sequence *sequence,
+                                    uint32_t chief)
+{
+    bool *recurs = gs_alloc(sequence->tokens.count, sizeof *recurs);
+    GS_EACH(request, requests)
+        if (!recurs[opener_of(sequence, request)])
+            recurs[opener_of(sequence, request)] = !leads(&requests, request, sequence, chief);
+    size_t kept = 0;
+    GS_EACH(request, requests)
+        if (recurs[opener_of(sequence, request)])
+            requests.at[kept++] = *request;
+    requests.count = kept;
+    free(recurs);
+    return requests;
+}
+
 static bool runs_on(const gs_loop *loop, const gs_sequence *sequence)
 {
     uint32_t thread = gs_sequence_call(sequence, (uint32_t)(sequence->entries.count / 2))->thread;
@@ -128,7 +174,8 @@ static bool runs_on(const gs_loop *loop, const gs_sequence *sequence)
 }
 
 /* Whether the program marks its own steps, or a loop has an iteration for each request in its time,
- * and that is most of them. */
+ * and that is most of them. One-off calls in its first iteration can make a loop begin at the wrong
+ * call, which hides the pause inside it. */
 static bool are_known(const gs_loops *loops, const gs_sequence *sequence,
                       const gs_stretches *requests)
 {
@@ -136,12 +183,14 @@ static bool are_known(const gs_loops *loops, const gs_sequence *sequence,
         if (!runs_on(loop, sequence))
             continue;
         int64_t inside = 0;
+        bool aligned = gs_loop_is_paced(loop);
         GS_EACH(request, *requests) {
             int64_t start = gs_sequence_call(sequence, request->first)->start;
             inside += start >= loop->span.start && start < loop->span.end;
+            aligned |= start == loop->iterations.at[loop->typical].start;
         }
-        if (loop->name || (inside == (int64_t)loop->iterations.count &&
-                           gs_exceeds(inside, GS_USUALLY, (int64_t)requests->count)))
+        bool each = aligned && inside == (int64_t)loop->iterations.count;
+        if (loop->name || (each && gs_exceeds(inside, GS_USUALLY, (int64_t)requests->count)))
             return true;
     }
     return false;
@@ -193,18 +242,14 @@ gs_loop gs_loop_of_requests(gs_loops *loops, const gs_sequence *sequence)
     if (sequence->entries.count < GS_LONG_RUN || !gs_arrivals_are_possible(sequence->model))
         return loop;
     opener *tokens = survey_pauses(sequence);
-    bool rests = mark_openers(tokens, sequence);
-    size_t openings = sequence->threads;
-    for (size_t i = 0; i < sequence->tokens.count; i++)
-        openings += tokens[i].opens ? (size_t)tokens[i].count : 0;
-    /* Most loops have an iteration for each, and need no second reading. */
-    bool all_known = false, waits = false;
-    GS_EACH(known, loops->list) {
-        all_known |= runs_on(known, sequence) && known->iterations.count == openings;
+    uint32_t chief = mark_openers(tokens, sequence);
+    bool rests = chief != GS_NONE;
+    bool waits = false;
+    GS_EACH(known, loops->list)
         waits |= runs_on(known, sequence) && known->on_request;
-    }
-    if (rests && !all_known)
-        loop = try_reading(loops, sequence, cut_requests(sequence, tokens));
+    if (rests)
+        loop = try_reading(loops, sequence,
+                           without_warm_up(cut_requests(sequence, tokens), sequence, chief));
     free(tokens);
     /* Threads that wait between requests live for several. */
     if (!loop.iterations.count && !(rests && waits) && sequence->threads >= GS_LONG_RUN &&
